@@ -1,0 +1,81 @@
+"""ocrtet's contract as types, and clients for its REST and gRPC interfaces."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ocrtet_client.errors import (
+    BadInput,
+    DamagedFile,
+    EmptyFile,
+    ImageTooLarge,
+    InvalidOptions,
+    OcrError,
+    Overloaded,
+    PasswordRequired,
+    SetupError,
+    TimedOut,
+    TooManyLines,
+    TooManyPages,
+    Unauthorized,
+    Unavailable,
+    UnknownPipeline,
+    UnsupportedFormat,
+    UploadTooLarge,
+    UploadTooSlow,
+)
+from ocrtet_client.options import Options
+from ocrtet_client.results import Box, Classification, Document, Label, Line, Page, Word
+
+if TYPE_CHECKING:
+    from ocrtet_client.grpc import AsyncGrpcClient as AsyncGrpcClient
+    from ocrtet_client.grpc import GrpcClient as GrpcClient
+    from ocrtet_client.rest import AsyncClient, Client
+
+# The gRPC clients are left out, so that `import *` works without their extra.
+__all__ = [
+    "AsyncClient",
+    "BadInput",
+    "Box",
+    "Classification",
+    "Client",
+    "DamagedFile",
+    "Document",
+    "EmptyFile",
+    "ImageTooLarge",
+    "InvalidOptions",
+    "Label",
+    "Line",
+    "OcrError",
+    "Options",
+    "Overloaded",
+    "Page",
+    "PasswordRequired",
+    "SetupError",
+    "TimedOut",
+    "TooManyLines",
+    "TooManyPages",
+    "Unauthorized",
+    "Unavailable",
+    "UnknownPipeline",
+    "UnsupportedFormat",
+    "UploadTooLarge",
+    "UploadTooSlow",
+    "Word",
+]
+
+_CLIENTS = {
+    "Client": "rest",
+    "AsyncClient": "rest",
+    "GrpcClient": "grpc",
+    "AsyncGrpcClient": "grpc",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Clients load on first use: steps import these types, and must not get protobuf."""
+        if name not in _CLIENTS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_CLIENTS[name]}"), name)

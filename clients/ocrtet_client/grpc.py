@@ -1,0 +1,121 @@
+"""Clients that call Triton's gRPC directly, one image at a time. They need the extra `grpc`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import tritonclient.grpc
+import tritonclient.grpc.aio
+from tritonclient.utils import InferenceServerException
+
+from ocrtet_client.options import Options
+from ocrtet_client.results import Classification, Page
+from ocrtet_client.retries import RETRIES, retrying, retrying_async
+from ocrtet_client.sources import Source, bytes_of
+from ocrtet_client.triton import CHANNEL_ARGS, classification_of, error_of, page_of, request_inputs
+
+DEFAULT_ADDRESS = "127.0.0.1:8001"
+
+
+class GrpcClient:
+    """`tls` takes tritonclient's `ssl`, `root_certificates`, `private_key`, `certificate_chain`."""
+
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        timeout: float | None = None,
+        retries: int = RETRIES,
+        **tls: Any,
+    ) -> None:
+        self._triton = tritonclient.grpc.InferenceServerClient(
+            address, channel_args=CHANNEL_ARGS, **tls
+        )
+        self._timeout, self._retries = timeout, retries
+
+    def read(self, source: Source, options: Options | None = None, pipeline: str = "ocr") -> Page:
+        return page_of(self._infer(pipeline, source, options or Options()))
+
+    def classify(self, source: Source, pipeline: str = "classify") -> Classification:
+        return classification_of(self._infer(pipeline, source, None))
+
+    def close(self) -> None:
+        self._triton.close()
+
+    def __enter__(self) -> GrpcClient:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _infer(self, model: str, source: Source, options: Options | None) -> Any:
+        inputs = request_inputs(bytes_of(source), options)
+
+        def attempt() -> Any:
+            with translated(model):
+                return self._triton.infer(model, inputs, **deadline_in(self._timeout))
+
+        return retrying(attempt, self._retries)
+
+
+class AsyncGrpcClient:
+    """`GrpcClient` for asyncio."""
+
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        timeout: float | None = None,
+        retries: int = RETRIES,
+        **tls: Any,
+    ) -> None:
+        self._triton = tritonclient.grpc.aio.InferenceServerClient(
+            address, channel_args=CHANNEL_ARGS, **tls
+        )
+        self._timeout, self._retries = timeout, retries
+
+    async def read(
+        self, source: Source, options: Options | None = None, pipeline: str = "ocr"
+    ) -> Page:
+        return page_of(await self._infer(pipeline, source, options or Options()))
+
+    async def classify(self, source: Source, pipeline: str = "classify") -> Classification:
+        return classification_of(await self._infer(pipeline, source, None))
+
+    async def close(self) -> None:
+        await self._triton.close()
+
+    async def __aenter__(self) -> AsyncGrpcClient:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _infer(self, model: str, source: Source, options: Options | None) -> Any:
+        inputs = request_inputs(bytes_of(source), options)
+
+        async def attempt() -> Any:
+            with translated(model):
+                return await self._triton.infer(model, inputs, **deadline_in(self._timeout))
+
+        return await retrying_async(attempt, self._retries)
+
+
+def deadline_in(seconds: float | None) -> dict[str, Any]:
+    """Arguments for `infer` with which both gRPC and the ensemble's steps give up in time."""
+    if seconds is None:
+        return {}
+    deadline = round((time.time() + seconds) * 1000)
+    return {"client_timeout": seconds, "parameters": {"deadline_ms": deadline}}
+
+
+@contextmanager
+def translated(model: str) -> Iterator[None]:
+    """Raise Triton's failures as the contract's errors."""
+    try:
+        yield
+    except InferenceServerException as failure:
+        raise error_of(failure, model) from failure

@@ -1,0 +1,226 @@
+"""Clients for the gateway."""
+
+from __future__ import annotations
+
+import json
+import ssl
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import httpx
+
+from ocrtet_client.errors import OcrError, TimedOut, Unavailable
+from ocrtet_client.options import Options
+from ocrtet_client.results import Classification, Document, Page
+from ocrtet_client.retries import RETRIES, retrying, retrying_async
+from ocrtet_client.sources import Source, bytes_of
+
+Format = Literal["json", "text", "ndjson", "hocr", "alto", "pdf"]
+DEFAULT_URL = "http://127.0.0.1:8080"
+
+
+class Client:
+    """Reads files through the gateway, and retries when it answers 429 or 503.
+
+    Every method takes the query options `pages`, `dpi` and `pipeline`, and a PDF's `password`,
+    as keywords. Failures are raised as the contract's errors.
+    """
+
+    def __init__(
+        self,
+        url: str = DEFAULT_URL,
+        *,
+        api_key: str | None = None,
+        timeout: float | None = None,
+        retries: int = RETRIES,
+        verify: ssl.SSLContext | bool = True,
+    ) -> None:
+        self._http = httpx.Client(**_connection(url, api_key, timeout, verify))
+        self._retries = retries
+
+    def read(self, source: Source, options: Options | None = None, **query: Any) -> Document:
+        return Document.model_validate_json(self.export(source, "json", options, **query))
+
+    def pages(self, source: Source, options: Options | None = None, **query: Any) -> Iterator[Page]:
+        """Each page as soon as it is read. Leaving the loop stops the server's work."""
+        response = self._send("/ocr", source, options, {**query, "format": "ndjson"}, stream=True)
+        try:
+            with _reaching(self._http):
+                rows = _Rows()
+                for chunk in response.iter_bytes():
+                    yield from rows.pages(chunk)
+        finally:
+            response.close()
+
+    def export(
+        self, source: Source, format: Format, options: Options | None = None, **query: Any
+    ) -> bytes:
+        """The result in any format, such as a searchable `pdf`."""
+        return self._send("/ocr", source, options, {**query, "format": format}).content
+
+    def classify(self, source: Source, **query: Any) -> Classification:
+        response = self._send("/classify", source, None, query)
+        return Classification.model_validate_json(response.content)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _send(
+        self,
+        path: str,
+        source: Source,
+        options: Options | None,
+        query: dict[str, Any],
+        stream: bool = False,
+    ) -> httpx.Response:
+        arguments = _arguments(source, options, query)
+
+        def attempt() -> httpx.Response:
+            with _reaching(self._http):
+                request = self._http.build_request("POST", path, **arguments)
+                response = self._http.send(request, stream=stream)
+                if not response.is_success:
+                    response.read()
+                    raise _error_of(response)
+                return response
+
+        return retrying(attempt, self._retries)
+
+
+class AsyncClient:
+    """`Client` for asyncio."""
+
+    def __init__(
+        self,
+        url: str = DEFAULT_URL,
+        *,
+        api_key: str | None = None,
+        timeout: float | None = None,
+        retries: int = RETRIES,
+        verify: ssl.SSLContext | bool = True,
+    ) -> None:
+        self._http = httpx.AsyncClient(**_connection(url, api_key, timeout, verify))
+        self._retries = retries
+
+    async def read(self, source: Source, options: Options | None = None, **query: Any) -> Document:
+        return Document.model_validate_json(await self.export(source, "json", options, **query))
+
+    async def pages(
+        self, source: Source, options: Options | None = None, **query: Any
+    ) -> AsyncIterator[Page]:
+        query = {**query, "format": "ndjson"}
+        response = await self._send("/ocr", source, options, query, stream=True)
+        try:
+            with _reaching(self._http):
+                rows = _Rows()
+                async for chunk in response.aiter_bytes():
+                    for page in rows.pages(chunk):
+                        yield page
+        finally:
+            await response.aclose()
+
+    async def export(
+        self, source: Source, format: Format, options: Options | None = None, **query: Any
+    ) -> bytes:
+        return (await self._send("/ocr", source, options, {**query, "format": format})).content
+
+    async def classify(self, source: Source, **query: Any) -> Classification:
+        response = await self._send("/classify", source, None, query)
+        return Classification.model_validate_json(response.content)
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def __aenter__(self) -> AsyncClient:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _send(
+        self,
+        path: str,
+        source: Source,
+        options: Options | None,
+        query: dict[str, Any],
+        stream: bool = False,
+    ) -> httpx.Response:
+        arguments = _arguments(source, options, query)
+
+        async def attempt() -> httpx.Response:
+            with _reaching(self._http):
+                request = self._http.build_request("POST", path, **arguments)
+                response = await self._http.send(request, stream=stream)
+                if not response.is_success:
+                    await response.aread()
+                    raise _error_of(response)
+                return response
+
+        return await retrying_async(attempt, self._retries)
+
+
+class _Rows:
+    """Splits ndjson at newlines only; httpx's `iter_lines` also splits at U+2028 inside text."""
+
+    def __init__(self) -> None:
+        self._rest = b""
+
+    def pages(self, chunk: bytes) -> Iterator[Page]:
+        *rows, self._rest = (self._rest + chunk).split(b"\n")
+        for row in map(json.loads, rows):
+            if "error" in row:
+                raise OcrError.from_problem(row["error"])
+            yield Page.model_validate(row)
+
+
+def _connection(
+    url: str, api_key: str | None, timeout: float | None, verify: ssl.SSLContext | bool
+) -> dict[str, Any]:
+    address = httpx.URL(url if "://" in url else f"http://{url}")
+    return {
+        "base_url": address,
+        "headers": {"Authorization": f"Bearer {api_key}"} if api_key else {},
+        "timeout": httpx.Timeout(timeout, connect=10),
+        "verify": verify,
+        # A proxy from the environment cannot reach this machine's loopback.
+        "trust_env": address.host not in ("localhost", "127.0.0.1", "::1"),
+    }
+
+
+def _arguments(source: Source, options: Options | None, query: dict[str, Any]) -> dict[str, Any]:
+    given = {**(options.model_dump(exclude_unset=True) if options else {}), **query}
+    password = given.pop("password", None)
+    return {
+        "params": {name: value for name, value in given.items() if value is not None},
+        "files": {"file": bytes_of(source)},
+        "data": {} if password is None else {"password": password},
+    }
+
+
+@contextmanager
+def _reaching(http: httpx.Client | httpx.AsyncClient) -> Iterator[None]:
+    try:
+        yield
+    except (httpx.NetworkError, httpx.RemoteProtocolError, httpx.ConnectTimeout) as error:
+        raise Unavailable(f"Cannot reach {http.base_url} ({error}); is it running?") from error
+    except httpx.TimeoutException as error:
+        raise TimedOut(f"{http.base_url} did not answer in time; raise the timeout.") from error
+
+
+def _error_of(response: httpx.Response) -> OcrError:
+    try:
+        error = OcrError.from_problem(response.json())
+    except (ValueError, KeyError, TypeError):  # a proxy's own page
+        kind = Unavailable if response.status_code in (429, 502, 503) else OcrError
+        error = kind(f"{response.request.url.host} answered {response.status_code}.")
+    wait = response.headers.get("Retry-After", "")
+    if isinstance(error, Unavailable) and wait.isdecimal():
+        error.retry_after = int(wait)
+    return error

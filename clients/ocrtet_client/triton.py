@@ -1,0 +1,96 @@
+"""The contract on Triton's gRPC: tensors to results, and statuses to errors."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+from tritonclient.grpc import InferInput, InferResult
+from tritonclient.utils import InferenceServerException
+
+from ocrtet_client.errors import BadInput, OcrError, TimedOut, Unavailable, UnknownPipeline
+from ocrtet_client.limits import MAX_EXTRA_BYTES
+from ocrtet_client.options import Options
+from ocrtet_client.results import Classification, Page
+
+CHANNEL_ARGS = [
+    ("grpc.max_send_message_length", -1),
+    ("grpc.max_receive_message_length", -1),
+    # By default a channel waits many seconds before it tries a restarted server again.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.min_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.enable_http_proxy", 0),
+]
+
+_SERVER_IS_GOING = ("is not healthy", "Server is stopping", "server is exiting")
+
+
+def request_inputs(image: bytes, options: Options | None) -> list[InferInput]:
+    """Send options even if they are the defaults: requests with and without never share a batch."""
+    values = {"IMAGE": image}
+    if options is not None:
+        own = options.model_dump_json(include=set(Options.model_fields), exclude_unset=True)
+        values["OPTIONS"] = own.encode()
+    return [
+        InferInput(name, [1, 1], "BYTES").set_data_from_numpy(np.array([[value]], dtype=object))
+        for name, value in values.items()
+    ]
+
+
+def page_of(result: InferResult) -> Page:
+    """`RESULT`, with every further output in its `extras`."""
+    page = Page.model_validate_json(result.as_numpy("RESULT").item())
+    response = result.get_response()
+    for output, raw in zip(response.outputs, response.raw_output_contents, strict=True):
+        if output.name == "RESULT":
+            continue
+        if len(raw) > MAX_EXTRA_BYTES:
+            value: Any = {"error": f"{len(raw):,} bytes is over the cap of {MAX_EXTRA_BYTES:,}."}
+        else:
+            array = result.as_numpy(output.name)
+            value = _extra(array[0, ...] if array.shape[:1] == (1,) else array)
+        page.extras[output.name.lower()] = value
+    return page
+
+
+def classification_of(result: InferResult) -> Classification:
+    return Classification(classes=json.loads(result.as_numpy("CLASSES").item()))
+
+
+def _extra(array: Any) -> Any:
+    if array.dtype != object:
+        finite = np.isfinite(array)
+        return (array if finite.all() else np.where(finite, array, None)).tolist()
+    texts = [bytes(value).decode(errors="replace") for value in array.flat]
+    if len(texts) != 1:
+        return np.array(texts, dtype=object).reshape(array.shape).tolist()
+    try:
+        return json.loads(texts[0], parse_constant=_finite, parse_float=_finite)
+    except (ValueError, RecursionError):
+        return texts[0]
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError("JSON has no such number.")
+    return number
+
+
+def error_of(failure: InferenceServerException, model: str) -> OcrError:
+    status, message = (failure.status() or "").removeprefix("StatusCode."), failure.message() or ""
+    kind = BadInput if status == "INVALID_ARGUMENT" else OcrError
+    if "\nAt:\n" not in message and (tagged := kind.from_tagged(message)):
+        return tagged
+    if "unknown model" in message:
+        return UnknownPipeline(
+            f"No model {model!r} is loaded; start the server with --load or --repository for it."
+        )
+    if status == "DEADLINE_EXCEEDED":
+        return TimedOut("The page was not read in time; allow more, or send a smaller image.")
+    if status in ("UNAVAILABLE", "CANCELLED") or any(x in message for x in _SERVER_IS_GOING):
+        return Unavailable("The OCR engine is starting or restarting; try again in a few seconds.")
+    # A step written against pb_utils puts its traceback in the message, which is for the log alone.
+    return OcrError(f"The pipeline {model!r} failed; the server's log has the cause.")
