@@ -1,0 +1,29 @@
+"""What the author of an ensemble step needs: `Step`, `Network` and a few tensor helpers."""
+
+from ocrtet.adapter import triton_model
+from ocrtet.network import Network, Placement, Shape, run_in_gears
+from ocrtet.runtimes import open_network
+from ocrtet.step import Step, StepContext
+from ocrtet.tensors import Array, Tensors, bytes_tensor, json_tensor, read_bytes, read_json
+from ocrtet.watchdog import report_progress
+from ocrtet_client.errors import BadInput, OcrError
+
+__all__ = [
+    "Array",
+    "BadInput",
+    "Network",
+    "OcrError",
+    "Placement",
+    "Shape",
+    "Step",
+    "StepContext",
+    "Tensors",
+    "bytes_tensor",
+    "json_tensor",
+    "open_network",
+    "read_bytes",
+    "read_json",
+    "report_progress",
+    "run_in_gears",
+    "triton_model",
+]

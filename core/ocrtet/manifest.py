@@ -1,0 +1,66 @@
+"""A folder of networks that are ready to serve, described by its `manifest.json`.
+
+The cache of prepared ONNX graphs and the output of `ocrtet convert` both have this form.
+Users keep such folders, so every released `format` must stay readable.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from ocrtet.files import write_atomically
+from ocrtet_client.errors import SetupError
+
+FILE_NAME = "manifest.json"
+FORMAT = 1
+
+
+class Entry(BaseModel):
+    """One network."""
+
+    file: str
+    gears: list[tuple[int, ...]]
+    """The shapes that its first input may have."""
+    inputs: list[str] = []
+    outputs: list[str] = []
+    labels: list[str] = []
+    """What its classes mean: a recogniser's alphabet, a classifier's class names."""
+    model: str = ""
+    """The catalogue name of the weights, or the name of the folder that they came from."""
+    source_sha256: str = ""
+    soc: str | None = None
+    """The Ascend chip that an OM file was compiled for."""
+    recipe: str = ""
+    """A digest of everything that went into the file, to tell when it needs rebuilding."""
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    networks: dict[str, Entry] = {}
+
+    @classmethod
+    def read(cls, folder: Path) -> Manifest:
+        path = folder / FILE_NAME
+        try:
+            data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+            version = _Header.model_validate_json(data).format
+            if version > FORMAT:
+                raise SetupError(f"{path} has format {version}, from a newer ocrtet; upgrade.")
+            return cls.model_validate_json(data)
+        except OSError as error:
+            raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"]))
+            raise SetupError(
+                f"{path} is damaged ({place} {fault['msg']}); delete it and build the folder again."
+            ) from None
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / FILE_NAME, self.model_dump_json().encode())
+
+
+class _Header(BaseModel):
+    format: int

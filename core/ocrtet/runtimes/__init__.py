@@ -1,0 +1,60 @@
+"""The runtimes that can run a `Network`. Each imports its library only when chosen."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import platform
+from collections.abc import Sequence
+from pathlib import Path
+
+from ocrtet import ascend
+from ocrtet.network import Network, Placement, Shape
+from ocrtet_client.errors import SetupError
+
+CPU_RUNTIMES = ("openvino", "onnxruntime")
+RUNTIMES = (*CPU_RUNTIMES, "om", "torch", "triton")
+_BY_SUFFIX = {".om": "om", ".pt": "torch", ".pth": "torch"}
+
+
+def fastest_on_cpu() -> str:
+    # On Arm OpenVINO computes in fp16, whose accuracy we have not measured there.
+    fast = platform.machine() == "x86_64" and importlib.util.find_spec("openvino")
+    return "openvino" if fast else "onnxruntime"
+
+
+def choose_runtime(name: str) -> str:
+    """Settle `auto`, and refuse a runtime that this machine cannot run."""
+    if name == "auto":
+        name = "om" if ascend.device_count() else fastest_on_cpu()
+    if name not in RUNTIMES:
+        raise SetupError(f"Unknown runtime {name!r}; choose from auto, {', '.join(RUNTIMES)}.")
+    if name == "om" and (missing := ascend.missing_for_om()):
+        raise SetupError(
+            "The om runtime cannot run here:\n"
+            + "".join(f"  - {fault}\n" for fault in missing)
+            + f"`ocrtet doctor` checks the rest. For the CPU, pass --runtime {fastest_on_cpu()}."
+        )
+    if name in (*CPU_RUNTIMES, "torch") and not importlib.util.find_spec(name):
+        raise SetupError(f"The {name} runtime is not installed; run: pip install {name}")
+    return name
+
+
+def open_network(
+    path: Path, placement: Placement | None = None, gears: Sequence[Shape] = ()
+) -> Network:
+    """Load an ONNX, TorchScript or OM file. `gears` lists the shapes of its first input.
+
+    With the runtime `auto`, the kind of file decides.
+    """
+    placement = placement or Placement()
+    if not path.is_file():
+        raise SetupError(f"The model file {path} does not exist.")
+    name = placement.runtime
+    if name == "auto":
+        name = _BY_SUFFIX.get(path.suffix) or fastest_on_cpu()
+    if name != "triton" and _BY_SUFFIX.get(path.suffix) != (None if name in CPU_RUNTIMES else name):
+        raise SetupError(f"The {name} runtime cannot run {path.name}; set the runtime to auto.")
+    runtime = importlib.import_module(f"{__name__}.{choose_runtime(name)}")
+    network: Network = runtime.load(path, placement, tuple(gears))
+    return network

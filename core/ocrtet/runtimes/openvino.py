@@ -1,0 +1,49 @@
+"""OpenVINO on the CPU, in bf16 where the processor has it."""
+
+from __future__ import annotations
+
+import queue
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ocrtet.network import Placement, Shape
+from ocrtet.tensors import Array
+
+# Importing OpenVINO imports its model converter, which sends telemetry as it loads. We need no
+# converter, and OpenVINO carries on without it when that import fails.
+sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+
+import openvino
+
+
+class OpenVinoNetwork:
+    def __init__(self, path: Path, placement: Placement, gears: Sequence[Shape]) -> None:
+        self.gears = gears
+        core = openvino.Core()
+        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        config = {
+            "INFERENCE_PRECISION_HINT": "bf16" if has_bf16 else "f32",
+            "INFERENCE_NUM_THREADS": placement.threads,
+            "NUM_STREAMS": placement.streams,
+            # Every step's process would pin its threads to the same first cores.
+            "ENABLE_CPU_PINNING": False,
+        }
+        model = core.compile_model(core.read_model(path.read_bytes()), "CPU", config)
+        self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        for _ in range(placement.streams):
+            self._idle.put(model.create_infer_request())
+
+    def run(self, *inputs: Array) -> list[Array]:
+        request = self._idle.get()
+        try:
+            return list(request.infer(list(inputs)).to_tuple())
+        finally:
+            self._idle.put(request)
+
+    def close(self) -> None:
+        del self._idle
+
+
+load = OpenVinoNetwork

@@ -1,0 +1,73 @@
+"""A member of an ensemble: a class from arrays to arrays that needs no server."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ocrtet.cores import usable_cores
+from ocrtet.network import Placement
+from ocrtet.tensors import Tensors
+
+
+@dataclass(frozen=True, slots=True)
+class StepContext:
+    """Where and how one instance of a step runs."""
+
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    """The `parameters` of the model's config.pbtxt."""
+    folder: Path = Path()
+    """The model's version folder, where its own files lie."""
+    instance: int = 0
+    """This instance's number among the model's instances, from 0."""
+
+    @property
+    def placement(self) -> Placement:
+        """Where this instance's networks run, from the `runtime`, `threads` and `devices`
+        parameters. Instances take the devices in turn."""
+        devices = [int(d) for d in self.parameters.get("devices", "").split(",") if d.strip()]
+        return Placement(
+            runtime=self.parameters.get("runtime", "auto"),
+            threads=int(self.parameters.get("threads", 0)) or usable_cores(),
+            device=devices[self.instance % len(devices)] if devices else None,
+            settings=self.parameters,
+        )
+
+
+class Step:
+    """Override `run`, or `run_batch` where requests gain from being handled together.
+
+    Raise `BadInput` for a request that is the caller's fault. Any other exception also fails only
+    its own request; the traceback goes to the server's log and not to the caller.
+    """
+
+    def __init__(self, context: StepContext | None = None) -> None:
+        self.context = context or StepContext()
+        self.load()
+
+    def load(self) -> None:
+        """Open weights and whatever else lives as long as the step."""
+
+    def warm_up(self) -> None:
+        """Do the slow first run. Triton reports the step ready only after this."""
+
+    def run(self, inputs: Tensors) -> Tensors:
+        """Answer one request. The input arrays are only valid during the call."""
+        raise NotImplementedError(f"{type(self).__name__} must define run or run_batch.")
+
+    def run_batch(self, batch: Sequence[Tensors]) -> Sequence[Tensors | Exception]:
+        """Answer each request with its outputs or its error, in order.
+
+        If this raises, the requests are tried again one at a time, to find whose fault it was.
+        """
+        answers: list[Tensors | Exception] = []
+        for inputs in batch:
+            try:
+                answers.append(self.run(inputs))
+            except Exception as error:
+                answers.append(error)
+        return answers
+
+    def close(self) -> None:
+        """Release what `load` took."""
