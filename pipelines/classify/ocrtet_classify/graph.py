@@ -1,0 +1,36 @@
+"""ResNet as an ONNX graph. Steps never import this."""
+
+from __future__ import annotations
+
+import onnx
+from onnx import TensorProto
+from onnx.helper import make_tensor_value_info as tensor
+
+from ocrtet.graph_editor import Editor
+from ocrtet_classify.resnet import Convolution, ResNet
+
+
+def resnet_graph(resnet: ResNet) -> onnx.ModelProto:
+    """`INPUT` [n, 3, 224, 224] to the logits `OUTPUT` [n, classes]."""
+    graph = Editor()
+
+    def convolve(x: str, layer: Convolution) -> str:
+        kernel, bias = graph.constant(layer.kernel), graph.constant(layer.bias)
+        return graph.add(
+            "Conv", x, kernel, bias, strides=[layer.stride] * 2, pads=[layer.padding] * 4
+        )
+
+    x = graph.add("Relu", convolve("INPUT", resnet.stem))
+    x = graph.add("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    for block in resnet.blocks:
+        shortcut = convolve(x, block.shortcut) if block.shortcut else x
+        for layer in block.path[:-1]:
+            x = graph.add("Relu", convolve(x, layer))
+        x = graph.add("Relu", graph.add("Add", convolve(x, block.path[-1]), shortcut))
+    x = graph.add("Flatten", graph.add("GlobalAveragePool", x))
+    weights, bias = graph.constant(resnet.weights), graph.constant(resnet.bias)
+    graph.add("Gemm", x, weights, bias, output="OUTPUT", transB=1)
+    return graph.build(
+        [tensor("INPUT", TensorProto.FLOAT, ["n", 3, 224, 224])],
+        [tensor("OUTPUT", TensorProto.FLOAT, ["n", len(resnet.bias)])],
+    )

@@ -1,0 +1,1 @@
+"""OCR as plain functions on arrays, and the four steps that call them."""

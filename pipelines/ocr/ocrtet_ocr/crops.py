@@ -1,0 +1,36 @@
+"""Cut a quad out of a page."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from ocrtet import Array
+from ocrtet_ocr.gears import LINE_HEIGHT
+from ocrtet_ocr.geometry import heights, rectangle
+
+_LONGEST_SIDE = 30_000  # OpenCV's warps take no source past 32,767
+
+
+def crop_line(page: Array, quad: Array, width: int) -> Array:
+    """uint8 [48, width, 3], level and upright. What lies outside the page repeats its edge."""
+    limits = np.array(page.shape[1::-1])
+    low = np.clip(np.floor(quad.min(axis=0)).astype(int) - 2, 0, limits - 1)
+    high = np.clip(np.ceil(quad.max(axis=0)).astype(int) + 2, low + 1, limits)
+    patch, corners = page[low[1] : high[1], low[0] : high[0]], quad - low
+    # A warp only samples, so large text is averaged down first.
+    shrink = max(float(heights(quad)) / LINE_HEIGHT, (high - low).max() / _LONGEST_SIDE * 2)
+    if shrink > 1.5:
+        size = np.maximum(1, np.round((high - low) / shrink)).astype(int)
+        patch = cv2.resize(patch, size.tolist(), interpolation=cv2.INTER_AREA)
+        corners = corners * size / (high - low)
+    target = rectangle(0, 0, width, LINE_HEIGHT)
+    # OpenCV counts from pixel centres, and quads from pixel edges.
+    matrix = cv2.getPerspectiveTransform(target - 0.5, (corners - 0.5).astype(np.float32))
+    return cv2.warpPerspective(
+        patch,
+        matrix,
+        (width, LINE_HEIGHT),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )

@@ -1,0 +1,123 @@
+"""The recogniser's columns to characters, each with its place along the line."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean, median
+from typing import NamedTuple
+
+import numpy as np
+
+from ocrtet import Array
+from ocrtet_ocr.scripts import is_cjk
+
+BLANK = 0
+COLUMN = np.dtype([("best", np.int32), ("confidence", np.float32), ("space", np.float32)])
+
+# PP-OCRv4 saw little spaced text in training: between words it mostly prefers the blank, but
+# gives the space a share that it gives it nowhere else.
+_SPACE_HINT = 0.1
+_SPACE_HINT_IN_NUMBER = 0.3
+_NUMERIC = frozenset("0123456789.,:/-")
+
+
+class Character(NamedTuple):
+    text: str
+    confidence: float
+    start: float
+    """With `end`, in fractions of the line's length."""
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    characters: Sequence[Character] = ()
+
+    @property
+    def text(self) -> str:
+        return "".join(character.text for character in self.characters)
+
+    @property
+    def confidence(self) -> float:
+        inked = [c.confidence for c in self.characters if c.text != " "]
+        return fmean(inked) if inked else 0.0
+
+    @property
+    def evidence(self) -> float:
+        """How much was read, and how surely: a few confident characters count for little."""
+        return sum(max(0.0, c.confidence - 0.5) for c in self.characters if c.text != " ")
+
+
+class _Peak(NamedTuple):
+    text: str
+    confidence: float
+    first: int
+    last: int
+
+    @property
+    def centre(self) -> float:
+        return (self.first + self.last + 1) / 2
+
+
+def decode(columns: Array, alphabet: Sequence[str], length: float, height: float) -> Reading:
+    """Greedy CTC. `length` and `height` are the line's, measured in columns.
+
+    Class 0 is the blank, then comes the alphabet, and the last class is the space.
+    """
+    peaks = _peaks(columns, alphabet)
+    if not peaks:
+        return Reading()
+    space = columns["space"].tolist()
+    spaced = [
+        _is_space(before, after, max(space[before.last + 1 : after.first], default=0.0), height)
+        for before, after in pairwise(peaks)
+    ]
+    spans = np.clip(_spans(peaks, spaced, height) / length, 0, 1).tolist()
+    characters: list[Character] = []
+    for peak, after_space, (start, end) in zip(peaks, [False, *spaced], spans, strict=True):
+        if after_space:
+            characters.append(Character(" ", 1.0, characters[-1].end, start))
+        characters += [Character(letter, peak.confidence, start, end) for letter in peak.text]
+    return Reading(characters)
+
+
+def _peaks(columns: Array, alphabet: Sequence[str]) -> list[_Peak]:
+    best = columns["best"]
+    firsts = np.flatnonzero(np.diff(best, prepend=-1))
+    lasts = np.append(firsts[1:], len(best)) - 1
+    confidences = np.maximum.reduceat(columns["confidence"], firsts)
+    runs = zip(*(a.tolist() for a in (best[firsts], confidences, firsts, lasts)), strict=True)
+    return [
+        _Peak(alphabet[label - 1], min(confidence, 1.0), first, last)
+        for label, confidence, first, last in runs
+        if BLANK < label <= len(alphabet) and not alphabet[label - 1].isspace()
+    ]
+
+
+def _is_space(before: _Peak, after: _Peak, hint: float, height: float) -> bool:
+    wide = is_cjk(before.text), is_cjk(after.text)
+    if all(wide):  # only a gap that could hold another character
+        return hint > 0.5 and after.centre - before.centre > 1.5 * height
+    if any(wide):
+        return hint > 0.5
+    in_number = before.text in _NUMERIC and after.text in _NUMERIC
+    return hint > (_SPACE_HINT_IN_NUMBER if in_number else _SPACE_HINT)
+
+
+def _spans(peaks: list[_Peak], spaced: list[bool], height: float) -> Array:
+    """A character reaches half a pitch from its peak, and never past halfway to a neighbour."""
+    centres = np.array([peak.centre for peak in peaks])
+    wide = np.array([is_cjk(peak.text) for peak in peaks])
+    steps, joined = np.diff(centres), ~np.array(spaced, bool)
+
+    def pitch(among: Array, usual: float) -> float:
+        seen = steps[joined & among[1:] & among[:-1]].tolist()
+        return min(median(seen), 1.5 * usual) if seen else usual
+
+    reach = np.where(wide, 0.5 * pitch(wide, 0.8 * height), 0.65 * pitch(~wide, 0.45 * height))
+    middles = (centres[1:] + centres[:-1]) / 2
+    starts = np.maximum(centres - reach, np.append(-np.inf, middles))
+    ends = np.minimum(centres + reach, np.append(middles, np.inf))
+    return np.stack([starts, ends], axis=1)

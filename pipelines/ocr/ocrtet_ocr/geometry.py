@@ -1,0 +1,74 @@
+"""Quads: float32 [4, 2] corners in page pixels, clockwise from the text's own top left.
+
+Coordinates run along pixel edges: a whole page is (0, 0) to (width, height).
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ocrtet import Array
+
+NO_QUADS = np.zeros((0, 4, 2), np.float32)
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> Array:
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
+
+
+def lengths(quads: Array) -> Array:
+    """How far each quad runs along its text."""
+    return np.asarray(np.linalg.norm(quads[..., 1, :] - quads[..., 0, :], axis=-1))
+
+
+def heights(quads: Array) -> Array:
+    """How far each quad runs across its text."""
+    return np.asarray(np.linalg.norm(quads[..., 3, :] - quads[..., 0, :], axis=-1))
+
+
+def thicknesses(quads: Array) -> Array:
+    """The short side: the size of the text, before its direction is known."""
+    return np.asarray(np.minimum(lengths(quads), heights(quads)))
+
+
+def directions(quads: Array) -> Array:
+    """The angle of each top edge, in radians clockwise."""
+    edges = quads[..., 1, :] - quads[..., 0, :]
+    return np.asarray(np.arctan2(edges[..., 1], edges[..., 0]))
+
+
+def rotation(angle: float) -> Array:
+    """`points @ rotation(a)` levels text whose direction is `a`; `@ rotation(a).T` undoes it."""
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.array([[cos, -sin], [sin, cos]], np.float32)
+
+
+def turned(quad: Array, quarters: int) -> Array:
+    """The same area, for text that is turned this many quarters clockwise."""
+    return quad[(np.arange(4) + quarters) % 4]
+
+
+def section(quad: Array, start: float, end: float) -> Array:
+    """The part of a line between two fractions of its length."""
+    top, bottom = quad[1] - quad[0], quad[2] - quad[3]
+    return np.array(
+        [
+            quad[0] + start * top,
+            quad[0] + end * top,
+            quad[3] + end * bottom,
+            quad[3] + start * bottom,
+        ]
+    )
+
+
+def contains(quad: Array, points: Array) -> Array:
+    """Which of the points [N, 2] lie inside a rectangular quad."""
+    sides = np.stack([quad[1] - quad[0], quad[3] - quad[0]], axis=1)
+    along = (points - quad[0]) @ sides
+    return np.asarray(((along >= 0) & (along <= (sides**2).sum(axis=0))).all(axis=1))
+
+
+def weighted_median(values: Array, weights: Array) -> float:
+    order = np.argsort(values)
+    totals = np.cumsum(weights[order])
+    return float(values[order][np.searchsorted(totals, totals[-1] / 2)])

@@ -1,0 +1,35 @@
+"""The JSON in the public tensors `SETTINGS` and `LINES`."""
+
+from __future__ import annotations
+
+from pydantic import BaseModel
+
+from ocrtet_client import Options
+from ocrtet_client.results import Angle
+
+
+class Settings(BaseModel):
+    """The validated options and the page's facts."""
+
+    options: Options
+    width: int
+    height: int
+    dpi: int | None = None
+
+
+class RecognizedLine(BaseModel):
+    quad: list[tuple[float, float]]
+    """Clockwise from the text's own top left."""
+    text: str
+    confidence: float
+    spans: list[tuple[float, float]] = []
+    """For each character of `text`, where it starts and ends, in fractions of the line."""
+    confidences: list[float] = []
+    """For each character of `text`."""
+    vertical: bool = False
+    """Upright characters one below another: the spans run down the quad, not along it."""
+
+
+class Recognized(BaseModel):
+    angle: Angle = 0
+    lines: list[RecognizedLine] = []

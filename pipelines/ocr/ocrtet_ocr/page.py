@@ -1,0 +1,41 @@
+"""Recognised lines to the page that callers get. No pixels are needed here."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ocrtet_client import Line, Page
+from ocrtet_ocr.layout import arrange
+from ocrtet_ocr.lines import Recognized, Settings
+from ocrtet_ocr.words import reading_quad, split_words, whole_pixels
+
+
+def build_page(recognized: Recognized, settings: Settings) -> Page:
+    found, size = recognized.lines, (settings.width, settings.height)
+    paragraphs = arrange(np.array([reading_quad(line) for line in found]), [x.text for x in found])
+    boxes = whole_pixels(np.array([line.quad for line in found]).reshape(-1, 4, 2), *size)
+    lines = [
+        Line(
+            text=found[index].text,
+            confidence=found[index].confidence,
+            box=boxes[index],
+            block=block,
+            words=split_words(found[index], *size),
+        )
+        for block, rows in enumerate(paragraphs)
+        for row in rows
+        for index in row
+    ]
+    text = "\n\n".join(
+        "\n".join(" ".join(found[index].text for index in row) for row in rows)
+        for rows in paragraphs
+    )
+    return Page(
+        number=1,
+        width=settings.width,
+        height=settings.height,
+        dpi=settings.dpi,
+        angle=recognized.angle,
+        text=text.strip(),
+        lines=lines,
+    )

@@ -1,0 +1,108 @@
+"""Read strips of text from any number of pages, pooled into the recogniser's batches."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ocrtet import Array, Network, run_in_gears
+from ocrtet.network import batch_gears
+from ocrtet_ocr.crops import crop_line
+from ocrtet_ocr.ctc import COLUMN, Reading, decode
+from ocrtet_ocr.gears import COLUMN_WIDTH, LINE_HEIGHT
+from ocrtet_ocr.geometry import heights, lengths, rectangle, section
+from ocrtet_ocr.windows import Window, join_windows, plan_windows
+
+_PADDING = 128  # zero after normalisation, as in training
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Strip:
+    """A part of an image to be read as one line."""
+
+    image: Array
+    quad: Array
+    squeeze: float = 1.0
+    characters: str | None = None
+
+    @property
+    def natural_width(self) -> int:
+        """Its width at the recogniser's height."""
+        aspect = float(lengths(self.quad)) / max(1.0, float(heights(self.quad)))
+        return max(1, round(LINE_HEIGHT * aspect))
+
+
+@dataclass(slots=True)
+class _Piece:
+    strip: Strip
+    window: Window
+    line_width: int
+    columns: Array
+
+
+class Reader:
+    def __init__(self, recognizer: Network, alphabet: Sequence[str], threads: int = 1) -> None:
+        self._recognizer = recognizer
+        self._alphabet = alphabet
+        self._widths = sorted({gear[2] for gear in recognizer.gears})
+        self._pool = ThreadPoolExecutor(threads)
+        self._mask = lru_cache(maxsize=16)(self._make_mask)
+
+    def read(self, strips: Sequence[Strip]) -> list[Reading]:
+        lines = [self._pieces(strip) for strip in strips]
+        list(self._pool.map(self._run, self._batches([p for line in lines for p in line])))
+        return [self._decode(line) for line in lines]
+
+    def is_squeezed(self, strip: Strip) -> bool:
+        """Whether reading it at its natural width would show the network noticeably more."""
+        return self._pieces(strip)[0].line_width < 0.95 * strip.natural_width
+
+    def warm_up(self) -> None:
+        image = np.zeros((LINE_HEIGHT, self._widths[0], 3), np.uint8)
+        self.read([Strip(image, rectangle(0, 0, self._widths[0], LINE_HEIGHT))])
+
+    def close(self) -> None:
+        self._pool.shutdown()
+        self._recognizer.close()
+
+    def _pieces(self, strip: Strip) -> list[_Piece]:
+        windows = plan_windows(strip.natural_width, strip.squeeze, self._widths)
+        width = windows[-1].start + windows[-1].width
+        return [_Piece(strip, w, width, np.empty(w.gear // COLUMN_WIDTH, COLUMN)) for w in windows]
+
+    def _batches(self, pieces: list[_Piece]) -> Iterator[list[_Piece]]:
+        by_gear = defaultdict(list)
+        for piece in pieces:
+            by_gear[piece.window.gear].append(piece)
+        for width in sorted(by_gear, reverse=True):  # the slowest first, so threads end together
+            size = batch_gears(self._recognizer, (LINE_HEIGHT, width, 3))[-1]
+            for start in range(0, len(by_gear[width]), size):
+                yield by_gear[width][start : start + size]
+
+    def _run(self, batch: list[_Piece]) -> None:
+        pixels = np.full((len(batch), LINE_HEIGHT, batch[0].window.gear, 3), _PADDING, np.uint8)
+        for row, piece in zip(pixels, batch, strict=True):
+            start, width = piece.window.start, piece.window.width
+            ends = start / piece.line_width, (start + width) / piece.line_width
+            row[:, :width] = crop_line(piece.strip.image, section(piece.strip.quad, *ends), width)
+        masks = np.stack([self._mask(piece.strip.characters) for piece in batch])
+        best, confidence, space = run_in_gears(self._recognizer, pixels, masks)
+        for index, piece in enumerate(batch):
+            piece.columns["best"] = best[index]
+            piece.columns["confidence"] = confidence[index]
+            piece.columns["space"] = space[index]
+
+    def _decode(self, line: list[_Piece]) -> Reading:
+        columns = join_windows([p.window for p in line], [p.columns for p in line])
+        length = line[0].line_width / COLUMN_WIDTH
+        height = length * LINE_HEIGHT / line[0].strip.natural_width
+        return decode(columns, self._alphabet, length, height)
+
+    def _make_mask(self, characters: str | None) -> Array:
+        allowed = set(self._alphabet if characters is None else characters)
+        return np.array([True, *(letter in allowed for letter in self._alphabet), True], np.uint8)

@@ -1,0 +1,179 @@
+"""Read the detected lines of pages, each in the direction in which it runs.
+
+A page is read in rounds: a sample that settles its direction, then every line, then the doubtful
+ones again. Each round yields the strips that it needs and is sent their readings, so that the
+pages of a batch share the network's batches without knowing of one another.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from ocrtet import Array
+from ocrtet_client import Options
+from ocrtet_client.results import Angle
+from ocrtet_ocr import orientation
+from ocrtet_ocr.ctc import Reading
+from ocrtet_ocr.effort import EFFORTS
+from ocrtet_ocr.geometry import rectangle, turned
+from ocrtet_ocr.lines import Recognized, RecognizedLine
+from ocrtet_ocr.reader import Reader, Strip
+from ocrtet_ocr.scripts import mostly_cjk
+
+_T = TypeVar("_T")
+Rounds = Generator[list[Strip], list[Reading], _T]
+_ANGLES: tuple[Angle, ...] = (0, 90, 180, 270)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DetectedPage:
+    pixels: Array
+    quads: Array
+    options: Options
+
+
+def recognize_lines(pages: Sequence[DetectedPage], reader: Reader) -> list[Recognized]:
+    results: dict[int, Recognized] = {}
+    running = {index: _PageReading(page, reader).rounds() for index, page in enumerate(pages)}
+    answers: dict[int, list[Reading]] = {}
+    while running:
+        wanted = {}
+        for index, rounds in list(running.items()):
+            try:
+                wanted[index] = rounds.send(answers[index]) if index in answers else next(rounds)
+            except StopIteration as end:
+                results[index] = end.value
+                del running[index]
+        readings = iter(reader.read([strip for strips in wanted.values() for strip in strips]))
+        answers = {index: [next(readings) for _ in strips] for index, strips in wanted.items()}
+    return [results[index] for index in range(len(pages))]
+
+
+@dataclass(slots=True, eq=False)
+class _Line:
+    quad: Array
+    aspect: float
+    turn: int = 0
+    vertical: bool = False
+    readings: dict[int, Reading] = field(default_factory=dict)
+    """By turn."""
+
+    @property
+    def reading(self) -> Reading:
+        return self.readings.get(self.turn, Reading())
+
+    def recognized(self) -> RecognizedLine:
+        characters = self.reading.characters
+        return RecognizedLine(
+            quad=turned(self.quad, self.turn - self.vertical).astype(float).round(2).tolist(),
+            text=self.reading.text,
+            confidence=round(self.reading.confidence, 4),
+            spans=[(round(c.start, 5), round(c.end, 5)) for c in characters],
+            confidences=[round(c.confidence, 4) for c in characters],
+            vertical=self.vertical,
+        )
+
+
+class _PageReading:
+    def __init__(self, page: DetectedPage, reader: Reader) -> None:
+        self._page = page
+        self._reader = reader
+        self._effort = EFFORTS[page.options.quality]
+        shapes = orientation.aspects(page.quads).tolist()
+        self._lines = [_Line(*pair) for pair in zip(page.quads, shapes, strict=True)]
+
+    def rounds(self) -> Rounds[Recognized]:
+        options = self._page.options
+        if options.mode == "detect" or not self._lines:
+            return Recognized(lines=[line.recognized() for line in self._lines])
+        if options.orientation:
+            yield from self._read_in_any_direction()
+        else:
+            yield from self._read([(line, 0) for line in self._lines])
+        yield from self._reread_doubtful()
+        lines = [
+            line
+            for line in self._lines
+            if line.reading.characters and line.reading.confidence >= options.min_confidence
+        ]
+        if options.orientation and lines:
+            yield from self._find_vertical(lines)
+        votes = Counter({0: 0.0})
+        for line in lines:
+            votes[(line.turn - line.vertical) % 4] += line.reading.evidence
+        angle = _ANGLES[votes.most_common(1)[0][0]]
+        return Recognized(angle=angle, lines=[line.recognized() for line in lines])
+
+    def _read_in_any_direction(self) -> Rounds[None]:
+        page_turn = yield from self._page_turn()
+        for line in self._lines:
+            line.turn = orientation.first_turn(line.aspect, page_turn)
+        yield from self._read([(line, line.turn) for line in self._lines])
+        rivals = [
+            (line, turn)
+            for line in self._lines
+            for turn in orientation.other_turns(line.aspect, line.turn, page_turn, line.reading)
+        ]
+        yield from self._read(rivals)
+        for line, turn in rivals:
+            if orientation.is_better([line.readings[turn]], [line.reading]):
+                line.turn = turn
+
+    def _page_turn(self) -> Rounds[int]:
+        axis, chosen = orientation.sample_lines(self._page.quads)
+        if not chosen:
+            return 0
+        sample = [self._lines[index] for index in chosen]
+        forwards = yield from self._read([(line, axis) for line in sample])
+        if orientation.mean_confidence(forwards) >= orientation.SURE:
+            return axis
+        backwards = yield from self._read([(line, axis + 2) for line in sample])
+        if orientation.is_better(backwards, forwards):
+            return axis + 2
+        # Rules and barcodes stand upright too, and say nothing of the page.
+        return axis if orientation.mean_confidence(forwards) >= 0.6 else 0
+
+    def _reread_doubtful(self) -> Rounds[None]:
+        doubtful = [
+            line
+            for line in self._lines
+            if line.reading.confidence < self._effort.doubt
+            and self._reader.is_squeezed(self._strip(line, line.turn, self._effort.squeeze))
+        ]
+        readings = yield [self._strip(line, line.turn, 1.0) for line in doubtful]
+        for line, reading in zip(doubtful, readings, strict=True):
+            if reading.evidence > line.reading.evidence:
+                line.readings[line.turn] = reading
+
+    def _find_vertical(self, lines: list[_Line]) -> Rounds[None]:
+        """Lines that run the same way are judged together, by the clearest few."""
+        for turn in range(4):
+            group = [x for x in lines if x.turn == turn and mostly_cjk(x.reading.text)]
+            clearest = sorted(group, key=lambda line: -line.reading.evidence)[: 3 if turn else 1]
+            pairs = [
+                orientation.cells_both_ways(self._page.pixels, turned(x.quad, turn), x.reading)
+                for x in clearest
+            ]
+            images = [image for pair in pairs if pair for image in pair]
+            if not images:
+                continue
+            readings = yield [Strip(x, rectangle(0, 0, *x.shape[1::-1])) for x in images]
+            lying, standing = (sum(r.evidence for r in readings[side::2]) for side in (0, 1))
+            # Text that runs down the page is likelier to be vertical than any other is.
+            if standing > lying * (0.85 if turn == 1 else 1.0):
+                for line in group:
+                    line.vertical = True
+
+    def _read(self, wanted: list[tuple[_Line, int]]) -> Rounds[list[Reading]]:
+        new = [(line, turn) for line, turn in wanted if turn not in line.readings]
+        readings = yield [self._strip(line, turn, self._effort.squeeze) for line, turn in new]
+        for (line, turn), reading in zip(new, readings, strict=True):
+            line.readings[turn] = reading
+        return [line.readings[turn] for line, turn in wanted]
+
+    def _strip(self, line: _Line, turn: int, squeeze: float) -> Strip:
+        characters = self._page.options.characters
+        return Strip(self._page.pixels, turned(line.quad, turn), squeeze, characters)

@@ -1,0 +1,117 @@
+"""The four members of the `ocr` ensemble. They carry tensors to and from the plain functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ocrtet import Step, Tensors, bytes_tensor, read_bytes
+from ocrtet.weights import open_named_network
+from ocrtet_client import Options, TooManyLines
+from ocrtet_client.limits import MAX_LINES, MAX_PIXELS, MAX_UPLOAD_BYTES, check_bytes
+from ocrtet_ocr.lines import Recognized, Settings
+
+# Each step is a process of its own, so each imports its stage in `load`, and pays only for that.
+
+
+def _settings(inputs: Tensors) -> Settings:
+    return Settings.model_validate_json(read_bytes(inputs["SETTINGS"]))
+
+
+class Preprocess(Step):
+    """IMAGE and OPTIONS to PAGE and SETTINGS."""
+
+    def load(self) -> None:
+        from ocrtet.images import decode_image
+
+        self._decode = decode_image
+        self._max_pixels = int(self.context.parameters.get("max_pixels", MAX_PIXELS))
+        self._max_bytes = int(self.context.parameters.get("max_image_bytes", MAX_UPLOAD_BYTES))
+
+    def warm_up(self) -> None:
+        self._decode(b"P5 1 1 255 \0")
+
+    def run(self, inputs: Tensors) -> Tensors:
+        options = Options.parse(read_bytes(inputs["OPTIONS"]) if "OPTIONS" in inputs else {})
+        data = read_bytes(inputs["IMAGE"])
+        # A page that the gateway rendered is uncompressed, and the pixel limit bounds it.
+        if not data.startswith((b"P5", b"P6")):
+            check_bytes(len(data), self._max_bytes)
+        picture = self._decode(data, self._max_pixels)
+        height, width = picture.pixels.shape[:2]
+        settings = Settings(options=options, width=width, height=height, dpi=picture.dpi)
+        return {"PAGE": picture.pixels[None], "SETTINGS": bytes_tensor(settings.model_dump_json())}
+
+
+class Detect(Step):
+    """PAGE and SETTINGS to QUADS."""
+
+    def load(self) -> None:
+        from ocrtet_ocr.detect import detect_lines
+
+        self._detect = detect_lines
+        self._detector, _ = open_named_network(self.context)
+        self._max_lines = int(self.context.parameters.get("max_lines", MAX_LINES))
+
+    def warm_up(self) -> None:
+        self._detector.run(np.zeros(self._detector.gears[0], np.uint8))
+
+    def run(self, inputs: Tensors) -> Tensors:
+        quads = self._detect(inputs["PAGE"][0], self._detector, _settings(inputs).options)
+        if len(quads) > self._max_lines:
+            raise TooManyLines(
+                f"The page has {len(quads):,} lines, over the limit of {self._max_lines:,} "
+                "(--max-lines); cut it into parts."
+            )
+        return {"QUADS": quads[None]}
+
+    def close(self) -> None:
+        self._detector.close()
+
+
+class Recognize(Step):
+    """PAGE, QUADS and SETTINGS to LINES. The lines of a whole batch of requests are pooled."""
+
+    def load(self) -> None:
+        from ocrtet_ocr import recognize
+        from ocrtet_ocr.reader import Reader
+
+        self._stage = recognize
+        threads = self.context.placement.threads
+        recognizer, entry = open_named_network(self.context, streams=threads)
+        self._reader = Reader(recognizer, entry.labels, threads)
+
+    def warm_up(self) -> None:
+        self._reader.warm_up()
+
+    def run(self, inputs: Tensors) -> Tensors:
+        return self.run_batch([inputs])[0]
+
+    def run_batch(self, batch: Sequence[Tensors]) -> Sequence[Tensors]:
+        pages = [
+            self._stage.DetectedPage(x["PAGE"][0], x["QUADS"][0], _settings(x).options)
+            for x in batch
+        ]
+        results = self._stage.recognize_lines(pages, self._reader)
+        return [{"LINES": bytes_tensor(result.model_dump_json())} for result in results]
+
+    def close(self) -> None:
+        self._reader.close()
+
+
+class Postprocess(Step):
+    """LINES and SETTINGS to RESULT."""
+
+    def load(self) -> None:
+        from ocrtet_ocr.page import build_page
+
+        self._build = build_page
+
+    def warm_up(self) -> None:
+        self._build(Recognized(), Settings(options=Options(), width=1, height=1))
+
+    def run(self, inputs: Tensors) -> Tensors:
+        recognized = Recognized.model_validate_json(read_bytes(inputs["LINES"]))
+        page = self._build(recognized, _settings(inputs))
+        return {"RESULT": bytes_tensor(page.model_dump_json())}

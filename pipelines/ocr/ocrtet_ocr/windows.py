@@ -1,0 +1,54 @@
+"""A line of any length as windows of the recogniser's width gears, and back as one line."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocrtet import Array
+from ocrtet_ocr.ctc import BLANK
+from ocrtet_ocr.gears import COLUMN_WIDTH, LINE_HEIGHT
+
+_OVERLAP = 3 * LINE_HEIGHT
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """In pixels of the line at the recogniser's height. `gear - width` is padding."""
+
+    start: int
+    width: int
+    gear: int
+
+
+def plan_windows(natural: int, squeeze: float, gears: Sequence[int]) -> list[Window]:
+    """Cover a line `natural` pixels long, drawn at no less than `squeeze` of that.
+
+    The last window ends where the drawn line does. It depends on this line alone.
+    """
+    widest = gears[-1]
+    windows: list[Window] = []
+    start = 0
+    while natural * squeeze - start > widest:
+        windows.append(Window(start, widest, widest))
+        start += widest - min(_OVERLAP, widest // 2 // COLUMN_WIDTH * COLUMN_WIDTH)
+    gear = next(gear for gear in gears if gear >= natural * squeeze - start)
+    # Room that the gear has to spare goes to squeezing less, not to padding.
+    return [*windows, Window(start, min(gear, natural - start), gear)]
+
+
+def join_windows(windows: Sequence[Window], columns: Sequence[Array]) -> Array:
+    """Change from one window to the next where both see a gap, near the middle of the overlap."""
+    line = columns[0]
+    for window, following in zip(windows[1:], columns[1:], strict=True):
+        offset = window.start // COLUMN_WIDTH
+        ours, theirs = line["best"][offset:], following["best"][: len(line) - offset]
+        both_blank = (ours == BLANK) & (theirs == BLANK)
+        # The two may place a character a column apart, but then they disagree beside the gap.
+        agreed = np.convolve(ours == theirs, np.ones(3), "same") == 3
+        from_middle = np.abs(np.arange(len(ours)) / len(ours) - 0.5)
+        seam = int(np.argmax(0.3 * both_blank + 0.3 * agreed - from_middle))
+        line = np.concatenate([line[: offset + seam], following[seam:]])
+    return line
