@@ -1,0 +1,1 @@
+"""Other OCR servers' APIs, so that their programs need only a new base URL."""

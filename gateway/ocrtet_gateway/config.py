@@ -1,0 +1,49 @@
+"""The gateway's settings. Each field is a flag, and an `OCRTET_*` variable."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from ocrtet_client.limits import MAX_PIXELS, MAX_UPLOAD_BYTES
+
+
+class Limits(BaseModel):
+    """The limits that both the gateway and the ensemble enforce."""
+
+    max_upload_bytes: int = Field(default=MAX_UPLOAD_BYTES, gt=0, description="The largest upload.")
+    max_pixels: int = Field(default=MAX_PIXELS, gt=0, description="The most pixels in a page.")
+
+
+class GatewayConfig(Limits):
+    host: str = Field(default="127.0.0.1", description="The address to listen on.")
+    port: int = Field(default=8080, ge=0, le=65535, description="The port; 0 takes a free one.")
+    api_key: list[str] = Field(default=[], repr=False, description="A key that callers may use.")
+    api_key_file: Path | None = Field(default=None, description="A file of keys, one a line.")
+    tls_cert: Path | None = Field(default=None, description="The certificate chain, for HTTPS.")
+    tls_key: Path | None = Field(default=None, description="Its private key.")
+    cors_origin: list[str] = Field(default=[], description="An origin that browsers may call from.")
+    fetch_host: list[str] = Field(
+        default=[], description="A HOST[:PORT] from which the drop-in APIs may fetch files."
+    )
+    max_pages: int = Field(default=2000, gt=0, description="The most pages read in one request.")
+    request_timeout: float = Field(
+        default=3600, gt=0, description="Seconds for a whole request, after its upload."
+    )
+    page_timeout: float = Field(default=300, gt=0, description="Seconds for Triton to read a page.")
+    render_timeout: float = Field(default=60, gt=0, description="Seconds to render one page.")
+    upload_timeout: float = Field(
+        default=30, gt=0, description="Seconds that an upload may stall, or lag behind 16 kB/s."
+    )
+    max_pages_in_flight: int = Field(
+        default=0, ge=0, description="Pages inside each Triton at once; 0 suits this machine."
+    )
+    max_bytes_in_flight: int = Field(
+        default=1 << 30, gt=0, description="Bytes of all the uploads held at once."
+    )
+    queue_timeout: float = Field(
+        default=15, ge=0, description="Seconds that a request may wait for room."
+    )
+    log_format: Literal["text", "json"] = Field(default="text", description="The form of the log.")

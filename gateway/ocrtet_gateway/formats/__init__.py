@@ -1,0 +1,1 @@
+"""A document's pages in each of the output formats."""

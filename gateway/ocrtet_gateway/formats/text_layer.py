@@ -1,0 +1,65 @@
+"""A page's words as invisible PDF text, each stretched over its box."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ocrtet import Array
+from ocrtet_client import Line
+from ocrtet_gateway.formats.blank_font import ADVANCE, DESCENT, BlankFont
+from ocrtet_gateway.formats.markup import spaces_after
+
+_INK = 0.8  # of a box's height; the rest is margin, which would run into the next line
+
+
+def text_layer(lines: Iterable[Line], to_page: Array, font: BlankFont, font_name: str) -> bytes:
+    """`to_page` [3, 2] takes a pixel (x, y, 1) to the PDF page's own coordinates."""
+    operations = [step for line in lines for step in _line(line, to_page, font, font_name)]
+    return "\n".join(["q BT 3 Tr", *operations, "ET Q\n"]).encode()
+
+
+def on_page(points: object, to_page: Array) -> Array:
+    return np.asarray(np.asarray(points, float) @ to_page[:2] + to_page[2])
+
+
+def _line(line: Line, to_page: Array, font: BlankFont, font_name: str) -> Iterator[str]:
+    if not line.words:
+        return
+    quad = on_page(line.box, to_page)
+    boxes = on_page([word.box for word in line.words], to_page)
+    if _runs_down(quad, boxes):
+        quad = np.roll(quad, -1, axis=0)
+    along = quad[1] - quad[0] + quad[2] - quad[3]
+    if not along.any():
+        return
+    along /= np.linalg.norm(along)
+    up = np.array([-along[1], along[0]])
+    size = max(0.1, _INK * abs((quad[0] - quad[3] + quad[1] - quad[2]) @ up) / 2)
+    origin = quad.mean(axis=0) - up * size * (0.5 + DESCENT)
+    places = (boxes - origin) @ along
+    starts, ends = places.min(axis=1), places.max(axis=1)
+    yield f"{font_name} {size:.3f} Tf"
+    for index, (word, space) in enumerate(zip(line.words, spaces_after(line), strict=True)):
+        following = starts[index + 1] if index + 1 < len(starts) else ends[index]
+        # Readers take any gap for a space, so a CJK character reaches to the next.
+        pieces = [(word.text, starts[index], ends[index] if space else following)]
+        if space:
+            pieces.append((" ", ends[index], following))
+        for text, start, end in pieces:
+            x, y = origin + along * start
+            stretch = 100 * max(end - start, 0.02 * size) / (max(1, len(text)) * ADVANCE * size)
+            yield (
+                f"{along[0]:.6f} {along[1]:.6f} {up[0]:.6f} {up[1]:.6f} {x:.3f} {y:.3f} Tm "
+                f"{stretch:.3f} Tz {font.encode(text)} Tj"
+            )
+
+
+def _runs_down(quad: Array, boxes: Array) -> bool:
+    """Whether the words stand one below another, as in vertical Chinese."""
+    travel = boxes[-1].mean(axis=0) - boxes[0].mean(axis=0)
+    across, down = (
+        side / (np.linalg.norm(side) or 1) for side in (quad[1] - quad[0], quad[3] - quad[0])
+    )
+    return bool(travel @ down > abs(travel @ across))
