@@ -1,0 +1,87 @@
+"""Flags from settings classes, so that a setting's name, default and help stand in one place."""
+
+from __future__ import annotations
+
+import functools
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+import click
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+
+Command = Callable[..., None]
+
+
+class Flag(click.Option):
+    """An option that can also be set as `OCRTET_NAME`."""
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **{"show_default": True, **keywords})
+        self.envvar = "OCRTET_" + self.opts[0].removeprefix("--").replace("-", "_").upper()
+
+    def value_from_envvar(self, ctx: click.Context) -> Any:
+        """Several values are parted as a shell would, and by commas unless they may hold one."""
+        text = self.resolve_envvar_value(ctx)
+        if text is None or not self.multiple:
+            return super().value_from_envvar(ctx)
+        if self.name == "repository":
+            return text.split(":")
+        if self.name in ("triton_arg", "inputs", "outputs", "settings"):
+            return shlex.split(text)
+        return text.replace(",", " ").split()
+
+
+def flag(*names: str, **keywords: Any) -> Callable[[Command], Command]:
+    return click.option(*names, cls=Flag, **keywords)
+
+
+def with_settings(command: Command) -> Command:
+    """Give a command the flags of each settings class among its parameters."""
+    classes = {
+        name: hint
+        for name, hint in get_type_hints(command).items()
+        if not get_origin(hint) and isinstance(hint, type) and issubclass(hint, BaseModel)
+    }
+    fields = {name: field for hint in classes.values() for name, field in hint.model_fields.items()}
+
+    @functools.wraps(command)
+    def wrapper(**given: Any) -> None:
+        settings = {name: _validated(hint, given) for name, hint in classes.items()}
+        command(**settings, **{name: value for name, value in given.items() if name not in fields})
+
+    result: Command = wrapper
+    for name, field in reversed(fields.items()):
+        word = name.replace("_", "-")
+        spelling = f"--{word}/--no-{word}" if field.default is True else f"--{word}"
+        result = flag(spelling, **_keywords(field))(result)
+    return result
+
+
+def _keywords(field: FieldInfo) -> dict[str, Any]:
+    keywords: dict[str, Any] = {"help": field.description, "default": field.default}
+    if field.annotation is bool:
+        return keywords | {"is_flag": True}
+    if get_origin(field.annotation) is Literal:
+        return keywords | {"type": click.Choice(get_args(field.annotation))}
+    if Path.__name__ in str(field.annotation):
+        keywords["metavar"] = "PATH"
+    if field.annotation is float:
+        keywords["type"] = float
+    return keywords | {"multiple": get_origin(field.annotation) is list}
+
+
+def _validated(settings: type[BaseModel], given: dict[str, Any]) -> BaseModel:
+    try:
+        return settings.model_validate({name: given[name] for name in settings.model_fields})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        field = settings.model_fields[name]
+        value = f" {fault['input']}" if field.repr else ""
+        cause = "Wrong form" if fault["type"] == "string_pattern_mismatch" else fault["msg"]
+        raise click.UsageError(
+            f"--{name.replace('_', '-')}{value}: {cause}. {field.description}"
+        ) from None

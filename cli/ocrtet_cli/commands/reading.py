@@ -1,0 +1,60 @@
+"""`read`."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from ocrtet_cli.commands.flags import flag, with_settings
+from ocrtet_cli.config import EngineConfig
+from ocrtet_client import Options
+from ocrtet_client.rest import Format
+from ocrtet_gateway.logs import configure_logging
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True))
+@with_settings
+@flag("--url", help="A running gateway. Without one, a private server is started.")
+@flag("--api-key", help="That gateway's key.")
+@flag("--format", type=click.Choice(get_args(Format)), default="text")
+@flag("--out", type=_FOLDER, help="Write one result a file here, skipping those already done.")
+@flag("--draw", type=_FOLDER, help="Write each page here with its boxes and their order.")
+@flag("--jobs", type=click.IntRange(1), default=4, help="Files to read at once.")
+@flag("--pages", help="Which pages to read, as in 1-3,7.")
+@flag("--dpi", type=int, help="The resolution at which PDFs are rendered.")
+@flag("--pipeline", help="Another ensemble than ocr.")
+@flag("--password", help="For locked PDFs. OCRTET_PASSWORD keeps it out of the process list.")
+def read(
+    paths: tuple[str, ...],
+    options: Options,
+    engine: EngineConfig,
+    url: str | None,
+    api_key: str | None,
+    format: Format,
+    out: Path | None,
+    draw: Path | None,
+    jobs: int,
+    **query: Any,
+) -> None:
+    """Read files and folders; `-` is standard input. Only results go to standard output."""
+    from ocrtet_cli.reading.batch import Batch, read_all
+    from ocrtet_cli.reading.inputs import find_inputs
+
+    configure_logging(level=logging.WARNING)
+    inputs = find_inputs(paths, leave_out=[folder for folder in (out, draw) if folder])
+    if format in ("pdf", "hocr", "alto") and len(inputs) > 1 and not out:
+        raise click.UsageError(f"Several {format} files cannot share standard output; add --out.")
+    if format == "pdf" and not out and sys.stdout.isatty():
+        raise click.UsageError(
+            "A PDF would garble the terminal; add --out, or redirect the output."
+        )
+    chosen = Options.parse(options.model_dump(exclude_defaults=True))
+    batch = Batch(inputs, format, chosen, query, out, draw, jobs)
+    sys.exit(0 if read_all(batch, url, api_key, engine) else 1)

@@ -1,0 +1,1 @@
+"""Start the real tritonserver, watch it, and leave nothing behind."""

@@ -1,0 +1,1 @@
+"""`ocrtet read`: files and folders through a gateway."""

@@ -1,0 +1,41 @@
+"""A page with its boxes and their order, to see why it read as it did."""
+
+from __future__ import annotations
+
+import base64
+import io
+
+from PIL import Image, ImageDraw, ImageFont
+
+from ocrtet_client import Box, Page
+
+_COLOURS = ("#d62728", "#1f77b4", "#2ca02c", "#9467bd", "#e07000")  # by paragraph
+_LEAST_SIDE = 800
+
+
+def draw_page(page: Page) -> bytes:
+    """A PNG, drawn on the page's `extras.preview`."""
+    preview = base64.b64decode(page.extras["preview"].partition(",")[2])
+    image = Image.open(io.BytesIO(preview)).convert("RGB")
+    zoom = max(1, _LEAST_SIDE // max(image.size))
+    image = image.resize((image.width * zoom, image.height * zoom))
+    pen, font = (
+        ImageDraw.Draw(image, "RGBA"),
+        ImageFont.load_default(max(11, max(image.size) // 130)),
+    )
+
+    def scaled(box: Box) -> list[tuple[float, float]]:
+        return [(x * image.width / page.width, y * image.height / page.height) for x, y in box]
+
+    for number, line in enumerate(page.lines, 1):
+        colour, corners = _COLOURS[line.block % len(_COLOURS)], scaled(line.box)
+        for word in line.words:
+            pen.polygon(scaled(word.box), fill=colour + "28")
+        pen.polygon(corners, outline=colour)
+        x, y = corners[0]
+        label = (max(x, font.getlength(str(number))), y), str(number)
+        pen.rectangle(pen.textbbox(*label, font, anchor="ra"), fill=colour)
+        pen.text(*label, "white", font, anchor="ra")
+    file = io.BytesIO()
+    image.save(file, "PNG", compress_level=3)
+    return file.getvalue()

@@ -1,0 +1,1 @@
+"""Model repositories: read, check, tune for this machine, and add to."""

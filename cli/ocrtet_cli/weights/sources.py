@@ -1,0 +1,45 @@
+"""Find a network's published files: in --weights-dir, in the cache, or on a hub."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ocrtet_cli.config import WeightsConfig
+from ocrtet_cli.weights.catalogue import IMAGENET_LABELS, MODELS, RESNET50, HubFile, model_named
+from ocrtet_cli.weights.download import cached
+from ocrtet_cli.weights.paddle import Source, find_exports
+from ocrtet_client import SetupError
+
+
+def ocr_sources(config: WeightsConfig) -> dict[str, Source]:
+    """The detector and the recogniser. A fine-tuned export replaces the stock one of its role."""
+    model, folder = model_named(config.model), config.weights_dir
+    sources = find_exports(folder) if folder else {}
+    stock = {"detector": model.detector, "recognizer": model.recognizer}
+    wanted = {role: file for role, file in stock.items() if role not in sources}
+    if folder and not sources and (absent := [f for f in wanted.values() if not _in(folder, f)]):
+        others = [name for name, other in MODELS.items() if _in(folder, other.recognizer)]
+        hint = f" It has the files of --model {others[0]}." if set(others) - {config.model} else ""
+        raise SetupError(
+            f"{folder} lacks {' and '.join(file.name for file in absent)} for {config.model}, and "
+            f"has no inference.onnx + inference.yml folder.{hint} `ocrtet models` has the addresses."
+        )
+    paths = _locate(list(wanted.values()), config)
+    return sources | {role: Source(p, config.model) for role, p in zip(wanted, paths, strict=True)}
+
+
+def resnet_sources(config: WeightsConfig) -> list[Path]:
+    """The weights and the labels."""
+    return _locate([RESNET50, IMAGENET_LABELS], config)
+
+
+def _locate(files: list[HubFile], config: WeightsConfig) -> list[Path]:
+    local = {file: _in(config.weights_dir, file) for file in files}
+    absent = [file for file in files if not local[file]]
+    fetched = iter(cached(absent, config.cache / "weights") if absent else [])
+    return [local[file] or next(fetched) for file in files]
+
+
+def _in(folder: Path | None, file: HubFile) -> Path | None:
+    paths = [folder / name for name in file.names] if folder else []
+    return next((path for path in paths if path.is_file()), None)
