@@ -29,7 +29,7 @@ def examine(config: RuntimeConfig) -> bool:
     on_npu = config.runtime == "om" or (config.runtime == "auto" and ascend.device_count() > 0)
     socs = {entry.soc for entry in converted.values() if entry.soc}
     checks: list[tuple[str, Callable[[], object], bool]] = [
-        ("driver", _driver, on_npu),
+        ("driver", _driver, on_npu and not config.weights_dir),  # running the gears proves more
         ("CANN", _cann, False),  # only converting needs atc; ais_bench shows if the rest loads
         ("ais_bench", _ais_bench, on_npu),
         ("chip", lambda: _chip(socs), False),

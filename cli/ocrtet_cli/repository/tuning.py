@@ -29,7 +29,9 @@ _CORES_PER_INSTANCE = 4
 def chosen_devices(config: RuntimeConfig) -> list[int]:
     count = ascend.device_count()
     if config.devices is None:
-        return list(range(count))
+        return list(range(count or config.runtime == "om"))
+    # Some containers reach their cards without the usual device files; ais_bench then decides.
+    count = count or (ascend.visible_limit() if config.runtime in ("om", "torch") else 0)
     devices = list(dict.fromkeys(map(int, config.devices.split(","))))
     if max(devices) >= count:
         raise SetupError(

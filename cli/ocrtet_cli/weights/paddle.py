@@ -14,7 +14,8 @@ from ocrtet_ocr.gears import LINE_HEIGHT
 from ocrtet_ocr.normalization import Normalization
 
 _ROLES = {"DBPostProcess": "detector", "CTCLabelDecode": "recognizer"}
-_IMAGENET = {"mean": ["0.485", "0.456", "0.406"], "std": ["0.229", "0.224", "0.225"]}
+_PLAIN = Normalization()
+_IMAGENET: dict[str, Any] = {"mean": ["0.485", "0.456", "0.406"], "std": ["0.229", "0.224", "0.225"]}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,7 @@ class Source:
 
     path: Path
     model: str
-    normalization: Normalization = Normalization()
+    normalization: Normalization = _PLAIN
     alphabet: tuple[str, ...] | None = None
     """None where the graph carries its own."""
 

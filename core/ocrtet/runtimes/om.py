@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ocrtet.ascend import NO_DEVICE, device_count
 from ocrtet.files import plain_temporary_root
 from ocrtet.gear_modes import MODES, mode_for, shapes_for_gear
 from ocrtet.network import Placement, Shape
@@ -132,9 +133,10 @@ def open_session(path: Path, device: int) -> Any:
         try:
             return InferSession(device, str(copy))
         except RuntimeError as error:
+            remedy = "convert it for this chip, with a CANN no newer than this one"
             raise SetupError(
-                f"NPU {device} cannot load {path.name} ({str(error).strip()}); convert it for this "
-                "chip, with a CANN no newer than this one. `ocrtet doctor` shows both."
+                f"NPU {device} cannot load {path.name} ({str(error).strip()}); "
+                f"{remedy if device_count() else NO_DEVICE}. `ocrtet doctor` shows more."
             ) from None
 
 

@@ -22,7 +22,7 @@ def resnet_module(resnet: ResNet) -> nn.Module:
     )
 
 
-class _Residual(nn.Module):
+class _Residual(nn.Module):  # type: ignore[misc]
     def __init__(self, block: Block) -> None:
         super().__init__()
         layers = [part for layer in block.path for part in (_convolution(layer), nn.ReLU())]

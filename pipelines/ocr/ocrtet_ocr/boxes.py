@@ -16,8 +16,8 @@ _ELONGATED = 2.5
 
 def find_quads(text: Array, options: Options) -> Array:
     """Quads [N, 4, 2] in the map's pixels, each with its top edge within 45 degrees of level."""
-    mask = (text > options.detect_threshold * 255).view(np.uint8)
-    mask = cv2.dilate(mask, np.ones((2, 2), np.uint8))
+    inked = (text > options.detect_threshold * 255).view(np.uint8)
+    mask = cv2.dilate(inked, np.ones((2, 2), np.uint8))
     contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     cores = [
         contour[:, 0].astype(np.float32)
@@ -59,5 +59,14 @@ def _grown_rectangle(core: Array, angle: float, unclip_ratio: float) -> Array:
     level = core @ turn
     low, high = level.min(axis=0), level.max(axis=0)
     width, height = high - low
-    margin = unclip_ratio * width * height / (2 * (width + height))
-    return np.asarray(rectangle(*(low - margin), *(high + margin)) @ turn.T)
+    length = max(width, height)
+    # Its mean thickness, since the rectangle around a bent line is much thicker than the line.
+    thickness = min(width, height, 1.1 * cv2.contourArea(core) / length) if MEAN else min(width, height)
+    margin = unclip_ratio * length * thickness / (2 * (length + thickness))
+    margins = np.array([margin, max(0, VR * margin - BIAS)])[:: 1 if width >= height else -1]
+    if length < 1.5 * thickness:
+        margins[:] = margin
+    return np.asarray(rectangle(*(low - margins), *(high + margins)) @ turn.T)
+
+
+MEAN, VR, BIAS = True, 1.0, 0.0

@@ -55,7 +55,7 @@ def detect_lines(page: Array, detector: Network, options: Options) -> Array:
     quads = _with_small_text(page, quads, scale, detector, options)
     if largest * scale > 1.5 * _LARGE_TEXT:
         distant = _look(page, 0.6 * _LARGE_TEXT / largest, detector, options)
-        quads = merge_looks(distant[thicknesses(distant) * scale > _LARGE_TEXT], quads)
+        quads = merge_looks(distant[thicknesses(distant) * scale > _LARGE_TEXT], quads, scale)
     return quads
 
 
@@ -92,9 +92,8 @@ def _with_small_text(
     if not region.size or closer < 1.2 * scale:
         return quads
     inside = contains(rectangle(left, top, right, bottom), quads.mean(axis=1))
-    found = _look(region, closer, detector, options) + np.float32([left, top])
-    large = quads[inside & (sizes * closer > _LARGE_TEXT)]
-    return np.concatenate([quads[~inside], merge_looks(large, found)])
+    found = _look(region, closer, detector, options) + np.array([left, top], np.float32)
+    return np.concatenate([quads[~inside], merge_looks(quads[inside], found, closer)])
 
 
 def _affordable(image: Array, scale: float) -> float:
@@ -119,18 +118,25 @@ def _region(quads: Array, chosen: Array, width: int, height: int) -> list[int]:
         low, high = grown
 
 
-def merge_looks(large: Array, close: Array) -> Array:
-    """Large lines seen from afar replace their own fragments among those seen close up."""
+def merge_looks(distant: Array, close: Array, close_scale: float) -> Array:
+    """The closer look wins, but for lines that were too large for it or that it largely missed."""
     centres, sizes = close.mean(axis=1), thicknesses(close)
+    extents = np.maximum(lengths(close), heights(close))
     replaced = np.zeros(len(close), bool)
-    whole = []
-    for quad in large:
-        inside = contains(quad, centres)
-        # From afar, a paragraph of small print can pass for one large line.
-        if not inside.any() or sizes[inside].max() > 0.55 * thicknesses(quad):
-            replaced |= inside
-            whole.append(quad)
-    return np.array([*whole, *close[~replaced]], np.float32).reshape(-1, 4, 2)
+    kept = []
+    for quad, size in zip(distant, thicknesses(distant), strict=True):
+        parts, extent = contains(quad, centres), max(lengths(quad), heights(quad))
+        if parts.any():
+            # From afar, a paragraph of small print can pass for one large line.
+            one_line = sizes[parts].max() > 0.55 * size
+            large = size * close_scale > _LARGE_TEXT and extents[parts].max() < extent
+            better = one_line and (large or extents[parts].sum() < 0.75 * extent)
+        else:
+            better = not contains(close, quad.mean(axis=0)).any()
+        if better:
+            replaced |= parts
+            kept.append(quad)
+    return np.array([*kept, *close[~replaced]], np.float32).reshape(-1, 4, 2)
 
 
 def _look(page: Array, scale: float, detector: Network, options: Options) -> Array:
@@ -140,7 +146,7 @@ def _look(page: Array, scale: float, detector: Network, options: Options) -> Arr
     margin = _MARGIN if min(size) < _TIGHT_CROP else 0
     if margin:
         colour = border_colour(image)
-        image = cv2.copyMakeBorder(image, *[margin] * 4, cv2.BORDER_CONSTANT, value=colour)
+        image = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=colour)
     quads = find_quads(text_map(image, detector), options)
     return np.asarray((quads - margin) * np.divide((width, height), size), np.float32)
 
@@ -149,4 +155,5 @@ def _resized(image: Array, size: tuple[int, int]) -> Array:
     # Halving averages every pixel, like INTER_AREA at any ratio, and is ten times faster.
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-    return cv2.resize(image, size)
+    enlarging = size[0] > 1.1 * image.shape[1]
+    return cv2.resize(image, size, interpolation=cv2.INTER_CUBIC if enlarging else cv2.INTER_LINEAR)

@@ -17,14 +17,16 @@ class Effort:
     """About how many characters of such lines it takes."""
     wanted_text: float
     """Their thickness at that closer look."""
-    squeeze: float
-    """Lines are first read at this share of their natural width."""
+    letter_width: float
+    """Lines are narrowed until a Latin letter has this many of the recogniser's pixels."""
+    ideograph_width: float
+    """The same for a CJK character."""
     doubt: float
-    """A squeezed line read with less confidence is read again at its natural width."""
+    """A line read with less confidence is read again, wider."""
 
 
 EFFORTS = {
-    "fast": Effort(640, 1.0, 11, 60, 16, squeeze=0.65, doubt=0.8),
-    "balanced": Effort(800, 1.0, 14, 30, 20, squeeze=0.8, doubt=0.9),
-    "best": Effort(1120, 1.5, 18, 10, 26, squeeze=1.0, doubt=0.0),
+    "fast": Effort(640, 1.0, 11, 60, 16, letter_width=14, ideograph_width=22, doubt=0.8),
+    "balanced": Effort(800, 1.0, 14, 30, 20, letter_width=16, ideograph_width=26, doubt=0.93),
+    "best": Effort(1120, 1.5, 18, 10, 26, letter_width=20, ideograph_width=36, doubt=0.97),
 }

@@ -45,7 +45,7 @@ def rotation(angle: float) -> Array:
 
 def turned(quad: Array, quarters: int) -> Array:
     """The same area, for text that is turned this many quarters clockwise."""
-    return quad[(np.arange(4) + quarters) % 4]
+    return np.asarray(quad[(np.arange(4) + quarters) % 4])
 
 
 def section(quad: Array, start: float, end: float) -> Array:
@@ -61,11 +61,11 @@ def section(quad: Array, start: float, end: float) -> Array:
     )
 
 
-def contains(quad: Array, points: Array) -> Array:
-    """Which of the points [N, 2] lie inside a rectangular quad."""
-    sides = np.stack([quad[1] - quad[0], quad[3] - quad[0]], axis=1)
-    along = (points - quad[0]) @ sides
-    return np.asarray(((along >= 0) & (along <= (sides**2).sum(axis=0))).all(axis=1))
+def contains(quads: Array, points: Array) -> Array:
+    """Whether points lie inside rectangular quads: many in one, or one in many."""
+    sides = quads[..., [1, 3], :] - quads[..., :1, :]
+    along = ((points[..., None, :] - quads[..., :1, :]) * sides).sum(axis=-1)
+    return np.asarray(((along >= 0) & (along <= (sides**2).sum(axis=-1))).all(axis=-1))
 
 
 def weighted_median(values: Array, weights: Array) -> float:

@@ -58,9 +58,9 @@ class Reader:
         list(self._pool.map(self._run, self._batches([p for line in lines for p in line])))
         return [self._decode(line) for line in lines]
 
-    def is_squeezed(self, strip: Strip) -> bool:
-        """Whether reading it at its natural width would show the network noticeably more."""
-        return self._pieces(strip)[0].line_width < 0.95 * strip.natural_width
+    def drawn_width(self, strip: Strip) -> int:
+        """How wide the network sees it, which depends on the gears."""
+        return self._pieces(strip)[0].line_width
 
     def warm_up(self) -> None:
         image = np.zeros((LINE_HEIGHT, self._widths[0], 3), np.uint8)

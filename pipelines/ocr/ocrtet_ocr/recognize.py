@@ -7,7 +7,6 @@ pages of a batch share the network's batches without knowing of one another.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -15,7 +14,7 @@ from typing import TypeVar
 from ocrtet import Array
 from ocrtet_client import Options
 from ocrtet_client.results import Angle
-from ocrtet_ocr import orientation
+from ocrtet_ocr import orientation, widths
 from ocrtet_ocr.ctc import Reading
 from ocrtet_ocr.effort import EFFORTS
 from ocrtet_ocr.geometry import rectangle, turned
@@ -60,6 +59,8 @@ class _Line:
     vertical: bool = False
     readings: dict[int, Reading] = field(default_factory=dict)
     """By turn."""
+    squeezes: dict[int, float] = field(default_factory=dict)
+    """What each reading was made at."""
 
     @property
     def reading(self) -> Reading:
@@ -82,6 +83,7 @@ class _PageReading:
         self._page = page
         self._reader = reader
         self._effort = EFFORTS[page.options.quality]
+        self._squeeze = widths.FIRST_SQUEEZE
         shapes = orientation.aspects(page.quads).tolist()
         self._lines = [_Line(*pair) for pair in zip(page.quads, shapes, strict=True)]
 
@@ -89,8 +91,9 @@ class _PageReading:
         options = self._page.options
         if options.mode == "detect" or not self._lines:
             return Recognized(lines=[line.recognized() for line in self._lines])
+        page_turn = yield from self._read_sample()
         if options.orientation:
-            yield from self._read_in_any_direction()
+            yield from self._read_in_any_direction(page_turn)
         else:
             yield from self._read([(line, 0) for line in self._lines])
         yield from self._reread_doubtful()
@@ -101,14 +104,13 @@ class _PageReading:
         ]
         if options.orientation and lines:
             yield from self._find_vertical(lines)
-        votes = Counter({0: 0.0})
+        votes = [0.0] * 4
         for line in lines:
             votes[(line.turn - line.vertical) % 4] += line.reading.evidence
-        angle = _ANGLES[votes.most_common(1)[0][0]]
+        angle = _ANGLES[votes.index(max(votes))]
         return Recognized(angle=angle, lines=[line.recognized() for line in lines])
 
-    def _read_in_any_direction(self) -> Rounds[None]:
-        page_turn = yield from self._page_turn()
+    def _read_in_any_direction(self, page_turn: int) -> Rounds[None]:
         for line in self._lines:
             line.turn = orientation.first_turn(line.aspect, page_turn)
         yield from self._read([(line, line.turn) for line in self._lines])
@@ -122,30 +124,33 @@ class _PageReading:
             if orientation.is_better([line.readings[turn]], [line.reading]):
                 line.turn = turn
 
-    def _page_turn(self) -> Rounds[int]:
+    def _read_sample(self) -> Rounds[int]:
+        """Settle how narrow the page's lines may be drawn, and return the page's turn."""
         axis, chosen = orientation.sample_lines(self._page.quads)
-        if not chosen:
+        if not chosen or (axis and not self._page.options.orientation):
             return 0
-        sample = [self._lines[index] for index in chosen]
-        forwards = yield from self._read([(line, axis) for line in sample])
-        if orientation.mean_confidence(forwards) >= orientation.SURE:
-            return axis
-        backwards = yield from self._read([(line, axis + 2) for line in sample])
-        if orientation.is_better(backwards, forwards):
-            return axis + 2
-        # Rules and barcodes stand upright too, and say nothing of the page.
-        return axis if orientation.mean_confidence(forwards) >= 0.6 else 0
+        sample, turn = [self._lines[index] for index in chosen], axis
+        readings = yield from self._read([(line, turn) for line in sample])
+        if self._page.options.orientation and orientation.mean_confidence(readings) < orientation.SURE:
+            backwards = yield from self._read([(line, axis + 2) for line in sample])
+            if orientation.is_better(backwards, readings):
+                turn, readings = axis + 2, backwards
+        if orientation.mean_confidence(readings) < 0.6:
+            return 0  # rules and barcodes have a direction too, and say nothing of the page
+        natural = [self._strip(line, turn, 1).natural_width for line in sample]
+        self._squeeze = widths.page_squeeze(readings, natural, self._effort)
+        return turn
 
     def _reread_doubtful(self) -> Rounds[None]:
-        doubtful = [
-            line
-            for line in self._lines
-            if line.reading.confidence < self._effort.doubt
-            and self._reader.is_squeezed(self._strip(line, line.turn, self._effort.squeeze))
-        ]
-        readings = yield [self._strip(line, line.turn, 1.0) for line in doubtful]
-        for line, reading in zip(doubtful, readings, strict=True):
-            if reading.evidence > line.reading.evidence:
+        doubtful = []
+        for line in self._lines:
+            first = self._strip(line, line.turn, line.squeezes[line.turn])
+            drawn = self._reader.drawn_width(first)
+            if wider := widths.second_squeeze(line.reading, first.natural_width, drawn, self._effort):
+                doubtful.append((line, self._strip(line, line.turn, wider)))
+        readings = yield [strip for _, strip in doubtful]
+        for (line, _), reading in zip(doubtful, readings, strict=True):
+            if widths.is_clearer(reading, line.reading):
                 line.readings[line.turn] = reading
 
     def _find_vertical(self, lines: list[_Line]) -> Rounds[None]:
@@ -169,9 +174,9 @@ class _PageReading:
 
     def _read(self, wanted: list[tuple[_Line, int]]) -> Rounds[list[Reading]]:
         new = [(line, turn) for line, turn in wanted if turn not in line.readings]
-        readings = yield [self._strip(line, turn, self._effort.squeeze) for line, turn in new]
+        readings = yield [self._strip(line, turn, self._squeeze) for line, turn in new]
         for (line, turn), reading in zip(new, readings, strict=True):
-            line.readings[turn] = reading
+            line.readings[turn], line.squeezes[turn] = reading, self._squeeze
         return [line.readings[turn] for line, turn in wanted]
 
     def _strip(self, line: _Line, turn: int, squeeze: float) -> Strip:

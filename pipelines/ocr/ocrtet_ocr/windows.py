@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,7 +27,7 @@ class Window:
 def plan_windows(natural: int, squeeze: float, gears: Sequence[int]) -> list[Window]:
     """Cover a line `natural` pixels long, drawn at no less than `squeeze` of that.
 
-    The last window ends where the drawn line does. It depends on this line alone.
+    A `squeeze` above 1 stretches it. The last window ends where the drawn line does. It depends on this line alone.
     """
     widest = gears[-1]
     windows: list[Window] = []
@@ -36,7 +37,7 @@ def plan_windows(natural: int, squeeze: float, gears: Sequence[int]) -> list[Win
         start += widest - min(_OVERLAP, widest // 2 // COLUMN_WIDTH * COLUMN_WIDTH)
     gear = next(gear for gear in gears if gear >= natural * squeeze - start)
     # Room that the gear has to spare goes to squeezing less, not to padding.
-    return [*windows, Window(start, min(gear, natural - start), gear)]
+    return [*windows, Window(start, min(gear, max(natural, math.ceil(natural * squeeze)) - start), gear)]
 
 
 def join_windows(windows: Sequence[Window], columns: Sequence[Array]) -> Array:

@@ -1,0 +1,48 @@
+# `make serve` and `make test` set up all that they need in .venv.
+
+SUITS := import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))
+PYTHON ?= $(shell for p in python3 python3.12 python3.11 python3.10; do \
+	$$p -c '$(SUITS)' 2>/dev/null && echo $$p && break; done)
+PIP := .venv/bin/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: serve test check weights extras lock
+
+serve: .venv/.runtime
+	@exec .venv/bin/ocrtet serve $(ARGS)
+
+test: .venv/.dev weights
+	.venv/bin/python tests/fetch.py ascend
+	.venv/bin/python -m pytest $(ARGS)
+
+check: .venv/.dev
+	.venv/bin/ruff format --check .
+	.venv/bin/ruff check .
+	.venv/bin/mypy
+
+# The tests' copy of the weights, in .weights.
+weights: .venv/.runtime
+	.venv/bin/python tests/fetch.py weights
+
+# The large packages that some tests need, and skip without.
+extras: .venv/.dev
+	.venv/bin/python tests/fetch.py torch paddlex peers
+
+lock:
+	uv pip compile --quiet --universal --python-version 3.10 --no-header --no-annotate \
+		pyproject.toml -o requirements.txt
+	uv pip compile --quiet --universal --python-version 3.10 --no-header --no-annotate \
+		pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt
+
+.venv/.made:
+	@test -n "$(PYTHON)" || { echo "ocrtet needs Python 3.10, 3.11 or 3.12 on PATH."; exit 1; }
+	$(PYTHON) -m venv .venv
+	@touch $@
+
+.venv/.runtime: .venv/.made requirements.txt pyproject.toml
+	@echo "Installing into .venv; this takes a minute or two."
+	$(PIP) -r requirements.txt -e .
+	@touch $@
+
+.venv/.dev: .venv/.runtime requirements-dev.txt
+	$(PIP) -r requirements-dev.txt
+	@touch $@

@@ -1,0 +1,125 @@
+"""A real `ocrtet` process on free loopback ports, for benchmarks and tests."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import httpx
+import psutil
+
+OCRTET = [sys.executable, "-m", "ocrtet_cli"]
+_handed_out: set[int] = set()
+
+
+def free_port() -> int:
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port: int = probe.getsockname()[1]
+        if port not in _handed_out:
+            _handed_out.add(port)
+            return port
+
+
+def wait_for(condition: Callable[[], Any], seconds: float = 120) -> float:
+    """Return how long it took."""
+    start = time.monotonic()
+    while not condition():
+        if time.monotonic() - start > seconds:
+            raise TimeoutError(f"Still waiting after {seconds} s.")
+        time.sleep(0.05)
+    return time.monotonic() - start
+
+
+def memory_of(process: psutil.Process) -> int:
+    """The proportional set size of a process and all below it, in bytes."""
+    total = 0
+    for member in (process, *process.children(recursive=True)):
+        with suppress(psutil.Error):
+            total += member.memory_full_info().pss
+    return total
+
+
+class Running:
+    """`Running("serve", ...)` or `Running("gateway", ...)`. As a context, it waits until ready."""
+
+    def __init__(
+        self,
+        *arguments: object,
+        env: Mapping[str, object] | None = None,
+        command: Sequence[object] = OCRTET,
+        cwd: Path | None = None,
+        verify: Any = True,
+    ) -> None:
+        names = ("PORT", "TRITON_GRPC_PORT", "TRITON_HTTP_PORT", "TRITON_METRICS_PORT")
+        given = {f"OCRTET_{name}": free_port() for name in names} | dict(env or {})
+        port, self.grpc, self.http, self.metrics = (f"127.0.0.1:{given[f'OCRTET_{n}']}" for n in names)
+        self.url = f"{'https' if '--tls-cert' in arguments else 'http'}://{port}"
+        self.client = httpx.Client(base_url=self.url, timeout=300, trust_env=False, verify=verify)
+        self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115 - closed in `stop`
+        self._last_log: str | None = None
+        self.process = psutil.Popen(
+            [*map(str, command), *map(str, arguments)],
+            env=os.environ | {name: str(value) for name, value in given.items()},
+            cwd=cwd,
+            stdout=self._log,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+
+    def __enter__(self) -> Running:
+        try:
+            wait_for(self._has_started, 300)
+        except BaseException:
+            self.stop()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    @property
+    def log(self) -> str:
+        return self._last_log or Path(self._log.name).read_text(errors="replace")
+
+    def is_ready(self) -> bool:
+        try:
+            return self.client.get("/health/ready").is_success
+        except httpx.TransportError:
+            return False
+
+    def post(self, data: bytes, path: str = "/ocr", **query: Any) -> httpx.Response:
+        return self.client.post(path, files={"file": data}, params=query)
+
+    def triton(self) -> psutil.Process:
+        return next(child for child in self.process.children() if child.name() == "tritonserver")
+
+    def stub(self, model: str) -> psutil.Process:
+        return next(x for x in self.triton().children() if f"/{model}/" in " ".join(x.cmdline()))
+
+    def stop(self) -> None:
+        if self.process.poll() is None:
+            self.process.send_signal(signal.SIGTERM)
+            try:
+                self.process.wait(60)
+            except psutil.TimeoutExpired:
+                self.process.kill()
+        if not self._log.closed:
+            self._last_log = self.log or " "
+            self._log.close()
+            self.client.close()
+
+    def _has_started(self) -> bool:
+        if self.process.poll() is not None:
+            raise RuntimeError(f"ocrtet ended with {self.process.returncode}:\n{self.log}")
+        is_gateway = "Listening on" in self.log and ", for " in self.log
+        return self.is_ready() if is_gateway else "Ready:" in self.log

@@ -1,0 +1,38 @@
+# Triton and the gateway as two services: docker compose up
+# To serve weights that you already have, mount their folder on triton and set OCRTET_WEIGHTS_DIR.
+services:
+  triton:
+    build: .
+    command: [serve, --no-gateway, --triton-host, 0.0.0.0]
+    environment:
+      OCRTET_MODEL: ${OCRTET_MODEL:-ppocr-v4}
+    volumes:
+      - cache:/cache
+    ports:
+      # Triton knows no keys, so its ports stay on the host's loopback.
+      - 127.0.0.1:8000:8000
+      - 127.0.0.1:8001:8001
+      - 127.0.0.1:8002:8002
+    shm_size: 2gb
+    init: true
+    restart: unless-stopped
+    stop_grace_period: 45s
+
+  gateway:
+    build: .
+    command: [gateway, --host, 0.0.0.0, --triton, "triton:8001"]
+    environment:
+      OCRTET_API_KEY: ${OCRTET_API_KEY:-}
+    ports:
+      - ${OCRTET_PUBLISH:-127.0.0.1:8080}:8080
+    depends_on: [triton]
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/health/ready')"]
+      interval: 10s
+      start_period: 5m
+    init: true
+    restart: unless-stopped
+    stop_grace_period: 70s
+
+volumes:
+  cache:

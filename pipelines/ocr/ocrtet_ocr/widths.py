@@ -1,0 +1,53 @@
+"""How wide to draw a line for the recogniser, whose time is in proportion to that width.
+
+CTC needs about two columns for each character, and drops letters below that. Chinese and wide
+type have far more at their natural width, and small crowded print has fewer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from statistics import median
+
+from ocrtet_ocr.ctc import Reading
+from ocrtet_ocr.effort import Effort
+from ocrtet_ocr.scripts import is_cjk
+
+FIRST_SQUEEZE = 0.9
+"""Until a sample has shown what the page's type is like."""
+
+_NARROWEST, _WIDEST = 0.6, 1.4
+_CROWDED = 0.85
+_ROOMY = 1.25
+
+
+def page_squeeze(sample: Sequence[Reading], natural_widths: Sequence[int], effort: Effort) -> float:
+    wanted = [
+        _room_for(reading, effort) / width
+        for reading, width in zip(sample, natural_widths, strict=True)
+    ]
+    return min(max(median(wanted), _NARROWEST), _WIDEST)
+
+
+def second_squeeze(reading: Reading, natural: int, drawn: int, effort: Effort) -> float | None:
+    """The width for a second reading, if the first was crowded or unsure and wider may help."""
+    room = _room_for(reading, effort)
+    weakest = min((character.confidence for character in reading.characters), default=0.0)
+    if drawn >= _CROWDED * room and reading.confidence >= effort.doubt and weakest >= WEAK:
+        return None
+    wider = min(max(_ROOMY * room, natural), _WIDEST * natural)
+    return wider / natural if wider > 1.1 * drawn else None
+
+
+WEAK = 0.0
+
+
+def is_clearer(second: Reading, first: Reading) -> bool:
+    return second.evidence > first.evidence
+
+
+def _room_for(reading: Reading, effort: Effort) -> float:
+    return sum(
+        effort.ideograph_width if is_cjk(character.text) else effort.letter_width
+        for character in reading.characters
+    )

@@ -1,0 +1,106 @@
+import hashlib
+import shutil
+
+import onnx
+import pytest
+import yaml
+from running import Running
+
+from ocrtet_cli.config import WeightsConfig
+from ocrtet_cli.weights.catalogue import MODELS, HubFile
+from ocrtet_cli.weights.download import cached
+from ocrtet_cli.weights.paddle import find_exports
+from ocrtet_cli.weights.prepare import prepared
+from ocrtet_client import SetupError
+from support.drawing import png, texts_of
+from support.places import WEIGHTS, ocrtet
+from support.web import serving
+
+DATA = b"weights" * 1000
+FILE = HubFile("net.onnx", hashlib.sha256(DATA).hexdigest(), "first", "second")
+GOOD = (200, {}, DATA)
+FAULTS = {
+    "404": (404, {}, b""),
+    "cut short": (200, {"Content-Length": len(DATA)}, DATA[:100]),
+    "wrong digest": (200, {}, DATA[::-1]),
+}
+V4 = MODELS["ppocr-v4"]
+
+
+def use_hub(monkeypatch, url):
+    monkeypatch.setenv("MODELSCOPE_ENDPOINT", url)
+    monkeypatch.setenv("HF_ENDPOINT", url)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_one_hub_falls_back_to_the_other_and_follows_its_redirect(tmp_path, monkeypatch, fault):
+    answers = {"/first": FAULTS[fault], "/second": (302, {"Location": "/cdn"}, b""), "/cdn": GOOD}
+    with serving(answers.get) as (url, asked):
+        use_hub(monkeypatch, url)
+        for _ in range(2):  # the second time touches no network
+            assert cached([FILE], tmp_path)[0].read_bytes() == DATA
+            assert asked == ["/first", "/second", "/cdn"]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_failed_download_leaves_nothing(tmp_path, monkeypatch, fault):
+    with serving(lambda _: FAULTS[fault]) as (url, _):
+        use_hub(monkeypatch, url)
+        with pytest.raises(SetupError, match=f"{url}/second"):
+            cached([FILE], tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} <= {".lock"}
+
+
+def test_a_first_start_downloads_into_the_cache(tmp_path, monkeypatch):
+    with serving(lambda path: (200, {}, (WEIGHTS / path.split("/")[-1]).read_bytes())) as (url, _):
+        use_hub(monkeypatch, url)
+        done = ocrtet("prepare", env={"OCRTET_WEIGHTS_DIR": "", "OCRTET_CACHE_DIR": tmp_path})
+    assert done.returncode == 0 and "100%" in done.stderr
+    assert [folder.startswith(str(tmp_path)) for folder in done.stdout.splitlines()] == [True] * 2
+
+
+def test_with_no_hub_it_names_the_files_their_addresses_and_the_flag(tmp_path):
+    env = {"OCRTET_WEIGHTS_DIR": "", "OCRTET_CACHE_DIR": tmp_path}
+    done = ocrtet("read", __file__, env=env)
+    wanted = ["--weights-dir", *V4.detector.urls(), *V4.recognizer.urls()]
+    assert done.returncode == 1 and all(text in done.stderr for text in wanted)
+
+
+def export(folder, file, config):
+    folder.mkdir(parents=True)
+    shutil.copy(WEIGHTS / file.name, folder / "inference.onnx")
+    text = yaml.safe_dump(config, allow_unicode=True)
+    (folder / "inference.yml").write_text("\ufeff" + text, newline="\r\n")
+
+
+def recognizer_config(change=lambda letters: letters):
+    letters = onnx.load(WEIGHTS / V4.recognizer.name).metadata_props[0].value.split("\n")
+    alphabet = change([letter for letter in letters if letter])
+    return {"PostProcess": {"name": "CTCLabelDecode", "character_dict": alphabet}}
+
+
+def test_paddles_own_folders_are_served_with_their_own_alphabet(tmp_path):
+    normalize = {"NormalizeImage": {"scale": "1./255.", "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}}
+    detector = {"PreProcess": {"transform_ops": [normalize]}, "PostProcess": {"name": "DBPostProcess"}}
+    export(tmp_path / "my det", V4.detector, detector)
+    export(tmp_path / "识别", V4.recognizer, recognizer_config(lambda x: [c.swapcase() for c in x]))
+    assert find_exports(tmp_path)["detector"].normalization.mean == pytest.approx((0.485, 0.456, 0.406))
+    with Running("serve", "--weights-dir", tmp_path, "--cache-dir", tmp_path / "缓 存") as server:
+        assert texts_of(server.post(png("Fine tuned 42"))) == ["fINE TUNED 42"]
+
+
+def test_an_alphabet_of_the_wrong_length_is_refused(tmp_path):
+    export(tmp_path / "rec", V4.recognizer, recognizer_config(lambda letters: letters[1:]))
+    shutil.copy(WEIGHTS / V4.detector.name, tmp_path)
+    with pytest.raises(SetupError, match="6623 characters and its alphabet lists 6622"):
+        prepared("recognizer", WeightsConfig(weights_dir=tmp_path, cache_dir=tmp_path))
+
+
+def test_missing_and_damaged_files_are_named(tmp_path):
+    config = WeightsConfig(weights_dir=tmp_path, cache_dir=tmp_path)
+    with pytest.raises(SetupError, match=f"lacks {V4.detector.name}"):
+        prepared("detector", config)
+    for file in (V4.detector, V4.recognizer):
+        (tmp_path / file.name).write_bytes((WEIGHTS / file.name).read_bytes()[:5000])
+    with pytest.raises(SetupError, match=f"{V4.detector.name} is damaged"):
+        prepared("detector", config)

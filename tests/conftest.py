@@ -1,0 +1,68 @@
+import os
+
+import httpx
+import pytest
+from hypothesis import settings
+from running import Running, free_port
+
+from ocrtet_cli.weights.catalogue import IMAGENET_LABELS, RESNET50
+from ocrtet_cli.weights.download import cached
+from ocrtet_client import SetupError
+from support.places import WEIGHTS, need
+from support.scoring import sample_sets, served_f1
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _environment():
+    """Every process that a test starts has the test weights, and finds no hub."""
+    if not WEIGHTS.exists():
+        pytest.exit("The test weights are missing; run `make weights`.", 1)
+    try:
+        cached([RESNET50, IMAGENET_LABELS], WEIGHTS / "cache/weights")
+    except (SetupError, httpx.HTTPError) as error:
+        print(error)  # the classifier's tests skip
+    nowhere = f"http://127.0.0.1:{free_port()}"
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("OCRTET_")]:
+            patch.delenv(name)
+        patch.setenv("OCRTET_WEIGHTS_DIR", str(WEIGHTS))
+        patch.setenv("OCRTET_CACHE_DIR", str(WEIGHTS / "cache"))
+        patch.setenv("HF_ENDPOINT", nowhere)
+        patch.setenv("MODELSCOPE_ENDPOINT", nowhere)
+        yield
+
+
+def _has_resnet():
+    return all((WEIGHTS / "cache/weights" / f.name).exists() for f in (RESNET50, IMAGENET_LABELS))
+
+
+@pytest.fixture(scope="session")
+def resnet():
+    need(_has_resnet(), "ResNet-50's weights from Hugging Face")
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The default model, with the classifiers beside it."""
+    extras = ["--load=classify", "--load=ocr_classify", "--load=resnet50"] * _has_resnet()
+    with Running("serve", *extras) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server_v6():
+    with Running("serve", "--model", "ppocr-v6-small") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def few_pages(tmp_path_factory):
+    return sample_sets(tmp_path_factory.mktemp("sets"), pages=1)
+
+
+@pytest.fixture(scope="session")
+def default_f1(server, few_pages):
+    return served_f1(few_pages, server)

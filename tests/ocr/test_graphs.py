@@ -1,0 +1,40 @@
+"""The prepared graphs compute what the published ones do."""
+
+import numpy as np
+import onnx
+import pytest
+
+from ocrtet import Placement, open_network
+from ocrtet.manifest import Manifest
+from ocrtet_cli.config import WeightsConfig
+from ocrtet_cli.weights.catalogue import MODELS
+from ocrtet_cli.weights.prepare import prepared
+from support.drawing import draw
+from support.places import WEIGHTS
+
+pytestmark = pytest.mark.parametrize("model", ["ppocr-v4", "ppocr-v6-small"])
+REFERENCE = Placement("onnxruntime")
+
+
+def both(model, name, pixels):
+    folder = prepared(name, WeightsConfig(model=model, weights_dir=WEIGHTS, cache_dir=WEIGHTS / "cache"))
+    entry = Manifest.read(folder).networks[name]
+    constants = map(onnx.numpy_helper.to_array, onnx.load(folder / entry.file).graph.initializer)
+    assert max(np.abs(c).max() for c in constants if c.size and c.dtype == np.float32) < 65504
+    planes = (pixels[..., ::-1].transpose(0, 3, 1, 2) / 127.5 - 1).astype(np.float32)
+    published = open_network(WEIGHTS / getattr(MODELS[model], name).name, REFERENCE).run(planes)[0]
+    masks = [np.ones((1, published.shape[-1]), np.uint8)] * (name == "recognizer")
+    return open_network(folder / entry.file, REFERENCE).run(pixels, *masks), published
+
+
+def test_detector(model):
+    pixels = np.asarray(draw(["red text"], ink="red", canvas=(320, 160)))[None]
+    (ours,), theirs = both(model, "detector", pixels)
+    assert theirs.max() > 0.9 and np.abs(ours - 255 * theirs).max() < 1.5
+
+
+def test_recognizer(model):
+    pixels = np.asarray(draw(["red text 42"], ink="red", canvas=(320, 48), at=(4, 6)))[None]
+    (best, confidence, space), theirs = both(model, "recognizer", pixels)
+    assert best.any() and (best == theirs.argmax(axis=2)).all()
+    assert np.allclose([confidence, space], [theirs.max(axis=2), theirs[..., -1]], atol=1e-3)

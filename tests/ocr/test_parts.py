@@ -1,0 +1,104 @@
+"""Geometry and decoding, without a network."""
+
+from itertools import groupby, pairwise
+
+import cv2
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ocrtet_client import Options
+from ocrtet_ocr.boxes import find_quads
+from ocrtet_ocr.crops import crop_line
+from ocrtet_ocr.ctc import COLUMN, decode
+from ocrtet_ocr.detect import merge_looks
+from ocrtet_ocr.geometry import contains, directions, rectangle, rotation, turned
+from ocrtet_ocr.tiles import text_map
+from ocrtet_ocr.windows import join_windows, plan_windows
+
+ALPHABET = "ab12中文"
+WIDTHS = [96, 320, 800]
+
+
+def columns(labels, hints=None):
+    hints = hints or {}
+    return np.array([(label, 0.9, hints.get(n, 0)) for n, label in enumerate(labels)], COLUMN)
+
+
+def spelled(labels, hints=None):
+    return decode(columns(labels, hints), ALPHABET, len(labels), 6).text
+
+
+class InkDetector:
+    gears = ((1, 160, 320, 3), (1, 320, 160, 3))
+
+    def run(self, batch):
+        assert batch.shape in self.gears
+        return [255 - batch[:, None, :, :, 0]]
+
+
+@given(st.integers(2, 900), st.integers(2, 900))
+def test_tiles_cover_every_pixel_once(height, width):
+    image = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
+    assert (text_map(image, InkDetector()) == 255 - image[..., 0]).all()
+
+
+@given(st.floats(-0.6, 0.6), st.integers(80, 240), st.integers(6, 16))
+def test_a_core_becomes_a_quad_around_it_at_its_angle(angle, length, thickness):
+    core = rectangle(-length / 2, -thickness / 2, length / 2, thickness / 2) @ rotation(angle).T + 150
+    text = np.zeros((300, 300), np.uint8)
+    cv2.fillPoly(text, [core.round().astype(np.int32)], 255)
+    (quad,) = find_quads(text, Options())
+    assert contains(quad, core).all()
+    assert abs(directions(quad) - angle) < 0.03
+
+
+@given(st.integers(0, 3))
+def test_a_turned_quad_cuts_out_upright_pixels(quarters):
+    line = np.random.default_rng(0).integers(0, 256, (48, 100, 3), np.uint8)
+    page = np.ascontiguousarray(np.rot90(line, -quarters))
+    quad = turned(rectangle(0, 0, *page.shape[1::-1]), quarters)
+    assert (crop_line(page, quad, 100) == line).all()
+
+
+def test_looks_merge_so_that_every_line_appears_once():
+    headline, small, missed = (rectangle(0, 0, 900, 100), rectangle(0, 200, 400, 212), rectangle(0, 300, 400, 312))
+    sharper = rectangle(1, 201, 399, 211)
+    close = np.array([rectangle(0, 0, 400, 95), rectangle(480, 0, 900, 95), sharper])
+    merged = merge_looks(np.array([headline, small, missed]), close, 2.0)
+    assert sorted(merged.tolist()) == sorted(q.tolist() for q in (headline, missed, sharper))
+
+
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=60))
+def test_ctc_collapses_repeats_and_gives_ordered_spans(labels):
+    reading = decode(columns(labels), ALPHABET, len(labels), 6)
+    assert reading.text == "".join(ALPHABET[label - 1] for label, _ in groupby(labels) if label)
+    assert all(0 <= c.start < c.end <= 1 for c in reading.characters)
+    assert all(a.end <= b.start for a, b in pairwise(reading.characters))
+
+
+def test_a_hint_of_a_space_parts_latin_words_but_not_numbers_or_chinese():
+    assert spelled([1, 0, 2], {1: 0.12}) == "a b"
+    assert spelled([1, 0, 2], {1: 0.01}) == "ab"
+    assert spelled([3, 0, 4], {1: 0.12}) == "12"
+    assert spelled([3, 7, 4], {1: 0.9}) == "1 2"
+    assert spelled([5, 0, 7, 0, 6], {2: 0.9}) == "中文"
+
+
+@given(st.integers(1, 20_000), st.floats(0.6, 1.4))
+def test_windows_cover_a_line_in_gears_without_squashing_it(natural, squeeze):
+    windows = plan_windows(natural, squeeze, WIDTHS)
+    assert all(0 < window.width <= window.gear and window.gear in WIDTHS for window in windows)
+    assert all(b.start < a.start + a.width for a, b in pairwise(windows))
+    assert windows[0].start == 0
+    assert windows[-1].start + windows[-1].width >= natural * squeeze
+
+
+@given(st.lists(st.integers(1, 4), min_size=30, max_size=300))
+def test_windows_join_without_the_characters_that_their_edges_cut(letters):
+    line = columns([label for letter in letters for label in (letter, 0, 0, 0)])
+    windows = plan_windows(8 * len(line), 1.0, WIDTHS)
+    seen = [line[w.start // 8 : (w.start + w.width) // 8].copy() for w in windows]
+    for before, after in pairwise(seen):
+        before["best"][-2:], after["best"][:2] = 5, 6
+    assert (join_windows(windows, seen) == line).all()

@@ -1,0 +1,43 @@
+"""Where the tests find things, and how they skip without them."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from running import OCRTET
+
+ROOT = Path(__file__).parents[2]
+WEIGHTS, TOOLS, FAKES = ROOT / ".weights", ROOT / ".tools", ROOT / "tests/fakes"
+SHARED = ROOT.parent / "shared"
+
+
+def need(present, what):
+    """Skip, saying so. CI installs everything, so there a missing thing is a failure."""
+    if not present:
+        (pytest.fail if os.environ.get("TESTS_NEED_EVERYTHING") else pytest.skip)(f"needs {what}")
+    return present
+
+
+def shared(path):
+    if not (SHARED / path).exists():
+        pytest.skip(f"needs the evaluation data ../shared/{path}")
+    return SHARED / path
+
+
+def tool(name):
+    need((TOOLS / name).exists(), f"{name}: run `make extras`")
+    return TOOLS / name
+
+
+def ocrtet(*arguments, env=None, command=OCRTET, **more):
+    """Run a command to its end. Whatever happens, the user must see no traceback."""
+    done = subprocess.run(
+        [*map(str, command), *map(str, arguments)],
+        capture_output=True,
+        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        timeout=300,
+        **{"text": True, **more},
+    )
+    assert "Traceback" not in str(done.stderr), done.stderr
+    return done

@@ -1,0 +1,27 @@
+"""The shared scorer, on a few pages of every set."""
+
+import json
+import runpy
+
+from support.places import shared
+
+
+def sample_sets(folder, pages):
+    """A copy of the sets with only each one's first pages."""
+    for labels in shared("data/sets").glob("*/labels.jsonl"):
+        rows = labels.read_text().splitlines()[:pages]
+        (folder / labels.parent.name).mkdir(parents=True)
+        (folder / labels.parent.name / labels.name).write_text("\n".join(rows))
+        for name in (json.loads(row)["image"] for row in rows):
+            (folder / labels.parent.name / name).symlink_to(labels.with_name(name))
+    return folder
+
+
+def mean_f1(sets, read):
+    """`read` takes a file's bytes to a page as JSON."""
+    score = runpy.run_path(str(shared("tools/score.py")))["score"]
+    return score(sets, lambda image: read(image.read_bytes())["lines"])["mean"]["f1"]
+
+
+def served_f1(sets, server):
+    return mean_f1(sets, lambda data: server.post(data).json()["pages"][0])
