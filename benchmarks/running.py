@@ -8,9 +8,10 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,24 @@ def memory_of(process: psutil.Process) -> int:
     return total
 
 
+@contextmanager
+def peak_memory(process: psutil.Process) -> Iterator[list[int]]:
+    """Yield a list whose one item follows the highest `memory_of` seen during the block."""
+    peak, done = [0], threading.Event()
+
+    def watch() -> None:
+        while not done.is_set():
+            peak[0] = max(peak[0], memory_of(process))
+            done.wait(0.5)
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield peak
+    finally:
+        done.set()
+        watcher.join()
+
+
 class Running:
     """`Running("serve", ...)` or `Running("gateway", ...)`. As a context, it waits until ready."""
 
@@ -62,7 +81,9 @@ class Running:
     ) -> None:
         names = ("PORT", "TRITON_GRPC_PORT", "TRITON_HTTP_PORT", "TRITON_METRICS_PORT")
         given = {f"OCRTET_{name}": free_port() for name in names} | dict(env or {})
-        port, self.grpc, self.http, self.metrics = (f"127.0.0.1:{given[f'OCRTET_{n}']}" for n in names)
+        port, self.grpc, self.http, self.metrics = (
+            f"127.0.0.1:{given[f'OCRTET_{n}']}" for n in names
+        )
         self.url = f"{'https' if '--tls-cert' in arguments else 'http'}://{port}"
         self.client = httpx.Client(base_url=self.url, timeout=300, trust_env=False, verify=verify)
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115 - closed in `stop`

@@ -3,11 +3,11 @@ import os
 import httpx
 import pytest
 from hypothesis import settings
-from running import Running, free_port
 
 from ocrtet_cli.weights.catalogue import IMAGENET_LABELS, RESNET50
 from ocrtet_cli.weights.download import cached
 from ocrtet_client import SetupError
+from running import Running, free_port
 from support.places import WEIGHTS, need
 from support.scoring import sample_sets, served_f1
 

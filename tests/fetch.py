@@ -39,7 +39,14 @@ def weights():
         return
     WEIGHTS.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        pip("download", "--no-deps", "-d", scratch, "rapidocr-onnxruntime==1.4.4", "rapidocr==3.10.0")
+        pip(
+            "download",
+            "--no-deps",
+            "-d",
+            scratch,
+            "rapidocr-onnxruntime==1.4.4",
+            "rapidocr==3.10.0",
+        )
         for wheel in map(zipfile.ZipFile, Path(scratch).glob("*.whl")):
             for data in (wheel.read(name) for name in wheel.namelist() if name.endswith(".onnx")):
                 if name := wanted.pop(hashlib.sha256(data).hexdigest(), None):

@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ocrtet.metering import network_cpu_seconds
 from ocrtet.step import Step, StepContext
 from ocrtet.tensors import Tensors
 from ocrtet.watchdog import watching
@@ -71,12 +72,23 @@ class _Adapter:
                 self._step.warm_up()
         except OcrError as error:
             raise self._triton.TritonModelException(error.tagged()) from None
+        self._metered, self._meter = network_cpu_seconds(), None
+        with contextlib.suppress(self._triton.TritonModelException):  # if metrics are switched off
+            self._family = self._triton.MetricFamily(
+                name="ocrtet_network_cpu_seconds",
+                description="CPU time spent inside the networks",
+                kind=self._triton.MetricFamily.COUNTER,
+            )
+            self._meter = self._family.Metric(labels={"model": self._name})
 
     def execute(self, requests: list[Any]) -> list[Any]:
         live = [request for request in requests if not _has_expired(request)]
         batch = [{t.name(): t.as_numpy() for t in request.inputs()} for request in live]
         with watching(float(self._step.context.parameters.get("step_timeout", 0))):
             answers = iter(answer_each(self._step, batch) if batch else [])
+        if self._meter and (spent := network_cpu_seconds()) > self._metered:
+            self._meter.increment(spent - self._metered)
+            self._metered = spent
         late = TimedOut(f"The request's deadline passed before {self._name} could start on it.")
         return [self._respond(r, next(answers) if r in live else late) for r in requests]
 

@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from ocrtet.metering import metered
 from ocrtet.tensors import Array
 from ocrtet.watchdog import report_progress
 
@@ -47,9 +48,8 @@ def batch_gears(network: Network, row_shape: Shape) -> list[int]:
 
 def run_in_gears(network: Network, *inputs: Array) -> list[Array]:
     """Run a batch of any size: split at the largest batch gear, and pad the rest to the next."""
-    report_progress()
     if not network.gears:
-        return network.run(*inputs)
+        return _call(network, *inputs)
     sizes = batch_gears(network, inputs[0].shape[1:])
     if not sizes:
         raise ValueError(f"Shape {inputs[0].shape} fits none of the gears {network.gears}.")
@@ -58,9 +58,15 @@ def run_in_gears(network: Network, *inputs: Array) -> list[Array]:
         chunk = [array[start : start + sizes[-1]] for array in inputs]
         rows = len(chunk[0])
         size = next(size for size in sizes if size >= rows)
-        outputs = network.run(*(_padded(array, size) for array in chunk))
+        outputs = _call(network, *(_padded(array, size) for array in chunk))
         parts.append([output[:rows] for output in outputs])
     return [np.concatenate(pieces) for pieces in zip(*parts, strict=True)]
+
+
+def _call(network: Network, *inputs: Array) -> list[Array]:
+    report_progress()
+    with metered():
+        return network.run(*inputs)
 
 
 def _padded(array: Array, rows: int) -> Array:

@@ -45,11 +45,16 @@ def test_files_of_one_name_get_their_own_outputs(server, tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "x.png").write_bytes(png(name))
     ocrtet("read", "left/x.png", "right", "--out=out", "--url", server.url, cwd=tmp_path)
-    assert [(tmp_path / f"out/{n}/x.png.txt").read_text() for n in ("left", "right")] == ["left\n", "right\n"]
+    assert [(tmp_path / f"out/{n}/x.png.txt").read_text() for n in ("left", "right")] == [
+        "left\n",
+        "right\n",
+    ]
 
 
 def test_standard_input_and_drawing(server, tmp_path):
-    done = ocrtet("read", "-", "--url", server.url, "--draw", tmp_path, input=png("piped in"), text=False)
+    done = ocrtet(
+        "read", "-", "--url", server.url, "--draw", tmp_path, input=png("piped in"), text=False
+    )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"piped in\n", b"")
     drawing = np.asarray(Image.open(tmp_path / "-.1.png")).astype(int)
     assert (drawing[..., 0] - drawing[..., 1] > 100).sum() > 200  # the red box

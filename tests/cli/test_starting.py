@@ -12,13 +12,13 @@ from types import SimpleNamespace
 import httpx
 import psutil
 import pytest
-from running import Running, free_port, wait_for
 
 from ocrtet_cli import main
 from ocrtet_cli.launcher import machine
 from ocrtet_cli.launcher.environment import backend_directory, step_environment
 from ocrtet_cli.launcher.run_folder import new_run_folder
 from ocrtet_client import SetupError
+from running import Running, free_port, wait_for
 from support.drawing import png
 from support.places import ROOT, ocrtet
 from support.triton import infer
@@ -51,7 +51,10 @@ def test_a_wrong_flag(arguments, words):
 
 @pytest.mark.parametrize(
     ("code", "words"),
-    [("import no_such_module", "no_such_module"), ("import os; os._exit(3)", "died while starting")],
+    [
+        ("import no_such_module", "no_such_module"),
+        ("import os; os._exit(3)", "died while starting"),
+    ],
 )
 def test_a_step_that_cannot_start_ends_the_start(tmp_path, code, words):
     ocrtet("new-step", "broken", "--repository", tmp_path)
@@ -88,7 +91,9 @@ def test_too_little_shared_memory(monkeypatch):
 def test_the_service_has_no_connection_beyond_loopback(server):
     server.post(png("anything"))
     family = [server.process, *server.process.children(recursive=True)]
-    ends = {end.ip for p in family for c in p.net_connections() for end in (c.laddr, c.raddr) if end}
+    ends = {
+        end.ip for p in family for c in p.net_connections() for end in (c.laddr, c.raddr) if end
+    }
     assert ends and ends <= {"127.0.0.1", "::ffff:127.0.0.1"}
 
 
@@ -98,7 +103,9 @@ def test_stock_tritonserver_loads_the_repository_as_it_stands():
     def is_ready():
         assert triton.poll() is None
         with suppress(httpx.TransportError):
-            return httpx.get(f"http://{server.http}/v2/models/ocr/ready", trust_env=False).is_success
+            return httpx.get(
+                f"http://{server.http}/v2/models/ocr/ready", trust_env=False
+            ).is_success
 
     with new_run_folder() as run:
         environment = step_environment(run)

@@ -4,7 +4,6 @@ import shutil
 import onnx
 import pytest
 import yaml
-from running import Running
 
 from ocrtet_cli.config import WeightsConfig
 from ocrtet_cli.weights.catalogue import MODELS, HubFile
@@ -12,6 +11,7 @@ from ocrtet_cli.weights.download import cached
 from ocrtet_cli.weights.paddle import find_exports
 from ocrtet_cli.weights.prepare import prepared
 from ocrtet_client import SetupError
+from running import Running
 from support.drawing import png, texts_of
 from support.places import WEIGHTS, ocrtet
 from support.web import serving
@@ -80,11 +80,22 @@ def recognizer_config(change=lambda letters: letters):
 
 
 def test_paddles_own_folders_are_served_with_their_own_alphabet(tmp_path):
-    normalize = {"NormalizeImage": {"scale": "1./255.", "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}}
-    detector = {"PreProcess": {"transform_ops": [normalize]}, "PostProcess": {"name": "DBPostProcess"}}
+    normalize = {
+        "NormalizeImage": {
+            "scale": "1./255.",
+            "mean": [0.485, 0.456, 0.406],
+            "std": [0.229, 0.224, 0.225],
+        }
+    }
+    detector = {
+        "PreProcess": {"transform_ops": [normalize]},
+        "PostProcess": {"name": "DBPostProcess"},
+    }
     export(tmp_path / "my det", V4.detector, detector)
     export(tmp_path / "识别", V4.recognizer, recognizer_config(lambda x: [c.swapcase() for c in x]))
-    assert find_exports(tmp_path)["detector"].normalization.mean == pytest.approx((0.485, 0.456, 0.406))
+    assert find_exports(tmp_path)["detector"].normalization.mean == pytest.approx(
+        (0.485, 0.456, 0.406)
+    )
     with Running("serve", "--weights-dir", tmp_path, "--cache-dir", tmp_path / "缓 存") as server:
         assert texts_of(server.post(png("Fine tuned 42"))) == ["fINE TUNED 42"]
 

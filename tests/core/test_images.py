@@ -61,7 +61,9 @@ def test_transparency_leaves_every_ink_visible(inks):
     for row, ink in enumerate(inks):
         image.paste(ink, (20, 10 + 40 * row, 180, 30 + 40 * row))
     pixels = decode_image(encoded(image)).pixels.astype(int)
-    assert all(abs(pixels[20 + 40 * row, 50, 0] - pixels[0, 0, 0]) > 120 for row in range(len(inks)))
+    assert all(
+        abs(pixels[20 + 40 * row, 50, 0] - pixels[0, 0, 0]) > 120 for row in range(len(inks))
+    )
 
 
 @pytest.mark.parametrize("format", FORMATS)

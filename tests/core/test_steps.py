@@ -48,7 +48,9 @@ def test_bytes_keep_their_trailing_zeros():
 
 def test_instances_spread_evenly_over_devices_past_ten_and_across_groups():
     groups = [{"name": "m_0", "count": 11}, {"name": "m_1", "count": 1}]
-    numbers = [instance_number(name, groups) for name in [*(f"m_0_{n}" for n in range(11)), "m_1_0"]]
+    numbers = [
+        instance_number(name, groups) for name in [*(f"m_0_{n}" for n in range(11)), "m_1_0"]
+    ]
     devices = [StepContext({"devices": "4,5,6"}, instance=n).placement.device for n in numbers]
     assert devices == [4, 5, 6] * 4
 
@@ -59,7 +61,11 @@ def test_instances_spread_evenly_over_devices_past_ten_and_across_groups():
         ("0::/", {"cpu.max": "max 100000"}, 64),
         ("0::/", {"cpu.max": "150000 100000"}, 2),
         ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "max 100000"}, 3),
-        ("3:cpu,cpuacct:/x", {"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 1),
+        (
+            "3:cpu,cpuacct:/x",
+            {"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"},
+            1,
+        ),
         ("3:cpu,cpuacct:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 64),
     ],
 )

@@ -10,11 +10,11 @@ import pikepdf
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from running import wait_for
 
 from ocrtet_client import BadInput, DamagedFile, TimedOut
 from ocrtet_gateway.documents.workers import Workers
 from ocrtet_gateway.query import OcrQuery, select_pages
+from running import wait_for
 from support.drawing import changed, document, png, sentences, texts_of
 
 TEXTS = sentences(9, words=2)
@@ -42,12 +42,16 @@ def test_dpi_and_rotate(server):
 
 
 def test_a_locked_pdf(server):
-    locked = changed(document(["top secret"]), encryption=pikepdf.Encryption(user="密码", owner="x"))
+    locked = changed(
+        document(["top secret"]), encryption=pikepdf.Encryption(user="密码", owner="x")
+    )
 
     def post(**more):
         return server.client.post("/ocr", files={"file": locked}, **more)
 
-    assert [post(data=x).json()["code"] for x in ({}, {"password": "no"})] == ["password_required"] * 2
+    assert [post(data=x).json()["code"] for x in ({}, {"password": "no"})] == [
+        "password_required"
+    ] * 2
     assert post(params={"password": "密码"}).json()["code"] == "invalid_options"
     assert texts_of(post(data={"password": "密码"})) == ["top secret"]
     assert texts_of(post(headers={"X-PDF-Password": "密码".encode()})) == ["top secret"]
@@ -77,12 +81,16 @@ def test_a_failure_after_the_first_page_is_the_last_row(server):
 
 @pytest.mark.parametrize("format", ["ndjson", "json"])
 def test_a_long_document_starves_nobody_and_stops_when_its_caller_leaves(server, format):
-    long = changed(document(TEXTS[:1]), lambda pdf: [pdf.pages.append(pdf.pages[0]) for _ in range(499)])
+    long = changed(
+        document(TEXTS[:1]), lambda pdf: [pdf.pages.append(pdf.pages[0]) for _ in range(499)]
+    )
     before = gauge(server, "pages_total")
 
     host, port = server.url.removeprefix("http://").split(":")
     with socket.create_connection((host, int(port))) as caller:
-        head = f"POST /ocr?format={format} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(long)}\r\n\r\n"
+        head = (
+            f"POST /ocr?format={format} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(long)}\r\n\r\n"
+        )
         caller.sendall(head.encode() + long)
         wait_for(lambda: gauge(server, "pages_in_flight") > 1)
         assert texts_of(server.post(png("next please"))) == ["next please"]
@@ -103,7 +111,9 @@ def test_a_renderer_that_crashes_or_hangs_costs_only_its_own_call():
 @given(st.lists(st.tuples(st.integers(1, 30), st.integers(0, 9)), min_size=1))
 def test_page_ranges_select_each_page_once(ranges):
     text = ", ".join(f"{a}-{a + more}" if more else str(a) for a, more in ranges)
-    assert select_pages(text, 40, 40) == sorted({n for a, more in ranges for n in range(a, a + more + 1)})
+    assert select_pages(text, 40, 40) == sorted(
+        {n for a, more in ranges for n in range(a, a + more + 1)}
+    )
 
 
 @given(st.text("0123456789-, x٣²"))

@@ -30,13 +30,17 @@ def hostile_page():
 
 def poppler(pdf, *flags):
     need(shutil.which("pdftotext"), "Poppler's pdftotext")
-    done = subprocess.run(["pdftotext", *flags, "-", "-"], input=pdf, capture_output=True, check=True)
+    done = subprocess.run(
+        ["pdftotext", *flags, "-", "-"], input=pdf, capture_output=True, check=True
+    )
     assert not done.stderr
     return done.stdout.decode()
 
 
 def rendered(pdf):
-    return np.asarray(pdfium.PdfDocument(pdf)[0].render(scale=1).to_pil().convert("RGB")).astype(int)
+    return np.asarray(pdfium.PdfDocument(pdf)[0].render(scale=1).to_pil().convert("RGB")).astype(
+        int
+    )
 
 
 def test_recognised_text_stays_text(tmp_path):
@@ -65,14 +69,18 @@ def test_hocr_has_the_same_boxes_as_json(server):
 @pytest.mark.parametrize("query", [{}, {"mode": "detect"}])
 def test_alto_is_valid(server, query):
     schema = etree.XMLSchema(file=str(shared("data/schemas/alto-4-4.xsd")))
-    tree = etree.fromstring(server.post(document(["two words", " ", "end"], "TIFF"), format="alto", **query).content)
+    tree = etree.fromstring(
+        server.post(document(["two words", " ", "end"], "TIFF"), format="alto", **query).content
+    )
     schema.assertValid(tree)
     assert tree.xpath("//@CONTENT") == (["", ""] if query else ["two", "words", "end"])
 
 
 def marked_page(target):
     """The target is red, so that its place can be found on any rendering."""
-    image = draw(["some words before it", "", "and some more after it"], canvas=(700, 400), at=(90, 110))
+    image = draw(
+        ["some words before it", "", "and some more after it"], canvas=(700, 400), at=(90, 110)
+    )
     ImageDraw.Draw(image).text((300, 158), target, (200, 0, 0), font(28, target))
     return image
 
@@ -126,7 +134,10 @@ def test_a_word_is_found_at_its_place_by_two_readers(server_v6, kind, target):
     corners = [to_pixels(*box[n : n + 2]) for box in boxes for n in (0, 2)]
     assert np.abs(np.subtract([*np.min(corners, 0), *np.max(corners, 0)], ink)).max() < 11
 
-    words = re.findall(r'xMin="(.+?)" yMin="(.+?)" xMax="(.+?)" yMax="(.+?)">(.+?)<', poppler(pdf, "-bbox", "-cropbox"))
+    words = re.findall(
+        r'xMin="(.+?)" yMin="(.+?)" xMax="(.+?)" yMax="(.+?)">(.+?)<',
+        poppler(pdf, "-bbox", "-cropbox"),
+    )
     boxes = np.array([word[:4] for word in words if word[4] in target], float)
     assert "".join(word[4] for word in words if word[4] in target) == target
     assert np.abs(np.subtract([*boxes[:, :2].min(0), *boxes[:, 2:].max(0)], ink)).max() < 11

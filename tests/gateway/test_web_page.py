@@ -6,8 +6,8 @@ import shutil
 import pikepdf
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from running import Running
 
+from running import Running
 from support.drawing import changed, document, png
 from support.places import need
 
@@ -29,11 +29,15 @@ def page(browser, server):
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(server.url)
         yield page
-    assert not errors and all(url.startswith(("http://127.0.0.1", "data:", "blob:")) for url in asked)
+    assert not errors and all(
+        url.startswith(("http://127.0.0.1", "data:", "blob:")) for url in asked
+    )
 
 
 def choose(page, data, name="scan.pdf"):
-    page.set_input_files("#file", {"name": name, "mimeType": "application/octet-stream", "buffer": data})
+    page.set_input_files(
+        "#file", {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+    )
 
 
 def test_the_sample_by_keyboard_with_linked_boxes_copy_and_download(page):
@@ -54,13 +58,18 @@ def test_the_sample_by_keyboard_with_linked_boxes_copy_and_download(page):
     assert download.value.path().read_bytes().startswith(b"%PDF")
 
 
-@pytest.mark.parametrize("event", ["new ClipboardEvent('paste', {clipboardData: d})", "new DragEvent('drop', {dataTransfer: d})"])
+@pytest.mark.parametrize(
+    "event",
+    ["new ClipboardEvent('paste', {clipboardData: d})", "new DragEvent('drop', {dataTransfer: d})"],
+)
 def test_paste_and_drop_on_a_phone(page, event):
     page.set_viewport_size({"width": 360, "height": 700})
     script = """data => { const d = new DataTransfer();
         d.items.add(new File([Uint8Array.from(atob(data), c => c.charCodeAt(0))], '<b>.png'));
         document.dispatchEvent(EVENT); }"""
-    page.evaluate(script.replace("EVENT", event), base64.b64encode(png("see <b>this</b> here")).decode())
+    page.evaluate(
+        script.replace("EVENT", event), base64.b64encode(png("see <b>this</b> here")).decode()
+    )
     expect(page.locator(".text")).to_contain_text("<b>")
     assert page.locator("b").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -71,7 +80,10 @@ def test_errors_a_key_and_a_password(page, server):
     expect(page.get_by_role("alert")).to_contain_text("not an image")
     with Running("gateway", "--triton", server.grpc, "--api-key", "sesame") as gateway:
         page.goto(gateway.url)
-        choose(page, changed(document(["page one", "page two"]), encryption=pikepdf.Encryption(user="pw")))
+        choose(
+            page,
+            changed(document(["page one", "page two"]), encryption=pikepdf.Encryption(user="pw")),
+        )
         for label, secret in (("API key", "sesame"), ("PDF password", "pw")):
             expect(page.get_by_label(label)).to_be_focused()
             page.keyboard.type(secret + "\n")

@@ -17,7 +17,9 @@ REFERENCE = Placement("onnxruntime")
 
 
 def both(model, name, pixels):
-    folder = prepared(name, WeightsConfig(model=model, weights_dir=WEIGHTS, cache_dir=WEIGHTS / "cache"))
+    folder = prepared(
+        name, WeightsConfig(model=model, weights_dir=WEIGHTS, cache_dir=WEIGHTS / "cache")
+    )
     entry = Manifest.read(folder).networks[name]
     constants = map(onnx.numpy_helper.to_array, onnx.load(folder / entry.file).graph.initializer)
     assert max(np.abs(c).max() for c in constants if c.size and c.dtype == np.float32) < 65504

@@ -23,11 +23,15 @@ def column(left, top, width, rows, pitch=PITCH):
 
 
 def table(top, cells, rows):
-    return [x for r in range(rows) for left, w, text in cells for x in line(left, top + 28 * r, w, text)]
+    return [
+        x for r in range(rows) for left, w, text in cells for x in line(left, top + 28 * r, w, text)
+    ]
 
 
 def wrapped(left, width, rows, narrow_left, narrow_width, narrow_rows):
-    shapes = [(narrow_left, narrow_width) if r in narrow_rows else (left, width) for r in range(rows)]
+    shapes = [
+        (narrow_left, narrow_width) if r in narrow_rows else (left, width) for r in range(rows)
+    ]
     return [x for row, (start, w) in enumerate(shapes) for x in line(start, row * PITCH, w)]
 
 
@@ -100,7 +104,9 @@ def test_an_item_shares_its_row_with_its_price():
 
 
 def test_paragraphs_end_at_gaps_and_indents():
-    layout = column(0, 0, 400, 4) + column(0, 130, 400, 3) + line(30, 202, 370) + column(0, 226, 400, 2)
+    layout = (
+        column(0, 0, 400, 4) + column(0, 130, 400, 3) + line(30, 202, 370) + column(0, 226, 400, 2)
+    )
     assert [len(rows) for rows in order_of(layout)] == [4, 3, 3]
 
 
@@ -109,7 +115,12 @@ def test_five_thousand_lines():
     assert flat(order_of(layout)) == list(range(5000))
 
 
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 25), st.integers(0, 500), st.integers(0, 45)), max_size=80))
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 4), st.integers(0, 25), st.integers(0, 500), st.integers(0, 45)),
+        max_size=80,
+    )
+)
 def test_every_line_comes_out_exactly_once(boxes):
     layout = [x for c, r, width, size in boxes for x in line(150 * c, PITCH * r, width, size=size)]
     assert not layout or sorted(flat(order_of(layout))) == list(range(len(layout)))

@@ -11,8 +11,8 @@ from ocrtet_client import Options
 from ocrtet_ocr.boxes import find_quads
 from ocrtet_ocr.crops import crop_line
 from ocrtet_ocr.ctc import COLUMN, decode
-from ocrtet_ocr.detect import merge_looks
 from ocrtet_ocr.geometry import contains, directions, rectangle, rotation, turned
+from ocrtet_ocr.merging import merge_looks
 from ocrtet_ocr.tiles import text_map
 from ocrtet_ocr.windows import join_windows, plan_windows
 
@@ -22,7 +22,7 @@ WIDTHS = [96, 320, 800]
 
 def columns(labels, hints=None):
     hints = hints or {}
-    return np.array([(label, 0.9, hints.get(n, 0)) for n, label in enumerate(labels)], COLUMN)
+    return np.array([(label, 0.9, hints.get(n, 0), 0) for n, label in enumerate(labels)], COLUMN)
 
 
 def spelled(labels, hints=None):
@@ -45,7 +45,9 @@ def test_tiles_cover_every_pixel_once(height, width):
 
 @given(st.floats(-0.6, 0.6), st.integers(80, 240), st.integers(6, 16))
 def test_a_core_becomes_a_quad_around_it_at_its_angle(angle, length, thickness):
-    core = rectangle(-length / 2, -thickness / 2, length / 2, thickness / 2) @ rotation(angle).T + 150
+    core = (
+        rectangle(-length / 2, -thickness / 2, length / 2, thickness / 2) @ rotation(angle).T + 150
+    )
     text = np.zeros((300, 300), np.uint8)
     cv2.fillPoly(text, [core.round().astype(np.int32)], 255)
     (quad,) = find_quads(text, Options())
@@ -62,7 +64,11 @@ def test_a_turned_quad_cuts_out_upright_pixels(quarters):
 
 
 def test_looks_merge_so_that_every_line_appears_once():
-    headline, small, missed = (rectangle(0, 0, 900, 100), rectangle(0, 200, 400, 212), rectangle(0, 300, 400, 312))
+    headline, small, missed = (
+        rectangle(0, 0, 900, 100),
+        rectangle(0, 200, 400, 212),
+        rectangle(0, 300, 400, 312),
+    )
     sharper = rectangle(1, 201, 399, 211)
     close = np.array([rectangle(0, 0, 400, 95), rectangle(480, 0, 900, 95), sharper])
     merged = merge_looks(np.array([headline, small, missed]), close, 2.0)

@@ -41,7 +41,9 @@ def test_chinese_gains_no_spaces_and_each_character_is_a_word(read):
     assert [word["text"] for word in page["lines"][0]["words"]] == list(CHINESE[0])
 
 
-@pytest.mark.parametrize(("text", "size"), [("324", 30), ("7", 40), ("2024-05-17", 14), ("TEST", 400)])
+@pytest.mark.parametrize(
+    ("text", "size"), [("324", 30), ("7", 40), ("2024-05-17", 14), ("TEST", 400)]
+)
 def test_a_crop_with_no_margin(read, text, size):
     image = draw([text], size)
     assert read(image.crop(ImageOps.invert(image).getbbox()))["text"] == text
@@ -98,7 +100,9 @@ def test_vertical_chinese_reads_in_columns_from_the_right(read):
     image = Image.new("RGB", (320, 440), "white")
     for place, text in enumerate(CHINESE):
         for row, character in enumerate(text):
-            ImageDraw.Draw(image).text((250 - 66 * place, 30 + 36 * row), character, 0, font(32, text))
+            ImageDraw.Draw(image).text(
+                (250 - 66 * place, 30 + 36 * row), character, 0, font(32, text)
+            )
     page = read(image)
     assert (lines_of(page), page["angle"]) == (CHINESE, 0)
     (left, top), (right, _), _, (_, bottom) = page["lines"][0]["words"][1]["box"]
@@ -132,7 +136,9 @@ def test_columns_and_receipts(read):
 def test_options(read):
     image = draw(LINES[:2])
     boxes = [line["box"] for line in read(image)["lines"]]
-    assert [(x["box"], x["text"]) for x in read(image, mode="detect")["lines"]] == [(b, "") for b in boxes]
+    assert [(x["box"], x["text"]) for x in read(image, mode="detect")["lines"]] == [
+        (b, "") for b in boxes
+    ]
     assert read(draw(["one crop"], at=(6, 4), pitch=1.2), mode="recognize")["text"] == "one crop"
     digits = read(image, characters="0123456789", min_confidence=0, orientation=False)["text"]
     assert digits.startswith("2345") and set(digits) <= set("0123456789 \n")

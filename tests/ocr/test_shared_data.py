@@ -3,8 +3,8 @@
 import runpy
 
 import pytest
-from running import Running
 
+from running import Running
 from support.places import shared
 from support.scoring import served_f1
 

@@ -7,11 +7,22 @@ from ocrtet_client import Client, DamagedFile, Overloaded
 from support.web import serving
 
 BUSY = (429, {"Retry-After": 7}, json.dumps(Overloaded("Busy.").problem()).encode())
-PAGE = {"number": 1, "width": 1, "height": 1, "dpi": None, "angle": 0, "text": "a\u2028b", "lines": []}
+PAGE = {
+    "number": 1,
+    "width": 1,
+    "height": 1,
+    "dpi": None,
+    "angle": 0,
+    "text": "a\u2028b",
+    "lines": [],
+}
 
 
 def test_it_waits_as_long_as_it_is_told_and_gives_up_in_the_end(monkeypatch):
-    pauses, answers = [], [BUSY, (503, {}, b"<html>"), (200, {}, b'{"pages": []}'), BUSY, BUSY, BUSY]
+    pauses, answers = (
+        [],
+        [BUSY, (503, {}, b"<html>"), (200, {}, b'{"pages": []}'), BUSY, BUSY, BUSY],
+    )
     monkeypatch.setattr(time, "sleep", pauses.append)
     with serving(lambda _: answers.pop(0)) as (url, _), Client(url, retries=2) as client:
         assert client.read(b"x").pages == []

@@ -29,7 +29,11 @@ def test_every_way_in_gives_the_same_page(server, tmp_path):
     for protocol in ("grpc", "http"):
         result = infer(server, "ocr", {"IMAGE": IMAGE}, protocol).as_numpy("RESULT")
         assert result.shape == (1, 1) and json.loads(result.item()) == page
-        script = [ROOT / f"clients/{protocol}_example.py", tmp_path / "页 1.png", getattr(server, protocol)]
+        script = [
+            ROOT / f"clients/{protocol}_example.py",
+            tmp_path / "页 1.png",
+            getattr(server, protocol),
+        ]
         assert subprocess.check_output([sys.executable, *script], text=True) == page["text"] + "\n"
     alone = ocrtet("read", tmp_path / "页 1.png", "--format", "json")
     assert (json.loads(alone.stdout)["pages"], alone.stderr) == ([page], "")
@@ -90,7 +94,11 @@ def test_unlike_requests_share_batches_and_a_bad_one_fails_alone(server_v6):
             return error.status()
 
     with ThreadPoolExecutor(len(images)) as pool:
-        assert list(pool.map(read, images)) == [*alone[:5], "StatusCode.INVALID_ARGUMENT", *alone[5:]]
+        assert list(pool.map(read, images)) == [
+            *alone[:5],
+            "StatusCode.INVALID_ARGUMENT",
+            *alone[5:],
+        ]
     assert min(largest_batch(server_v6, step) for step in ("ocr_detect", "ocr_recognize")) > 1
 
 

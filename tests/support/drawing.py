@@ -26,10 +26,14 @@ def font(size, text=""):
 def sentences(count, words=5, seed=0):
     """Each starts with its own number."""
     chance = random.Random(seed)
-    return [f"{2345 + 11 * n} {' '.join(chance.choices(WORDS, k=words))}" for n in range(count)]
+    # No zeros: in this font the recognisers cannot tell one from the letter O.
+    numbers = [number for number in range(2345, 9999, 11) if "0" not in str(number)][:count]
+    return [f"{number} {' '.join(chance.choices(WORDS, k=words))}" for number in numbers]
 
 
-def draw(lines, size=28, canvas=None, at=(30, 24), ink="black", paper="white", mode="RGB", pitch=1.7):
+def draw(
+    lines, size=28, canvas=None, at=(30, 24), ink="black", paper="white", mode="RGB", pitch=1.7
+):
     face = font(size, "".join(lines))
     width = round(max(map(face.getlength, lines))) + 2 * at[0]
     image = Image.new(mode, canvas or (width, round(len(lines) * pitch * size) + 2 * at[1]), paper)
@@ -66,5 +70,3 @@ def changed(data, change=lambda pdf: None, **saving):
         change(pdf)
         pdf.save(file := io.BytesIO(), **saving)
     return file.getvalue()
-
-

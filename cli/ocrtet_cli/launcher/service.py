@@ -43,7 +43,7 @@ def serve_until_stopped(
         await asyncio.Future()
 
     with suppress(asyncio.CancelledError):
-        _run(config, endpoints, gateway, serve)
+        _run(config, endpoints, gateway, serve, shared=True)
 
 
 def with_private_server(config: EngineConfig, work: Callable[[str, str], Awaitable[_T]]) -> _T:
@@ -78,7 +78,10 @@ def _run(
     endpoints: Endpoints,
     gateway: Gateway | None,
     work: Callable[[Engine], Awaitable[_T]],
+    shared: bool = False,
 ) -> _T:
+    """A `shared` Triton may have callers of its own, so it is drained and not just killed."""
+
     async def run(engine: Engine) -> _T:
         _cancel_on_signals()
         pool = TritonPool([endpoints.address("grpc")], endpoints.own_tls())
@@ -93,7 +96,8 @@ def _run(
         finally:
             if healing:
                 healing.cancel()
-            await engine.stop()
+            if shared:
+                await engine.stop()
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that a download cleans up too
     with new_run_folder() as folder:

@@ -113,10 +113,15 @@ class TritonProcess:
         assert self._process.stdout
         with self._process.stdout as output:
             for raw in output:
+                if raw.startswith(b"Usage: tritonserver"):  # it follows the line that matters
+                    output.read()
+                    break
                 text, level = raw.decode(errors="replace").rstrip(), logging.WARNING
                 if line := _LOG_LINE.match(text):
                     text, level = _unescaped(line[2]), _LEVELS[line[1]]
-                if not text or (_NOISE.search(text) and "\n" not in text and "failed to" not in text):
+                if not text or (
+                    _NOISE.search(text) and "\n" not in text and "failed to" not in text
+                ):
                     continue
                 if self.quiet and level > logging.INFO:
                     self._errors.append(text)

@@ -15,7 +15,10 @@ from ocrtet_ocr.normalization import Normalization
 
 _ROLES = {"DBPostProcess": "detector", "CTCLabelDecode": "recognizer"}
 _PLAIN = Normalization()
-_IMAGENET: dict[str, Any] = {"mean": ["0.485", "0.456", "0.406"], "std": ["0.229", "0.224", "0.225"]}
+_IMAGENET: dict[str, Any] = {
+    "mean": ["0.485", "0.456", "0.406"],
+    "std": ["0.229", "0.224", "0.225"],
+}
 
 
 @dataclass(frozen=True, slots=True)

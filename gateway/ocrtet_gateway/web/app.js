@@ -97,7 +97,7 @@ $("copy").onclick = () => copy().catch(complain);
 $("download").onclick = () => download().catch(complain);
 $("stop").onclick = () => (controller.abort(), say("Stopped"));
 $("format").onchange = () => ($("copy").disabled = $("format").value === "pdf");
-$("key").onkeydown = (event) => event.key === "Enter" && read(file);
+$("key").addEventListener("keydown", (event) => event.key === "Enter" && read(file));
 $("unlock").onsubmit = (event) => (event.preventDefault(), read(file));
 document.onpaste = (event) => readFirst(event.clipboardData.files);
 document.ondragover = (event) => (event.preventDefault(), document.body.classList.add("dragging"));

@@ -10,6 +10,7 @@ from ocrtet_client import Options
 from ocrtet_ocr.geometry import NO_QUADS, directions, rectangle, rotation, weighted_median
 
 _LEAST_CORE = 2  # pixels
+_WORD = 5  # the length of a typical word's core, in thicknesses
 _ELONGATED = 2.5
 """A shape this many times longer than thick has a direction that can be trusted."""
 
@@ -61,12 +62,8 @@ def _grown_rectangle(core: Array, angle: float, unclip_ratio: float) -> Array:
     width, height = high - low
     length = max(width, height)
     # Its mean thickness, since the rectangle around a bent line is much thicker than the line.
-    thickness = min(width, height, 1.1 * cv2.contourArea(core) / length) if MEAN else min(width, height)
-    margin = unclip_ratio * length * thickness / (2 * (length + thickness))
-    margins = np.array([margin, max(0, VR * margin - BIAS)])[:: 1 if width >= height else -1]
-    if length < 1.5 * thickness:
-        margins[:] = margin
+    thickness = min(width, height, 1.1 * cv2.contourArea(core) / length)
+    # By the paper's rule a long line gets a wider margin, which only takes in its neighbours.
+    extents = np.array([length, min(length, _WORD * thickness)])[:: 1 if width >= height else -1]
+    margins = unclip_ratio * extents * thickness / (2 * (extents + thickness))
     return np.asarray(rectangle(*(low - margins), *(high + margins)) @ turn.T)
-
-
-MEAN, VR, BIAS = True, 1.0, 0.0

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_ocr.gears import LINE_HEIGHT
+from ocrtet_ocr.gears import COLUMN_WIDTH, LINE_HEIGHT
 from ocrtet_ocr.geometry import heights, rectangle
 
 _LONGEST_SIDE = 30_000  # OpenCV's warps take no source past 32,767
@@ -34,3 +34,14 @@ def crop_line(page: Array, quad: Array, width: int) -> Array:
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
+
+
+def paper_gaps(line: Array) -> Array:
+    """For each of the recogniser's columns, the width in columns of the gap centred in it."""
+    band = line[LINE_HEIGHT // 6 : -LINE_HEIGHT // 6, :, 1]
+    contrast = band.max(axis=0) - band.min(axis=0)
+    blank = contrast < 0.4 * contrast.max()
+    starts, ends = np.flatnonzero(np.diff(blank, prepend=False, append=False)).reshape(-1, 2).T
+    gaps = np.zeros(-(-line.shape[1] // COLUMN_WIDTH), np.float32)
+    np.maximum.at(gaps, (starts + ends - 1) // (2 * COLUMN_WIDTH), (ends - starts) / COLUMN_WIDTH)
+    return gaps

@@ -14,12 +14,17 @@ from ocrtet import Array
 from ocrtet_ocr.scripts import is_cjk
 
 BLANK = 0
-COLUMN = np.dtype([("best", np.int32), ("confidence", np.float32), ("space", np.float32)])
+COLUMN = np.dtype(
+    [("best", np.int32), ("confidence", np.float32), ("space", np.float32), ("gap", np.float32)]
+)
+"""The network's three values, and the width in columns of the blank paper centred there."""
 
 # PP-OCRv4 saw little spaced text in training: between words it mostly prefers the blank, but
 # gives the space a share that it gives it nowhere else.
-_SPACE_HINT = 0.1
-_SPACE_HINT_IN_NUMBER = 0.3
+_SPACE_HINT = 0.04
+_SPACE_HINT_IN_NUMBER = 0.15
+_FAINT_HINT = 0.0005
+"""Enough, where the paper shows a gap far wider than those between the line's letters."""
 _NUMERIC = frozenset("0123456789.,:/-")
 
 
@@ -69,10 +74,14 @@ def decode(columns: Array, alphabet: Sequence[str], length: float, height: float
     peaks = _peaks(columns, alphabet)
     if not peaks:
         return Reading()
-    space = columns["space"].tolist()
+    space, paper = columns["space"].tolist(), columns["gap"].tolist()
+    pairs = list(pairwise(peaks))
+    hints = [max(space[a.last + 1 : b.first], default=0.0) for a, b in pairs]
+    gaps = [max(paper[a.last : b.first + 1]) for a, b in pairs]
+    wide = max(G1 * median(gaps or [0]) + G2 * height, G3 * height)
     spaced = [
-        _is_space(before, after, max(space[before.last + 1 : after.first], default=0.0), height)
-        for before, after in pairwise(peaks)
+        _is_space(*pair, hint, gap > wide, height)
+        for pair, hint, gap in zip(pairs, hints, gaps, strict=True)
     ]
     spans = np.clip(_spans(peaks, spaced, height) / length, 0, 1).tolist()
     characters: list[Character] = []
@@ -96,14 +105,17 @@ def _peaks(columns: Array, alphabet: Sequence[str]) -> list[_Peak]:
     ]
 
 
-def _is_space(before: _Peak, after: _Peak, hint: float, height: float) -> bool:
+def _is_space(before: _Peak, after: _Peak, hint: float, gaping: bool, height: float) -> bool:
     wide = is_cjk(before.text), is_cjk(after.text)
     if all(wide):  # only a gap that could hold another character
         return hint > 0.5 and after.centre - before.centre > 1.5 * height
     if any(wide):
         return hint > 0.5
     in_number = before.text in _NUMERIC and after.text in _NUMERIC
-    return hint > (_SPACE_HINT_IN_NUMBER if in_number else _SPACE_HINT)
+    if in_number:
+        return hint > _SPACE_HINT_IN_NUMBER
+    in_word = before.text.isalnum() and after.text.isalnum()
+    return hint > (_FAINT_HINT if gaping and in_word else _SPACE_HINT)
 
 
 def _spans(peaks: list[_Peak], spaced: list[bool], height: float) -> Array:
@@ -121,3 +133,6 @@ def _spans(peaks: list[_Peak], spaced: list[bool], height: float) -> Array:
     starts = np.maximum(centres - reach, np.append(-np.inf, middles))
     ends = np.minimum(centres + reach, np.append(middles, np.inf))
     return np.stack([starts, ends], axis=1)
+
+
+G1, G2, G3 = 1.6, 0.05, 0.14

@@ -25,11 +25,13 @@ from ocrtet_ocr.geometry import (
     thicknesses,
     weighted_median,
 )
+from ocrtet_ocr.merging import LARGE_TEXT, merge_looks, without_fragments
+from ocrtet_ocr.small_print import unexplained_print
 from ocrtet_ocr.tiles import border_colour, is_blank, text_map
 
 _LEAST_SCALE, _MOST_SCALE = 0.25, 2.0
 _MOST_PIXELS = 160_000_000  # that one look may take in
-_LARGE_TEXT = 64  # thickness in the detector's pixels, past which it splits lines into words
+_HIDING_SCALE = 0.6  # below this, legible print can shrink out of the detector's sight
 _TIGHT_CROP = 320  # an image with a side this short may have text right up to its edges
 _MARGIN = 16
 
@@ -53,10 +55,10 @@ def detect_lines(page: Array, detector: Network, options: Options) -> Array:
         return NO_QUADS if is_blank(page) else _search(page, scale, detector, options)
     largest = thicknesses(quads).max()
     quads = _with_small_text(page, quads, scale, detector, options)
-    if largest * scale > 1.5 * _LARGE_TEXT:
-        distant = _look(page, 0.6 * _LARGE_TEXT / largest, detector, options)
-        quads = merge_looks(distant[thicknesses(distant) * scale > _LARGE_TEXT], quads, scale)
-    return quads
+    if largest * scale > 1.5 * LARGE_TEXT:
+        distant = _look(page, 0.6 * LARGE_TEXT / largest, detector, options)
+        quads = merge_looks(distant[thicknesses(distant) * scale > LARGE_TEXT], quads, scale)
+    return without_fragments(quads)
 
 
 def _first_scale(height: int, width: int, effort: Effort) -> float:
@@ -80,13 +82,14 @@ def _with_small_text(
     page: Array, quads: Array, scale: float, detector: Network, options: Options
 ) -> Array:
     effort = EFFORTS[options.quality]
-    sizes = thicknesses(quads)
-    letters = np.maximum(lengths(quads), heights(quads)) / sizes
+    signs = np.concatenate([quads, _unseen(page, quads, scale)])
+    sizes = thicknesses(signs)
+    letters = np.maximum(lengths(signs), heights(signs)) / sizes
     small = sizes * scale < effort.small_text
     if letters[small].sum() < min(effort.small_letters, letters.sum() / 4):
         return quads
     wanted = effort.wanted_text / weighted_median(sizes[small], letters[small])
-    left, top, right, bottom = _region(quads, small, page.shape[1], page.shape[0])
+    left, top, right, bottom = _region(signs, small, page.shape[1], page.shape[0])
     region = page[top:bottom, left:right]
     closer = _affordable(region, wanted)
     if not region.size or closer < 1.2 * scale:
@@ -94,6 +97,14 @@ def _with_small_text(
     inside = contains(rectangle(left, top, right, bottom), quads.mean(axis=1))
     found = _look(region, closer, detector, options) + np.array([left, top], np.float32)
     return np.concatenate([quads[~inside], merge_looks(quads[inside], found, closer)])
+
+
+def _unseen(page: Array, quads: Array, scale: float) -> Array:
+    if scale > _HIDING_SCALE:
+        return NO_QUADS
+    zoom = min(1.0, 2 * scale)
+    size = round(page.shape[1] * zoom), round(page.shape[0] * zoom)
+    return unexplained_print(_resized(page, size), quads * zoom) / zoom
 
 
 def _affordable(image: Array, scale: float) -> float:
@@ -118,27 +129,6 @@ def _region(quads: Array, chosen: Array, width: int, height: int) -> list[int]:
         low, high = grown
 
 
-def merge_looks(distant: Array, close: Array, close_scale: float) -> Array:
-    """The closer look wins, but for lines that were too large for it or that it largely missed."""
-    centres, sizes = close.mean(axis=1), thicknesses(close)
-    extents = np.maximum(lengths(close), heights(close))
-    replaced = np.zeros(len(close), bool)
-    kept = []
-    for quad, size in zip(distant, thicknesses(distant), strict=True):
-        parts, extent = contains(quad, centres), max(lengths(quad), heights(quad))
-        if parts.any():
-            # From afar, a paragraph of small print can pass for one large line.
-            one_line = sizes[parts].max() > 0.55 * size
-            large = size * close_scale > _LARGE_TEXT and extents[parts].max() < extent
-            better = one_line and (large or extents[parts].sum() < 0.75 * extent)
-        else:
-            better = not contains(close, quad.mean(axis=0)).any()
-        if better:
-            replaced |= parts
-            kept.append(quad)
-    return np.array([*kept, *close[~replaced]], np.float32).reshape(-1, 4, 2)
-
-
 def _look(page: Array, scale: float, detector: Network, options: Options) -> Array:
     height, width = page.shape[:2]
     size = max(1, round(width * scale)), max(1, round(height * scale))
@@ -146,7 +136,9 @@ def _look(page: Array, scale: float, detector: Network, options: Options) -> Arr
     margin = _MARGIN if min(size) < _TIGHT_CROP else 0
     if margin:
         colour = border_colour(image)
-        image = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=colour)
+        image = cv2.copyMakeBorder(
+            image, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=colour
+        )
     quads = find_quads(text_map(image, detector), options)
     return np.asarray((quads - margin) * np.divide((width, height), size), np.float32)
 

@@ -27,6 +27,6 @@ class Effort:
 
 EFFORTS = {
     "fast": Effort(640, 1.0, 11, 60, 16, letter_width=14, ideograph_width=22, doubt=0.8),
-    "balanced": Effort(800, 1.0, 14, 30, 20, letter_width=16, ideograph_width=26, doubt=0.93),
+    "balanced": Effort(800, 1.0, 13, 30, 19, letter_width=16, ideograph_width=26, doubt=0.93),
     "best": Effort(1120, 1.5, 18, 10, 26, letter_width=20, ideograph_width=36, doubt=0.97),
 }

@@ -21,6 +21,9 @@ from ocrtet_ocr.scripts import is_cjk
 SURE = 0.9
 """Text read the wrong way round does not reach this confidence."""
 
+LIKELY = 0.8
+"""The least confidence with which one line may run against its page."""
+
 _SAMPLE = 5
 _ELONGATED = 1.5
 _TALLEST_CHARACTER = 2.5

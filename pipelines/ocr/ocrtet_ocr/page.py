@@ -5,14 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from ocrtet_client import Line, Page
+from ocrtet_ocr.gutters import split_at_gutters
 from ocrtet_ocr.layout import arrange
 from ocrtet_ocr.lines import Recognized, Settings
-from ocrtet_ocr.words import reading_quad, split_words, whole_pixels
+from ocrtet_ocr.words import inked_quad, split_words, whole_pixels
 
 
 def build_page(recognized: Recognized, settings: Settings) -> Page:
-    found, size = recognized.lines, (settings.width, settings.height)
-    paragraphs = arrange(np.array([reading_quad(line) for line in found]), [x.text for x in found])
+    found, size = split_at_gutters(recognized.lines), (settings.width, settings.height)
+    paragraphs = arrange(np.array([inked_quad(line) for line in found]), [x.text for x in found])
     boxes = whole_pixels(np.array([line.quad for line in found]).reshape(-1, 4, 2), *size)
     lines = [
         Line(

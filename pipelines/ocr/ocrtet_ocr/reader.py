@@ -12,7 +12,7 @@ import numpy as np
 
 from ocrtet import Array, Network, run_in_gears
 from ocrtet.network import batch_gears
-from ocrtet_ocr.crops import crop_line
+from ocrtet_ocr.crops import crop_line, paper_gaps
 from ocrtet_ocr.ctc import COLUMN, Reading, decode
 from ocrtet_ocr.gears import COLUMN_WIDTH, LINE_HEIGHT
 from ocrtet_ocr.geometry import heights, lengths, rectangle, section
@@ -96,6 +96,7 @@ class Reader:
             piece.columns["best"] = best[index]
             piece.columns["confidence"] = confidence[index]
             piece.columns["space"] = space[index]
+            piece.columns["gap"] = paper_gaps(pixels[index])
 
     def _decode(self, line: list[_Piece]) -> Reading:
         columns = join_windows([p.window for p in line], [p.columns for p in line])

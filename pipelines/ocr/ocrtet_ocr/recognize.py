@@ -92,11 +92,13 @@ class _PageReading:
         if options.mode == "detect" or not self._lines:
             return Recognized(lines=[line.recognized() for line in self._lines])
         page_turn = yield from self._read_sample()
-        if options.orientation:
-            yield from self._read_in_any_direction(page_turn)
-        else:
-            yield from self._read([(line, 0) for line in self._lines])
+        for line in self._lines if options.orientation else []:
+            line.turn = orientation.first_turn(line.aspect, page_turn)
+        yield from self._read([(line, line.turn) for line in self._lines])
+        # Before any other direction is tried, so that upright text has had its best chance.
         yield from self._reread_doubtful()
+        if options.orientation:
+            yield from self._try_other_turns(page_turn)
         lines = [
             line
             for line in self._lines
@@ -110,10 +112,7 @@ class _PageReading:
         angle = _ANGLES[votes.index(max(votes))]
         return Recognized(angle=angle, lines=[line.recognized() for line in lines])
 
-    def _read_in_any_direction(self, page_turn: int) -> Rounds[None]:
-        for line in self._lines:
-            line.turn = orientation.first_turn(line.aspect, page_turn)
-        yield from self._read([(line, line.turn) for line in self._lines])
+    def _try_other_turns(self, page_turn: int) -> Rounds[None]:
         rivals = [
             (line, turn)
             for line in self._lines
@@ -121,7 +120,10 @@ class _PageReading:
         ]
         yield from self._read(rivals)
         for line, turn in rivals:
-            if orientation.is_better([line.readings[turn]], [line.reading]):
+            rival = line.readings[turn]
+            if rival.confidence >= orientation.LIKELY and orientation.is_better(
+                [rival], [line.reading]
+            ):
                 line.turn = turn
 
     def _read_sample(self) -> Rounds[int]:
@@ -131,7 +133,10 @@ class _PageReading:
             return 0
         sample, turn = [self._lines[index] for index in chosen], axis
         readings = yield from self._read([(line, turn) for line in sample])
-        if self._page.options.orientation and orientation.mean_confidence(readings) < orientation.SURE:
+        if (
+            self._page.options.orientation
+            and orientation.mean_confidence(readings) < orientation.SURE
+        ):
             backwards = yield from self._read([(line, axis + 2) for line in sample])
             if orientation.is_better(backwards, readings):
                 turn, readings = axis + 2, backwards
@@ -146,7 +151,9 @@ class _PageReading:
         for line in self._lines:
             first = self._strip(line, line.turn, line.squeezes[line.turn])
             drawn = self._reader.drawn_width(first)
-            if wider := widths.second_squeeze(line.reading, first.natural_width, drawn, self._effort):
+            if wider := widths.second_squeeze(
+                line.reading, first.natural_width, drawn, self._effort
+            ):
                 doubtful.append((line, self._strip(line, line.turn, wider)))
         readings = yield [strip for _, strip in doubtful]
         for (line, _), reading in zip(doubtful, readings, strict=True):

@@ -32,14 +32,10 @@ def page_squeeze(sample: Sequence[Reading], natural_widths: Sequence[int], effor
 def second_squeeze(reading: Reading, natural: int, drawn: int, effort: Effort) -> float | None:
     """The width for a second reading, if the first was crowded or unsure and wider may help."""
     room = _room_for(reading, effort)
-    weakest = min((character.confidence for character in reading.characters), default=0.0)
-    if drawn >= _CROWDED * room and reading.confidence >= effort.doubt and weakest >= WEAK:
+    if drawn >= _CROWDED * room and reading.confidence >= effort.doubt:
         return None
     wider = min(max(_ROOMY * room, natural), _WIDEST * natural)
     return wider / natural if wider > 1.1 * drawn else None
-
-
-WEAK = 0.0
 
 
 def is_clearer(second: Reading, first: Reading) -> bool:

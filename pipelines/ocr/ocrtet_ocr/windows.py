@@ -37,7 +37,10 @@ def plan_windows(natural: int, squeeze: float, gears: Sequence[int]) -> list[Win
         start += widest - min(_OVERLAP, widest // 2 // COLUMN_WIDTH * COLUMN_WIDTH)
     gear = next(gear for gear in gears if gear >= natural * squeeze - start)
     # Room that the gear has to spare goes to squeezing less, not to padding.
-    return [*windows, Window(start, min(gear, max(natural, math.ceil(natural * squeeze)) - start), gear)]
+    return [
+        *windows,
+        Window(start, min(gear, max(natural, math.ceil(natural * squeeze)) - start), gear),
+    ]
 
 
 def join_windows(windows: Sequence[Window], columns: Sequence[Array]) -> Array:

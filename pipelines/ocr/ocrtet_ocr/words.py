@@ -8,7 +8,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_client import Box, Word
-from ocrtet_ocr.geometry import turned
+from ocrtet_ocr.geometry import section, turned
 from ocrtet_ocr.lines import RecognizedLine
 from ocrtet_ocr.scripts import WORD
 
@@ -38,6 +38,12 @@ def split_words(line: RecognizedLine, width: int, height: int) -> list[Word]:
 def reading_quad(line: RecognizedLine) -> Array:
     """The line's quad, starting so that its first edge runs the way that it is read."""
     return turned(np.array(line.quad), int(line.vertical))
+
+
+def inked_quad(line: RecognizedLine) -> Array:
+    """`reading_quad` from its first character to its last. The detector's may overhang a gutter."""
+    start, end = (line.spans[0][0], line.spans[-1][1]) if line.spans else (0.0, 1.0)
+    return section(reading_quad(line), start, end)
 
 
 def whole_pixels(quads: Array, width: int, height: int) -> list[Box]:

@@ -9,7 +9,9 @@ from ocrtet import Step, Tensors, json_tensor, read_json, triton_model
 
 EMAIL = re.compile(r"[\w.+-]{1,64} ?@ ?[\w-]+(?:\.[\w-]+)+", re.ASCII)
 PHONE = re.compile(r"[+(]{0,2}\d(?:[ ().-]{0,2}\d){7,14}")
-NOT_A_PHONE = re.compile(r"\d{4}([-.])\d\d\1\d\d( \d\d)?|\d\d([-.])\d\d\3\d{4}( \d\d)?|(\d+\.\d\d ?)+")
+NOT_A_PHONE = re.compile(
+    r"\d{4}([-.])\d\d\1\d\d( \d\d)?|\d\d([-.])\d\d\3\d{4}( \d\d)?|(\d+\.\d\d ?)+"
+)
 
 
 def mask(text: str) -> str:

@@ -154,8 +154,8 @@ def _cut_around_intruders(sheet: Sheet) -> list[Sheet] | None:
         return None
     left, right, top, bottom = best
     middle, crossing = sheet["middle"], ~left & ~right
-    above = middle <= sheet["bottom"][crossing & (middle <= top)].max(initial=-np.inf)
-    below = middle >= sheet["top"][crossing & (middle >= bottom)].min(initial=np.inf)
+    above = sheet["top"] < middle[crossing & (middle <= top)].max(initial=-np.inf)
+    below = sheet["bottom"] > middle[crossing & (middle >= bottom)].min(initial=np.inf)
     body = ~above & ~below
     parts = [
         sheet[part] for part in (above, body & left, body & right, body & crossing, below & ~above)

@@ -28,13 +28,15 @@ _LINE = np.dtype(
     ]
 )
 
-_INSET = 0.2  # a quad's margin around its ink
-_LEADING = 1.3  # the widest gap between two lines of one column
-_PROSE_WIDTH = 5.5
+_INSET = 0.2  # boxes shrink by this, so that neighbours that touch still have a gap
+_LEADING = 1.5  # the widest gap between two lines of one paragraph
+_DOUBLE_SPACING = 2.6
+_PROSE_WIDTH = 5.0
+_HEADLINE = 1.8  # times the usual size
 
 
 def level_sheet(quads: Array, texts: Sequence[str]) -> Sheet:
-    """Turn the page so that its text runs right. Vertical columns become rows, the rightmost first."""
+    """Turn the page so that its text runs right. Vertical columns become rows."""
     angles, length, size = directions(quads), lengths(quads), np.maximum(heights(quads), 1e-3)
     direction = _main_direction(angles, length / size)
     x, y = (quads.mean(axis=1) @ rotation(direction)).T
@@ -43,7 +45,7 @@ def level_sheet(quads: Array, texts: Sequence[str]) -> Sheet:
     y = np.where(across, y - (length - size) / 2, y)
     half_width = np.maximum(np.where(across, size, length) / 2 - _INSET * size, 0.1 * size)
 
-    sheet = np.zeros(len(quads), _LINE)
+    sheet: Sheet = np.zeros(len(quads), _LINE)
     sheet["number"] = np.arange(len(quads))
     sheet["left"], sheet["right"] = x - half_width, x + half_width
     sheet["top"], sheet["bottom"] = y - (0.5 - _INSET) * size, y + (0.5 - _INSET) * size
@@ -55,6 +57,7 @@ def level_sheet(quads: Array, texts: Sequence[str]) -> Sheet:
     wordy = np.array([_is_wordy(text) for text in texts]) & (sheet["words"] >= 3)
     sheet["prose"] = wordy & (2 * half_width >= _PROSE_WIDTH * size)
     sheet = sheet[np.lexsort((sheet["left"], sheet["middle"]))]
+    _close_headlines(sheet)
     _link_lines(sheet)
     return sheet
 
@@ -75,6 +78,18 @@ def _is_wordy(text: str) -> bool:
     return 2 * sum(map(str.isalpha, text)) >= len(text)
 
 
+def _close_headlines(sheet: Sheet) -> None:
+    """The detector parts large type at its spaces, which must not pass for gutters."""
+    large = np.flatnonzero(sheet["size"] > _HEADLINE * np.median(sheet["size"]))
+    words = sheet[large]
+    for index, word in zip(large, words, strict=True):
+        gaps = words["left"] - word["right"]
+        level = np.abs(words["middle"] - word["middle"]) < 0.3 * word["size"]
+        near = level & (gaps > 0) & (gaps < 0.9 * np.minimum(words["size"], word["size"]))
+        if near.any():
+            sheet["right"][index] += gaps[near].min() + 0.5 * word["size"]
+
+
 def _link_lines(sheet: Sheet) -> None:
     """Set `reach`, and keep `prose` only for lines with a like neighbour above or below."""
     left, right, top, bottom, middle, size, full = (
@@ -82,14 +97,14 @@ def _link_lines(sheet: Sheet) -> None:
     )
     width = right - left
     firsts = np.searchsorted(middle, middle + 0.4 * size)
-    lasts = np.searchsorted(middle, bottom + (_LEADING + 0.5) * size)
+    lasts = np.searchsorted(middle, bottom + (_DOUBLE_SPACING + 0.5) * size)
     sheet["prose"] = False
     for line in np.flatnonzero(full):
         near = slice(firsts[line], lasts[line])
         under = (left[near] < right[line]) & (right[near] > left[line])
         alike = (size[near] < 1.5 * size[line]) & (size[line] < 1.5 * size[near])
         below = firsts[line] + np.flatnonzero(under & alike)
-        if not len(below) or top[below[0]] - bottom[line] > _LEADING * size[line]:
+        if not len(below) or top[below[0]] - bottom[line] > _DOUBLE_SPACING * size[line]:
             continue
         following = below[0]
         aligned = min(abs(left[following] - left[line]), abs(right[following] - right[line]))

@@ -1,0 +1,88 @@
+"""The engines that ocrtet is measured against, each in an environment of its own."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import onnx
+import psutil
+
+from ocrtet_cli.weights.catalogue import MODELS
+from running import memory_of
+
+HOME = Path(__file__).parents[1] / ".tools/peers"
+_RAPIDOCR = ("rapidocr==3.10.0", "onnxruntime", "openvino")
+PEERS = {
+    "onnxruntime": ("RapidOCR, ONNX Runtime", _RAPIDOCR),
+    "openvino": ("RapidOCR, OpenVINO", _RAPIDOCR),
+    "rapidocrlite": ("rapidocrlite", ("rapidocrlite==5.0.0a15",)),
+    "faster-paddle": ("faster-paddle", ("faster-paddle==1.0.4",)),
+}
+
+
+def python_of(packages):
+    home = HOME / packages[0]
+    if not (home / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        subprocess.run([home / "bin/python", "-m", "pip", "install", "-q", *packages], check=True)
+        (home / "installed").touch()
+    return home / "bin/python"
+
+
+def _job(engine, model, weights):
+    files = {
+        "Det": weights / MODELS[model].detector.name,
+        "Rec": weights / MODELS[model].recognizer.name,
+    }
+    alphabet = HOME / f"{model}.txt"
+    metadata = {entry.key: entry.value for entry in onnx.load(files["Rec"]).metadata_props}
+    alphabet.write_text(metadata["character"], encoding="utf-8")
+    paths = {part: str(path.absolute()) for part, path in files.items()}
+    classifier = next(HOME.glob("rapidocr==*/**/ch_ppocr_mobile_v2.0_cls_mobile.onnx"))
+    return {
+        "engine": engine,
+        "weights": paths | {"Cls": str(classifier)},
+        "alphabet": str(alphabet),
+    }
+
+
+@contextmanager
+def started(engine, model, weights, processes, warm_up):
+    """Yield a function that reads a path on whichever process is free, and one for their memory."""
+    python_of(_RAPIDOCR)  # it holds the orientation classifier that the peers use by default
+    python, job = python_of(PEERS[engine][1]), _job(engine, model, weights)
+    cores, idle, workers = sorted(os.sched_getaffinity(0)), queue.SimpleQueue(), []
+    with ExitStack() as stack:
+        for number in range(processes):
+            own = cores[number::processes]
+            mine = job | {"cores": own, "threads": len(own), "warm_up": list(map(str, warm_up))}
+            command = [python, Path(__file__).with_name("peer.py"), json.dumps(mine)]
+            pipes = {
+                "stdin": subprocess.PIPE,
+                "stdout": subprocess.PIPE,
+                "text": True,
+                "bufsize": 1,
+            }
+            workers.append(stack.enter_context(psutil.Popen(command, **pipes)))
+        for worker in workers:
+            if worker.stdout.readline() != "ready\n":
+                raise RuntimeError(f"{engine} did not start.")
+            idle.put(worker)
+
+        def read(path):
+            worker = idle.get()
+            try:
+                print(path, file=worker.stdin)
+                return json.loads(worker.stdout.readline())
+            finally:
+                idle.put(worker)
+
+        try:
+            yield read, lambda: sum(map(memory_of, workers))
+        finally:
+            for worker in workers:
+                worker.stdin.close()

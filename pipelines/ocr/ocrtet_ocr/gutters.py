@@ -1,0 +1,76 @@
+"""Part a line that the detector ran across a narrow gutter into the next column."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from statistics import fmean
+
+import numpy as np
+
+from ocrtet import Array
+from ocrtet_ocr.geometry import directions, heights, lengths, rotation, section
+from ocrtet_ocr.lines import RecognizedLine
+
+# In heights of the line.
+_GAP = 0.4
+_SHORTEST_PART = 3
+_NEARBY = 6
+_ALIGNED = 0.6
+
+
+def split_at_gutters(lines: list[RecognizedLine]) -> list[RecognizedLine]:
+    """A gap in a line is a gutter if the lines around it start where it ends, and few cross it."""
+    quads = np.array([line.quad for line in lines])
+    parts = []
+    for line, quad in zip(lines, quads, strict=True):
+        cuts = [(a, b) for a, b in _gaps(line, quad) if _is_gutter(quads, quad, line.spans[b][0])]
+        parts += _parts(line, quad, cuts) if cuts else [line]
+    return parts
+
+
+def _gaps(line: RecognizedLine, quad: Array) -> list[tuple[int, int]]:
+    """The characters on either side of each wide gap."""
+    if line.vertical or not len(line.text) == len(line.spans) == len(line.confidences):
+        return []
+    height = float(heights(quad)) / max(1.0, float(lengths(quad)))  # as a share of the length
+    inked = [index for index, character in enumerate(line.text) if character != " "]
+    return [
+        (before, after)
+        for before, after in pairwise(inked)
+        if line.spans[after][0] - line.spans[before][1] > _GAP * height
+        and _SHORTEST_PART * height < line.spans[after][0] < 1 - _SHORTEST_PART * height
+    ]
+
+
+def _is_gutter(quads: Array, quad: Array, end: float) -> bool:
+    origin = section(quad, end, end).mean(axis=0)
+    level = (quads - origin) @ rotation(float(directions(quad))) / max(1.0, float(heights(quad)))
+    rows = np.abs(level[..., 1].mean(axis=1))
+    near = level[(rows > 0.5) & (rows < _NEARBY)]
+    left, right = near[..., 0].min(axis=1), near[..., 0].max(axis=1)
+    starting = np.count_nonzero(np.abs(left + 0.25) < _ALIGNED)  # a quad begins before its ink
+    ending = np.count_nonzero((right < 0) & (right > -2 * _SHORTEST_PART))
+    crossing = np.count_nonzero((left < -1) & (right > 1))
+    return min(starting, ending) >= max(3, crossing / 2)
+
+
+def _parts(line: RecognizedLine, quad: Array, cuts: list[tuple[int, int]]) -> list[RecognizedLine]:
+    firsts, lasts = [0, *(b for _, b in cuts)], [*(a for a, _ in cuts), len(line.text) - 1]
+    margin = _GAP / 4 * float(heights(quad) / lengths(quad))
+    parts = []
+    for first, last in zip(firsts, lasts, strict=True):
+        start = line.spans[first][0] - margin if first else 0.0
+        end = line.spans[last][1] + margin if last != lasts[-1] else 1.0
+        own = slice(first, last + 1)
+        text, confidences = line.text[own], line.confidences[own]
+        inked = [value for letter, value in zip(text, confidences, strict=True) if letter != " "]
+        parts.append(
+            RecognizedLine(
+                quad=section(quad, start, end).tolist(),
+                text=text,
+                confidence=round(fmean(inked), 4),
+                spans=((np.array(line.spans[own]) - start) / (end - start)).tolist(),
+                confidences=confidences,
+            )
+        )
+    return parts

@@ -1,0 +1,116 @@
+import json
+import shutil
+
+import onnx
+import pytest
+
+from ocrtet.manifest import Manifest
+from ocrtet_cli.repository.add_model import ModelRequest, write_model
+from ocrtet_cli.repository.models import read_model
+from ocrtet_client import SetupError
+from support.graphs import channel_means, save_graph
+from support.npu import npu_environment
+from support.places import ocrtet
+
+
+def test_the_manifest_says_what_was_built_and_a_rerun_skips_it(converted):
+    manifest = json.loads((converted / "manifest.json").read_text())
+    entry = manifest["networks"]["recognizer"]
+    assert (manifest["format"], entry["soc"], len(entry["labels"])) == (1, "Ascend310P3", 6623)
+    assert entry["source_sha256"].startswith("48fc40f24f6d")
+    assert sorted(path.name for path in converted.glob("*.om")) == ["detector.om", "recognizer.om"]
+    again = ocrtet("convert", "--out", converted, env=npu_environment())
+    assert again.stderr.count("already built") == 2
+
+
+def test_a_dry_run_needs_no_cann_and_writes_nothing(tmp_path):
+    done = ocrtet("convert", "--out", tmp_path / "out", "--soc", "Ascend910B3", "--dry-run")
+    assert "'--input_shape=pixels:-1,48,-1,3;allowed:-1,6625'" in done.stdout
+    assert "--dynamic_dims=4,96,4;16,96,16;" in done.stdout and not (tmp_path / "out").exists()
+
+
+def test_failures_say_what_to_do(tmp_path):
+    assert "--soc" in ocrtet("convert", "--out", tmp_path).stderr
+    assert "set_env.sh" in ocrtet("convert", "--out", tmp_path, "--soc", "Ascend310P3").stderr
+    done = ocrtet(
+        "convert", "--out", tmp_path, "--precision", "mixed_bfloat16", env=npu_environment()
+    )
+    assert (
+        done.returncode == 1 and "E10001: no bf16" in done.stderr and "detector.log" in done.stderr
+    )
+    unconverted = ocrtet("read", __file__, "--runtime", "om", env=npu_environment())
+    assert "Run `ocrtet convert --out DIR`" in unconverted.stderr
+
+
+def test_format_1_opens_and_a_newer_one_is_refused(tmp_path):
+    entry = {"file": "detector.om", "gears": [[1, 320, 320, 3]], "soc": "Ascend310P3"}
+    (tmp_path / "manifest.json").write_text(
+        json.dumps({"format": 1, "networks": {"detector": entry}})
+    )
+    assert Manifest.read(tmp_path).networks["detector"].gears == [(1, 320, 320, 3)]
+    (tmp_path / "manifest.json").write_text('{"format": 2, "networks": []}')
+    with pytest.raises(SetupError, match="newer ocrtet"):
+        Manifest.read(tmp_path)
+
+
+def test_doctor_names_what_is_missing():
+    done = ocrtet("doctor", "--runtime", "om")
+    assert (
+        done.returncode == 1
+        and "MISSING  driver" in done.stdout
+        and "ok       libpython" in done.stdout
+    )
+    assert ocrtet("doctor", env={"OCRTET_WEIGHTS_DIR": ""}).returncode == 0
+
+
+def test_doctor_runs_every_gear_and_notices_a_wrong_network(converted, tmp_path):
+    folder = shutil.copytree(converted, tmp_path / "om")
+    manifest = Manifest.read(folder)
+    for entry in manifest.networks.values():
+        entry.gears = entry.gears[:2]
+    manifest.write(folder)
+    arguments = ["doctor", "--runtime", "om", "--weights-dir", folder]
+    done = ocrtet(*arguments, env=npu_environment())
+    assert done.returncode == 0 and done.stdout.count("100.0%") == 4, done.stdout
+    graph = onnx.load(folder / "detector.onnx")
+    for tensor in (t for t in graph.graph.initializer if len(t.dims) == 4):
+        tensor.raw_data = (onnx.numpy_helper.to_array(tensor) * 0.5).tobytes()
+    onnx.save(graph, folder / "detector.onnx")
+    done = ocrtet(*arguments, env=npu_environment())
+    assert done.returncode == 1 and "disagree" in done.stdout
+
+
+def for_ge(tmp_path, file, **request):
+    write_model(ModelRequest(file, name="m", backend="npu_ge", **request), tmp_path)
+    return read_model(tmp_path / "m")
+
+
+def test_npu_ge_output_axes_are_named_from_the_inputs(tmp_path):
+    graph = """g (float[?, 1, ?, ?] x) => (float[a, 1, b, c] y) {
+        y = MaxPool <kernel_shape = [1, 2], strides = [1, 8]> (x) }"""
+    model = for_ge(tmp_path, save_graph(tmp_path / "g.onnx", graph))
+    dims = onnx.load(model.folder / "1/model.onnx").graph.output[0].type.tensor_type.shape.dim
+    assert [dim.dim_param for dim in dims] == ["axis0", "", "axis2", "(axis3+6)/8"]
+    assert not model.config.HasField("dynamic_batching")
+
+
+def test_npu_ge_gears_must_cover_every_batch(tmp_path):
+    file = channel_means(tmp_path / "g.onnx")
+    with pytest.raises(SetupError, match=r"batches of \[2\]"):
+        for_ge(tmp_path, file, gears="1,3,32,32;3,3,32,32")
+    model = for_ge(tmp_path, file, gears="1,3,32,32;2,3,32,32", settings=["device_ids=2,3"])
+    names = ["graph.ge.inputShape", "graph.ge.dynamicDims", "device_ids"]
+    assert list(map(model.parameter, names)) == ["x:-1,3,32,32", "1;2", "2,3"]
+    assert (model.config.max_batch_size, model.config.instance_group[0].count) == (2, 2)
+
+
+def test_npu_ge_takes_a_frozen_tensorflow_graph_as_a_static_model(tmp_path):
+    (tmp_path / "frozen.pb").write_bytes(b"opaque")
+    model = for_ge(
+        tmp_path, tmp_path / "frozen.pb", inputs=["in:0:FP32:1,8"], outputs=["out:0:FP32:1,2"]
+    )
+    assert (model.config.backend, model.parameter("static_model")) == ("npu_ge", "1")
+    assert (
+        model.config.input[0].name == "in:0"
+        and (model.folder / "1/model.pb").read_bytes() == b"opaque"
+    )

@@ -1,0 +1,126 @@
+"""The whole ensemble in real Triton, in each of the ways in which it reaches an NPU."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import onnx
+import pytest
+from tritonclient.utils import InferenceServerException
+
+from ocrtet.graph_editor import Editor
+from ocrtet.manifest import Manifest
+from ocrtet_cli.repository.add_model import ModelRequest, write_model
+from ocrtet_cli.repository.models import read_model
+from ocrtet_ocr.gears import CPU_GEARS
+from running import Running
+from support.drawing import png, sentences, texts_of
+from support.npu import npu_environment
+from support.places import ocrtet, tool
+from support.scoring import served_f1
+from support.triton import ask, infer
+
+
+def test_om_on_two_devices(converted, few_pages, default_f1, tmp_path):
+    environment = npu_environment() | {"FAKE_NPU_LOG": tmp_path / "npu.log"}
+    arguments = ["--runtime=om", "--devices=0,1", "--weights-dir", converted]
+    with Running("serve", *arguments, env=environment) as server:
+        assert served_f1(few_pages, server) == pytest.approx(default_f1, abs=0.5)
+        lines = sentences(12, words=1)
+        with ThreadPoolExecutor(6) as pool:
+            assert [texts_of(x)[0] for x in pool.map(lambda x: server.post(png(x)), lines)] == lines
+    events = [json.loads(row) for row in (tmp_path / "npu.log").read_text().splitlines()]
+    places = {
+        kind: sorted((e["inputs"], e["device"]) for e in events if e["event"] == kind)
+        for kind in ("load", "free")
+    }
+    assert places["load"] == places["free"] == sorted([(1, 0), (1, 1), (2, 0), (2, 1)] * 2)
+    assert {e["device"] for e in events if e["event"] == "run" and e["shape"][0] > 1} == {0, 1}
+
+
+def in_half_precision(model):
+    """Round every weight and every operator's result to fp16, saturating as the NPU does."""
+    values = onnx.shape_inference.infer_shapes(model).graph.value_info
+    floats = {v.name for v in values if v.type.tensor_type.elem_type == onnx.TensorProto.FLOAT}
+    graph = Editor(model)
+    for name, value in graph.constants.items():
+        if value.dtype == np.float32:
+            graph.constants[name] = value.astype(np.float16).astype(np.float32)
+    rounded = [node for node in graph.nodes if node.output[0] in floats]
+    assert len(rounded) > 100
+    for node in rounded:
+        name, node.output[0] = node.output[0], f"{node.output[0]}_exact"
+        clipped = graph.add("Clip", node.output[0], graph.constant(-65504), graph.constant(65504))
+        half = graph.add("Cast", clipped, to=onnx.TensorProto.FLOAT16)
+        graph.add("Cast", half, output=name, to=onnx.TensorProto.FLOAT)
+    return graph.build(model.graph.input, model.graph.output)
+
+
+def test_accuracy_holds_in_fp16(converted, few_pages, default_f1, tmp_path):
+    folder = shutil.copytree(converted, tmp_path / "half")
+    manifest = Manifest.read(folder)
+    for name, entry in manifest.networks.items():
+        onnx.save(in_half_precision(onnx.load(folder / f"{name}.onnx")), folder / f"{name}.onnx")
+        entry.gears = CPU_GEARS[name]  # no padding: only the rounding is under test
+    manifest.write(folder)
+    with Running("serve", "--runtime=onnxruntime", "--weights-dir", folder) as server:
+        assert served_f1(few_pages, server) == pytest.approx(default_f1, abs=0.5)
+
+
+def test_the_steps_call_npu_ge_models_by_name(tmp_path):
+    out, stand_ins = tmp_path / "ge", tmp_path / "stand-ins"
+    assert ocrtet("convert", "--backend=npu_ge", "--devices=0,1", "--out", out).returncode == 0
+    model = read_model(out / "repository/recognizer_ge")
+    assert (model.config.backend, model.parameter("device_ids")) == ("npu_ge", "0,1")
+    assert model.parameter("graph.ge.inputShape") == "pixels:-1,48,-1,3;allowed:-1,6625"
+    for file in out.glob("repository/*/1/model.onnx"):
+        write_model(ModelRequest(file, max_batch_size=0), stand_ins)
+    with Running(
+        "serve", "--runtime=triton", "--weights-dir", out, "--repository", stand_ins
+    ) as server:
+        assert texts_of(server.post(png("through the backend"))) == ["through the backend"]
+        assert ask(server, "models/recognizer_ge/stats")["model_stats"][0]["execution_count"] > 0
+
+
+def test_the_articles_models_take_and_give_what_its_clients_do(server, resnet, converted, tmp_path):
+    out = shutil.copytree(converted, tmp_path / "om")
+    assert (
+        ocrtet("convert", "--out", out, "--network=resnet50", env=npu_environment()).returncode == 0
+    )
+    batch = np.random.default_rng(0).random((3, 3, 224, 224), np.float32)
+    expected = infer(server, "resnet50", {"INPUT": batch}, "http").as_numpy("OUTPUT")
+    arguments = [
+        "--runtime=om",
+        "--weights-dir",
+        out,
+        "--load=resnet50",
+        "--instances-per-device=1",
+    ]
+    with Running("serve", *arguments, env=npu_environment()) as on_npu:
+        assert "resnet50: resnet50 on om" in on_npu.log
+        logits = infer(on_npu, "resnet50", {"INPUT": batch}).as_numpy("OUTPUT")
+    assert logits.shape == (3, 1000) and np.abs(logits - expected).max() < 0.3
+
+
+def test_ocr_npu_with_real_paddlex(tmp_path):
+    line = png("Harbour", at=(8, 4))
+    (tmp_path / "allowed").mkdir()
+    for path in (tmp_path / "allowed/行.png", tmp_path / "outside.png"):
+        path.write_bytes(line)
+    (tmp_path / "allowed/link.png").symlink_to(tmp_path / "outside.png")
+    environment = {"PYTHONPATH": tool("paddlex"), "PADDLE_PDX_CACHE_HOME": tmp_path}
+
+    def read(value):
+        result = infer(server, "ocr_npu", {"INPUT_IMAGE": np.array([value], object)})
+        return json.loads(result.as_numpy("OUTPUT_JSON")[0].decode())
+
+    with Running(
+        "serve", "--load=ocr_npu", "--image-folder", tmp_path / "allowed", env=environment
+    ) as server:
+        ((((text, score),),),) = read(line)
+        assert text == "Harbour" and 0.9 < float(score) <= 1 and isinstance(score, str)
+        assert read(bytes(tmp_path / "allowed/行.png")) == read(line)
+        for path in ("outside.png", "allowed/../outside.png", "allowed/link.png"):
+            with pytest.raises(InferenceServerException, match="no such file in"):
+                read(bytes(tmp_path / path))

@@ -1,0 +1,88 @@
+"""Huawei's real ais_bench over the fake driver, with OM files from the fake atc."""
+
+import numpy as np
+import pytest
+
+from ocrtet import Placement, ascend, open_network, run_in_gears
+from ocrtet.runtimes import choose_runtime
+from ocrtet_cli.ascend.atc import atc_command, compile_om, find_soc
+from ocrtet_cli.config import RuntimeConfig
+from ocrtet_cli.repository.signatures import Spec, read_signature
+from ocrtet_cli.repository.tuning import chosen_devices
+from ocrtet_client import SetupError
+from support.graphs import save_graph
+
+pytestmark = pytest.mark.usefixtures("npu")
+GEARS = {
+    "static": [(2, 3, 4, 6)],
+    "dymbatch": [(1, 3, 4, 6), (4, 3, 4, 6)],
+    "dymhw": [(2, 3, 4, 6), (2, 3, 8, 2)],
+    "dymdims": [(1, 3, 4, 6), (4, 3, 4, 6), (4, 3, 4, 9)],
+    "dymshape": [],
+}
+BATCH = np.arange(5 * 3 * 4 * 6, dtype=np.float32).reshape(5, 3, 4, 6)
+
+
+def build(folder, mode):
+    graph = save_graph(
+        folder / "g.onnx", "g (float[n, 3, h, w] x) => (float[n, 3, h, w] y) { y = Neg(x) }"
+    )
+    command = atc_command(
+        [Spec("x", "FP32", (-1, 3, -1, -1))],
+        GEARS[mode] or GEARS["static"],
+        "Ascend910B4-1",
+        "fp16",
+    )
+    if mode == "dymshape":
+        command = [part.replace("x:2,3,4,6", "x:-1,3,-1,-1") for part in command]
+    compile_om(command, graph, folder / "real.om", mode)
+    (folder / "real.om").chmod(0o666)
+    (folder / "链 接.om").symlink_to(folder / "real.om")
+    return folder / "链 接.om"
+
+
+@pytest.mark.parametrize("mode", GEARS)
+def test_every_mode_takes_any_batch_from_any_path(tmp_path, mode):
+    network = open_network(build(tmp_path, mode), Placement(device=1), GEARS[mode])
+    mirrored = BATCH[..., ::-1]  # not contiguous
+    assert network._mode == mode
+    assert (run_in_gears(network, mirrored)[0] == -mirrored).all()
+
+
+def test_wrong_input_never_reaches_the_device_and_timings_are_trimmed(tmp_path):
+    import aclruntime
+
+    network = open_network(build(tmp_path, "dymbatch"), gears=GEARS["dymbatch"])
+    for wrong in (BATCH[:1].astype(np.int32), BATCH[:1].reshape(1, 3, 6, 4), BATCH[:3]):
+        with pytest.raises(ValueError, match=r"must be float32|none of the gears"):
+            network.run(wrong)
+    for _ in range(450):
+        network.run(BATCH[:1])
+    assert len(aclruntime.copy_times) == len(network._session.session.timings) == 50
+
+
+def test_a_manifest_that_claims_another_gear_is_refused_at_load(tmp_path):
+    path = build(tmp_path, "dymbatch")
+    with pytest.raises(SetupError, match=r"not built for the gear \[8, 3, 4, 6\]"):
+        open_network(path, gears=[*GEARS["dymbatch"], (8, 3, 4, 6)])
+    signature = read_signature(path, [], [])
+    assert signature.inputs + signature.outputs == [
+        Spec(name, "FP32", (-1, 3, 4, 6)) for name in "xy"
+    ]
+
+
+@pytest.mark.parametrize("chip", ["310P3", "910B4-1", "910B2C"])
+def test_the_chip_is_read_from_npu_smi(monkeypatch, chip):
+    monkeypatch.setenv("FAKE_CHIP", chip)
+    assert find_soc() == f"Ascend{chip}"
+
+
+def test_auto_means_om_on_an_npu_and_visible_devices_count_from_zero(tmp_path, monkeypatch):
+    for name in ("davinci_manager", *(f"davinci{n}" for n in range(12))):
+        (tmp_path / name).touch()
+    monkeypatch.setattr(ascend, "DEVICE_FOLDER", tmp_path)
+    assert (choose_runtime("auto"), len(chosen_devices(RuntimeConfig()))) == ("om", 12)
+    monkeypatch.setenv("ASCEND_RT_VISIBLE_DEVICES", "4,11")
+    assert chosen_devices(RuntimeConfig()) == [0, 1]
+    with pytest.raises(SetupError, match="sees 2 NPUs"):
+        chosen_devices(RuntimeConfig(devices="4"))

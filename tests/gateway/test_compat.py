@@ -1,0 +1,179 @@
+"""The drop-in APIs, beside the real servers that they stand in for."""
+
+import base64
+import os
+import shutil
+import sys
+from contextlib import contextmanager, suppress
+
+import httpx
+import psutil
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ocrtet_cli.config import WeightsConfig
+from ocrtet_cli.weights.catalogue import MODELS
+from ocrtet_cli.weights.prepare import prepared
+from ocrtet_gateway.compat.files import decode_base64
+from running import Running, free_port, wait_for
+from support.drawing import document, png
+from support.places import WEIGHTS, shared, tool
+from support.web import serving
+
+IMAGE = png("Harbour", "Window")
+
+
+def b64(data):
+    return base64.b64encode(data).decode()
+
+
+def shape(value):
+    """The keys and types of some JSON, without its values."""
+    if isinstance(value, dict):
+        return {key: shape(item) for key, item in value.items()}
+    return [shape(value[0])] if isinstance(value, list) else type(value)
+
+
+@contextmanager
+def real_server(folder, arguments, tmp_path):
+    port = free_port()
+    env = os.environ | {
+        "PYTHONPATH": str(folder),
+        "ORT_DISABLE_TELEMETRY": "1",
+        "PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK": "True",
+        "PADDLE_PDX_CACHE_HOME": str(tmp_path),
+    }
+    command = [
+        sys.executable,
+        "-m",
+        *map(str, arguments),
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+    ]
+    process = psutil.Popen(command, env=env, cwd=tmp_path)
+    with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as client:
+
+        def answers():
+            assert process.poll() is None
+            with suppress(httpx.TransportError):
+                return client.get("/openapi.json")
+
+        try:
+            wait_for(answers)
+            yield client
+        finally:
+            process.kill()
+            process.wait()
+
+
+def test_rapidocr_replies_have_the_real_servers_shape(server, tmp_path):
+    requests = [{"files": {"image_file": IMAGE}}, {"data": {"image_data": b64(IMAGE)}}]
+    with real_server(tool("rapidocr-api"), ["uvicorn", "rapidocr_api.main:app"], tmp_path) as real:
+        assert server.client.get("/compat/rapidocr/").json() == real.get("/").json()
+        for request in requests:
+            ours = server.client.post("/compat/rapidocr/ocr", **request).json()
+            assert shape(ours) == shape(real.post("/ocr", **request).json())
+            assert [line["rec_txt"] for line in ours.values()] == ["Harbour", "Window"]
+
+
+def paddlex_pipeline(folder):
+    config = WeightsConfig(weights_dir=WEIGHTS, cache_dir=WEIGHTS / "cache")
+    (folder / "det").mkdir()
+    shutil.copy(WEIGHTS / MODELS["ppocr-v4"].detector.name, folder / "det/inference.onnx")
+    normalize = {"mean": [0.5] * 3, "std": [0.5] * 3, "scale": "1./255.", "order": "hwc"}
+    operations = [{"DetResizeForTest": {"resize_long": 960}}, {"NormalizeImage": normalize}]
+    detector = {
+        "Global": {"model_name": "PP-OCRv4_mobile_det"},
+        "PreProcess": {"transform_ops": operations},
+        "PostProcess": {"name": "DBPostProcess"},
+    }
+    (folder / "det/inference.yml").write_text(yaml.safe_dump(detector))
+    recognizer = prepared("paddlex_recognizer", config) / "paddlex"
+    modules = {
+        "TextDetection": {"model_name": "PP-OCRv4_mobile_det", "model_dir": str(folder / "det")},
+        "TextRecognition": {"model_name": "PP-OCRv4_mobile_rec", "model_dir": str(recognizer)},
+    }
+    pipeline = {
+        "pipeline_name": "OCR",
+        "text_type": "general",
+        "engine": "onnxruntime",
+        "use_doc_preprocessor": False,
+        "use_textline_orientation": False,
+        "SubModules": modules,
+    }
+    (folder / "OCR.yaml").write_text(yaml.safe_dump(pipeline))
+    return folder / "OCR.yaml"
+
+
+def test_paddlex_replies_have_the_real_servers_shape(server, tmp_path):
+    plain = {
+        "visualize": False,
+        "useDocOrientationClassify": False,
+        "useTextlineOrientation": False,
+    }
+    bodies = [
+        {"file": b64(IMAGE), "fileType": 1, "returnWordBox": True, "logId": "mine", **plain},
+        {"file": b64(document(["first", "second"])), "fileType": 0, **plain},
+        {"file": b64(b"junk"), "fileType": 1},
+        {},
+    ]
+    arguments = ["paddlex", "--serve", "--device", "cpu", "--pipeline"]
+    with real_server(tool("paddlex"), [*arguments, paddlex_pipeline(tmp_path)], tmp_path) as real:
+        assert shape(server.client.get("/compat/paddlex/health").json()) == shape(
+            real.get("/health").json()
+        )
+        for body in bodies:
+            ours, theirs = (
+                server.client.post("/compat/paddlex/ocr", json=body),
+                real.post("/ocr", json=body),
+            )
+            assert (ours.status_code, shape(ours.json())) == (
+                theirs.status_code,
+                shape(theirs.json()),
+            )
+    reply = server.client.post("/compat/paddlex/ocr", json=bodies[0]).json()
+    texts = reply["result"]["ocrResults"][0]["prunedResult"]["rec_texts"]
+    assert (reply["logId"], texts) == ("mine", ["Harbour", "Window"])
+
+
+def test_paddlex_classification(server, resnet):
+    photo = next(shared("data/photos").glob("*coffee*"), None) or next(
+        shared("data/photos").glob("*espresso*")
+    )
+    body = {"image": b64(photo.read_bytes()), "topk": 2}
+    found = server.client.post("/compat/paddlex/image-classification", json=body).json()["result"]
+    assert len(found["categories"]) == 2 and found["categories"][0]["id"] in (967, 968)
+
+
+@given(st.binary())
+def test_base64_as_people_send_it(data):
+    forms = [
+        b64(data).rstrip("="),
+        base64.encodebytes(data).decode(),
+        base64.urlsafe_b64encode(data).decode(),
+    ]
+    assert {decode_base64(p + form) for form in forms for p in ("", "data:image/png;base64,")} == {
+        data
+    }
+
+
+def test_only_listed_hosts_are_fetched_from_even_by_redirect(server):
+    def status(gateway, url):
+        return gateway.client.post("/compat/paddlex/ocr", json={"file": url}).status_code
+
+    with serving(lambda _: (200, {}, IMAGE)) as (other, asked_of_other):
+        answers = {"/a.png": (200, {}, IMAGE), "/away": (302, {"Location": other}, b"")}
+        with (
+            serving(answers.get) as (listed, _),
+            Running("gateway", "--triton", server.grpc, "--fetch-host", listed[7:]) as gateway,
+        ):
+            assert status(server, f"{listed}/a.png") == 403
+            assert [status(gateway, x) for x in (f"{listed}/a.png", f"{listed}/away", other)] == [
+                200,
+                403,
+                403,
+            ]
+    assert asked_of_other == []

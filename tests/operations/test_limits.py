@@ -1,0 +1,128 @@
+import asyncio
+import socket
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from PIL import Image
+from tritonclient.utils import InferenceServerException
+
+import fuzz
+from ocrtet_client import Overloaded
+from ocrtet_gateway.admission import Budget
+from running import Running
+from support.drawing import document, encoded, png, sentences, texts_of
+from support.triton import infer
+
+LIMITS = {
+    "max-upload-bytes": 200_000,
+    "max-pixels": 1_000_000,
+    "max-lines": 5,
+    "max-pages": 3,
+    "upload-timeout": 1,
+    "max-pages-in-flight": 2,
+    "queue-timeout": 0.2,
+}
+
+
+@pytest.fixture(scope="module")
+def strict():
+    with Running("serve", *(f"--{name}={value}" for name, value in LIMITS.items())) as running:
+        yield running
+
+
+@pytest.mark.parametrize(
+    ("data", "code", "flag"),
+    [
+        (bytes(300_000), "upload_too_large", "--max-upload-bytes"),
+        (encoded(Image.new("1", (1001, 1000))), "image_too_large", "--max-pixels"),
+        (png(*sentences(6)), "too_many_lines", "--max-lines"),
+    ],
+    ids=["bytes", "pixels", "lines"],
+)
+def test_a_limit_is_named_over_rest_and_grpc(strict, data, code, flag):
+    problem = strict.post(data).json()
+    assert (problem["status"], problem["code"]) == (413, code) and flag in problem["detail"]
+    with pytest.raises(InferenceServerException, match=rf"INVALID_ARGUMENT.*\[{code}\].*{flag}"):
+        infer(strict, "ocr", {"IMAGE": data})
+
+
+def test_a_chunked_body_is_counted_too(strict):
+    assert strict.client.post("/ocr", content=iter([bytes(100_000)] * 3)).status_code == 413
+
+
+def test_too_many_pages_is_a_refusal_and_a_pdf_is_fitted_to_the_pixel_limit(strict):
+    scan = document(["page"] * 4)
+    assert strict.post(scan).json()["code"] == "too_many_pages"
+    assert texts_of(strict.post(scan, pages="2-")) == ["page"] * 3
+    (page,) = strict.post(encoded(Image.new("1", (2000, 2000), 1), "PDF", resolution=200)).json()[
+        "pages"
+    ]
+    assert (page["dpi"], page["width"]) == (99, 990)
+
+
+def test_a_stalled_upload_is_cut_off(strict):
+    with socket.create_connection(("127.0.0.1", httpx.URL(strict.url).port), 30) as caller:
+        caller.sendall(b"POST /ocr HTTP/1.1\r\nHost: x\r\nContent-Length: 5000\r\n\r\nabc")
+        assert caller.recv(100).startswith(b"HTTP/1.1 408")
+
+
+def test_steps_drop_expired_work_and_the_gateway_names_its_limit(server):
+    with pytest.raises(InferenceServerException, match=r"\[timed_out\].*ocr_preprocess"):
+        infer(
+            server,
+            "ocr",
+            {"IMAGE": png("late")},
+            parameters={"deadline_ms": int(time.time() * 1000) - 1},
+        )
+    with Running("gateway", "--triton", server.grpc, "--request-timeout=0.001") as hasty:
+        problem = hasty.post(png(*sentences(9))).json()
+    assert (problem["status"], problem["code"]) == (
+        408,
+        "timed_out",
+    ) and "--request-timeout" in problem["detail"]
+
+
+def test_overload_is_refused_and_changes_no_answer(strict):
+    images = [png(*sentences(4, seed=n)) for n in range(4)]
+    alone = [strict.post(image).content for image in images]
+    with ThreadPoolExecutor(60) as pool:
+        replies = list(pool.map(strict.post, images * 15))
+    assert set(Counter(reply.status_code for reply in replies)) == {200, 429}
+    for number, reply in enumerate(replies):
+        assert (
+            reply.content == alone[number % 4]
+            if reply.is_success
+            else "retry-after" in reply.headers
+        )
+
+
+def test_a_budget_serves_in_order_and_loses_no_room():
+    async def scenario():
+        budget, order = Budget("pages", lambda: 3), []
+
+        async def take(amount, patience=None):
+            await budget.take(amount, patience)
+            order.append(amount)
+
+        await take(2)
+        large, leaver, small = (asyncio.create_task(take(amount)) for amount in (9, 2, 1))
+        await asyncio.sleep(0)
+        with pytest.raises(Overloaded):
+            await take(1, patience=0)
+        leaver.cancel()
+        budget.give_back(2)
+        await large
+        budget.give_back(9)
+        await small
+        return order, budget.used, budget.waiting
+
+    assert asyncio.run(scenario()) == ([2, 9, 1], 1, 0)
+
+
+def test_mutated_requests_never_fail_the_service(server):
+    triton, outcomes = server.triton().pid, list(fuzz.statuses(server, 200))
+    assert [(kind, status) for kind, status in outcomes if status >= 500] == []
+    assert {200, 400, 422} <= {status for _, status in outcomes} and server.triton().pid == triton
