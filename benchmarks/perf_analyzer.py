@@ -21,7 +21,7 @@ HOME = ROOT / ".tools/perf_analyzer"
 
 
 def install():
-    """The binary ships in tritonclient 2.51, and lacks two libraries that the server's wheel has."""
+    """The binary ships in tritonclient 2.51, and lacks two libraries of the server's wheel."""
     if not HOME.exists():
         pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps"]
         subprocess.run([*pip, "--target", HOME, "tritonclient==2.51.0"], check=True)

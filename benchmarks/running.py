@@ -128,12 +128,12 @@ class Running:
         return next(x for x in self.triton().children() if f"/{model}/" in " ".join(x.cmdline()))
 
     def stop(self) -> None:
-        if self.process.poll() is None:
-            self.process.send_signal(signal.SIGTERM)
-            try:
-                self.process.wait(60)
-            except psutil.TimeoutExpired:
-                self.process.kill()
+        # Triton waits 30 s for any idle HTTP connection, which a second signal cuts short.
+        for how in (signal.SIGTERM, signal.SIGTERM, signal.SIGKILL):
+            if self.process.poll() is None:
+                self.process.send_signal(how)
+                with suppress(psutil.TimeoutExpired):
+                    self.process.wait(8)
         if not self._log.closed:
             self._last_log = self.log or " "
             self._log.close()

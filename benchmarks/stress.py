@@ -35,7 +35,7 @@ def load(server, clients, expected):
         seen = Counter()
         for index in itertools.count(number):
             if stop.is_set():
-                return seen
+                break
             try:
                 reply = server.post(PAGES[index % len(PAGES)])
             except httpx.HTTPError:
@@ -46,6 +46,7 @@ def load(server, clients, expected):
                 stop.wait(int(reply.headers["retry-after"]))
             else:
                 seen["answered" if reply.content == expected[index % len(PAGES)] else "lost"] += 1
+        return seen
 
     with ThreadPoolExecutor(clients) as pool:
         running = [pool.submit(client, number) for number in range(clients)]
@@ -78,10 +79,14 @@ def scenarios(server, args):
             f"{outcomes['answered'] / (time.monotonic() - start):.1f} pages/s",
         )
     blows = {
-        "A step killed, three times": [("ocr_detect", signal.SIGKILL), ("ocr_recognize", signal.SIGKILL), ("ocr_preprocess", signal.SIGKILL)],
+        "A step killed, three times": [
+            ("ocr_detect", signal.SIGKILL),
+            ("ocr_recognize", signal.SIGKILL),
+            ("ocr_preprocess", signal.SIGKILL),
+        ],
         "A step frozen": [("ocr_recognize", signal.SIGSTOP)],
         "Triton killed": [(None, signal.SIGKILL)],
-    }  # fmt: skip
+    }
     for name, series in blows.items():
         times = []
         with load(server, 4, expected) as outcomes:

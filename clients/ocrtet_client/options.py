@@ -25,7 +25,7 @@ class Options(BaseModel):
         default="balanced", description="Trades accuracy against time."
     )
     min_confidence: float = Field(
-        default=0.7, ge=0, le=1, description="Lines read with less confidence are left out."
+        default=0.75, ge=0, le=1, description="Lines read with less confidence are left out."
     )
     orientation: bool = Field(
         default=True, description="Look for turned pages and upside-down lines."

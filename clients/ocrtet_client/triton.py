@@ -62,8 +62,9 @@ def classification_of(result: InferResult) -> Classification:
 
 def _extra(array: Any) -> Any:
     if array.dtype != object:
-        finite = np.isfinite(array)
-        return (array if finite.all() else np.ma.array(array, mask=~finite)).tolist()
+        numbers = array.astype(object)
+        numbers[~np.isfinite(array)] = None  # JSON has no NaN
+        return numbers.tolist()
     texts = [bytes(value).decode(errors="replace") for value in array.flat]
     if len(texts) != 1:
         return np.array(texts, dtype=object).reshape(array.shape).tolist()

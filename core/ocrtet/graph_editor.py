@@ -13,7 +13,13 @@ from onnx import NodeProto, helper, numpy_helper
 
 from ocrtet.tensors import Array
 
-_AXES_BECAME_INPUTS = {"Squeeze": 13, "Unsqueeze": 13, "ReduceMax": 18}
+_AXES_BECAME_INPUTS = {
+    "Squeeze": 13,
+    "Unsqueeze": 13,
+    "ReduceMax": 18,
+    "ReduceMean": 18,
+    "ReduceSum": 13,
+}
 _OLDEST_OPSET = 11  # the first with GatherElements, and the first that ATC takes
 
 
@@ -34,6 +40,10 @@ class Editor:
             self.opset = _OLDEST_OPSET
             model = onnx.version_converter.convert_version(model, self.opset)
         self.constants = {t.name: numpy_helper.to_array(t) for t in model.graph.initializer}
+        # A graph that has been through here before has names of ours already.
+        names = [*self.constants, *(node.name for node in model.graph.node)]
+        taken = [int(name.rpartition("_")[2]) for name in names if name.startswith("ocrtet_")]
+        self._numbers = itertools.count(max(taken, default=-1) + 1)
         alias: dict[str, str] = {}
         for node in model.graph.node:
             node.input[:] = [alias.get(name, name) for name in node.input]
@@ -93,7 +103,7 @@ class Editor:
     def build(
         self, inputs: Sequence[onnx.ValueInfoProto], outputs: Sequence[onnx.ValueInfoProto]
     ) -> onnx.ModelProto:
-        """The model that computes `outputs`, without the nodes and constants that it leaves idle."""
+        """The model that computes `outputs`, without the nodes and constants left idle."""
         producers = {name: i for i, node in enumerate(self.nodes) for name in node.output}
         sources: dict[int, list[int]] = {}
         pending = [producers[tensor.name] for tensor in outputs]

@@ -28,12 +28,18 @@ class Entry(BaseModel):
     labels: list[str] = []
     """What its classes mean: a recogniser's alphabet, a classifier's class names."""
     model: str = ""
-    """The catalogue name of the weights, or the name of the folder that they came from."""
+    """The catalogue name of the weights, or the name in their export."""
     source_sha256: str = ""
     soc: str | None = None
     """The Ascend chip that an OM file was compiled for."""
+    om_mode: str | None = None
+    """How ais_bench is to set its gears."""
     recipe: str = ""
     """A digest of everything that went into the file, to tell when it needs rebuilding."""
+
+    def runtime_settings(self) -> dict[str, str]:
+        tensors = {"triton_inputs": ",".join(self.inputs), "triton_outputs": ",".join(self.outputs)}
+        return tensors | ({"om_mode": self.om_mode} if self.om_mode else {})
 
 
 class Manifest(BaseModel):

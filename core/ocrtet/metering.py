@@ -26,7 +26,7 @@ def network_cpu_seconds() -> float:
     """That of the calling threads during calls, and of the runtimes' own, non-Python threads."""
     python = 0.0
     for thread in threading.enumerate():
-        # Linux's clock for a thread id. Unlike a pthread handle, it is safe once the thread is gone.
+        # Linux's clock for a thread id. Unlike a pthread handle, it is safe after the thread ends.
         with suppress(OSError):
             python += time.clock_gettime(~(thread.native_id or 0) << 3 | 6)
     return _in_calls + time.process_time() - python if _in_calls else 0.0

@@ -28,8 +28,7 @@ def open_named_network(context: StepContext, streams: int = 1) -> tuple[Network,
     path, entry = find_entry(context)
     settings = {
         "triton_model": f"{context.parameters['network']}_ge",
-        "triton_inputs": ",".join(entry.inputs),
-        "triton_outputs": ",".join(entry.outputs),
+        **entry.runtime_settings(),
         **context.parameters,
     }
     if context.placement.runtime in CPU_RUNTIMES:

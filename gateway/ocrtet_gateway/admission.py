@@ -1,4 +1,4 @@
-"""A bounded amount of work at once. Triton's own queue limits stall requests, so it is done here."""
+"""A bounded amount of work at once. Triton's own queue limits stall requests, so we do it here."""
 
 from __future__ import annotations
 

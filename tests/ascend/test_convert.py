@@ -26,7 +26,7 @@ def test_the_manifest_says_what_was_built_and_a_rerun_skips_it(converted):
 def test_a_dry_run_needs_no_cann_and_writes_nothing(tmp_path):
     done = ocrtet("convert", "--out", tmp_path / "out", "--soc", "Ascend910B3", "--dry-run")
     assert "'--input_shape=pixels:-1,48,-1,3;allowed:-1,6625'" in done.stdout
-    assert "--dynamic_dims=4,96,4;16,96,16;" in done.stdout and not (tmp_path / "out").exists()
+    assert "--dynamic_dims=4,56,4;16,56,16;" in done.stdout and not (tmp_path / "out").exists()
 
 
 def test_failures_say_what_to_do(tmp_path):
@@ -54,7 +54,7 @@ def test_format_1_opens_and_a_newer_one_is_refused(tmp_path):
 
 
 def test_doctor_names_what_is_missing():
-    done = ocrtet("doctor", "--runtime", "om")
+    done = ocrtet("doctor", "--runtime", "om", env={"OCRTET_WEIGHTS_DIR": ""})
     assert (
         done.returncode == 1
         and "MISSING  driver" in done.stdout

@@ -62,7 +62,7 @@ def test_accuracy_holds_in_fp16(converted, few_pages, default_f1, tmp_path):
     manifest = Manifest.read(folder)
     for name, entry in manifest.networks.items():
         onnx.save(in_half_precision(onnx.load(folder / f"{name}.onnx")), folder / f"{name}.onnx")
-        entry.gears = CPU_GEARS[name]  # no padding: only the rounding is under test
+        entry.gears = CPU_GEARS[name]  # batches without padding are quicker here
     manifest.write(folder)
     with Running("serve", "--runtime=onnxruntime", "--weights-dir", folder) as server:
         assert served_f1(few_pages, server) == pytest.approx(default_f1, abs=0.5)
@@ -100,7 +100,7 @@ def test_the_articles_models_take_and_give_what_its_clients_do(server, resnet, c
     with Running("serve", *arguments, env=npu_environment()) as on_npu:
         assert "resnet50: resnet50 on om" in on_npu.log
         logits = infer(on_npu, "resnet50", {"INPUT": batch}).as_numpy("OUTPUT")
-    assert logits.shape == (3, 1000) and np.abs(logits - expected).max() < 0.3
+    assert logits.shape == (3, 1000) and np.abs(logits - expected).max() < 0.01
 
 
 def test_ocr_npu_with_real_paddlex(tmp_path):

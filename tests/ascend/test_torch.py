@@ -84,7 +84,7 @@ def test_the_torch_models_run_on_the_cpu_only_when_told(server, resnet):
         for model in models:
             assert (
                 np.abs(infer(other, model, {"INPUT": batch}).as_numpy("OUTPUT") - expected).max()
-                < 0.3
+                < 0.01
             )
             config = ask(other, f"models/{model}/config")
             assert (config["max_batch_size"], config["instance_group"][0]["count"]) == (8, 2)

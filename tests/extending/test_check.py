@@ -23,7 +23,7 @@ MISTAKES = [
     ("mine", "[-1, -1, 3]", "[-1, -1, 4]", r"but TYPE_UINT8 \[-1, -1, 4\] in mine"),
     ("mine", "max_batch_size", "max_batchsize", r"config.pbtxt:\d+: .*Did you mean max_batch_size"),
     ("mine", "TYPE_UINT8", "TYPE_UINT", "Did you mean TYPE_UINT8"),
-    ("mine", '"python"', "“python”", r"config.pbtxt:2: .*typographic quotes"),
+    ("mine", '"python"', "“python”", r"config.pbtxt:\d+: .*typographic quotes"),
     ("mine", "dims: [1] }", "dims: [1]", r"config.pbtxt:\d+: "),
     ("mine", 'name: "mine"', 'name: "yours"', "make them the same"),
     ("mine", '"python"', '"tensorrt"', "--triton-binary"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from contextlib import closing
+from dataclasses import replace
 from difflib import SequenceMatcher
 from importlib.resources import files
 from itertools import groupby
@@ -24,6 +25,7 @@ def compare_gears(name: str, folder: Path, placement: Placement) -> bool:
     path = folder / entry.file if placement.runtime == "om" else graph
     where = placement.runtime + ("" if placement.device is None else f" NPU {placement.device}")
     print(f"\n{name} on {where}\n{'gear':<20}{'agreement':>10}{'ms':>9}{'ONNX Runtime ms':>17}")
+    placement = replace(placement, settings={**entry.runtime_settings(), **placement.settings})
     worst = 1.0
     with (
         closing(open_network(path, placement, entry.gears)) as network,

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ocrtet.files import sha256_of, write_atomically
+from ocrtet.gear_modes import mode_for
 from ocrtet.manifest import FILE_NAME, Entry, Manifest
 from ocrtet_cli.ascend import ge
 from ocrtet_cli.ascend.atc import atc_command, compile_om, find_soc
@@ -17,7 +18,7 @@ from ocrtet_cli.config import WeightsConfig
 from ocrtet_cli.repository.signatures import load_onnx, onnx_signature
 from ocrtet_cli.weights.prepare import prepared
 from ocrtet_client import SetupError
-from ocrtet_ocr.gears import NPU_GEARS
+from ocrtet_ocr.gears import NPU_GEARS, gears_for
 
 log = logging.getLogger("ocrtet")
 
@@ -49,6 +50,7 @@ def convert_to_om(
         # The graph stays beside its OM file, as the reference that `ocrtet doctor` compares with.
         for file in (graph, *graph.parent.glob("*.yml")):
             write_atomically(target.with_name(file.name), file.read_bytes())
+        entry.om_mode = mode_for(entry.gears)
         entry.file = str(target.relative_to(out))
         manifest.networks[name] = entry
         manifest.write(out)
@@ -78,7 +80,8 @@ def convert_to_ge(
 def _for_npu(name: str, weights: WeightsConfig) -> tuple[Path, Entry]:
     folder = prepared(name, weights)
     entry = Manifest.read(folder).networks[name]
-    entry.gears = NPU_GEARS.get(name, entry.gears)
+    if name in NPU_GEARS:
+        entry.gears = gears_for(name, entry.model, NPU_GEARS)
     return folder / entry.file, entry
 
 

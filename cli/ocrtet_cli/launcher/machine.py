@@ -20,8 +20,8 @@ def bundled_triton() -> Path:
     spec = importlib.util.find_spec("pytriton")
     if not (spec and spec.origin):
         raise SetupError(
-            "tritonserver is missing; run: pip install nvidia-pytriton==0.7.0. It needs glibc 2.35, "
-            "as in Ubuntu 22.04 or Debian 12; on an older system use docker-compose.yml."
+            "tritonserver is missing; run: pip install nvidia-pytriton==0.7.0. It needs glibc "
+            "2.35, as in Ubuntu 22.04 or Debian 12; on an older system use docker-compose.yml."
         )
     return Path(spec.origin).with_name("tritonserver")
 
@@ -35,8 +35,8 @@ def libpython() -> Path:
         if (folder / name).exists():
             return folder / name
     raise SetupError(
-        f"Triton's steps need {name}, which this Python lacks. On Debian or Ubuntu run: apt install "
-        f"libpython{PYTHON}. Otherwise use a Python built with --enable-shared."
+        f"Triton's steps need {name}, which this Python lacks. On Debian or Ubuntu run: "
+        f"apt install libpython{PYTHON}. Otherwise use a Python built with --enable-shared."
     )
 
 

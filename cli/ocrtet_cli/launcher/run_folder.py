@@ -21,7 +21,7 @@ _LINK_ABOVE = 16 << 20
 
 
 class RunFolder:
-    """Triton cannot start from a path with spaces or non-ASCII letters, so it sees only this one."""
+    """Triton cannot start from a path with spaces or non-ASCII letters, so it sees only ours."""
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -48,7 +48,7 @@ _TESTS = {
     ),
     "result": (
         "from ocrtet import json_tensor, read_json",
-        """    page = {"text": "Hi", "lines": [{"text": "Hi", "words": [{"text": "Hi"}]}], "extras": {}}
+        """    page = {"lines": [{"text": "Hi", "words": [{"text": "Hi"}]}], "extras": {}}
     outputs = MyStep().run({"RESULT": json_tensor(page)})
     assert read_json(outputs["NEW_RESULT"])["extras"] == {"my_step": {"words": 1}}""",
     ),

@@ -100,7 +100,7 @@ def onnx_signature(model: onnx.ModelProto) -> Signature:
         tensor = value.type.tensor_type
         if not tensor.shape.dim:
             raise SetupError(
-                f"The file gives {value.name} no shape; state all tensors with --input and --output."
+                f"The file gives {value.name} no shape; give them all by --input and --output."
             )
         dtype = np_to_triton_dtype(onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type))
         return Spec(

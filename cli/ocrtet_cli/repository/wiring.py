@@ -86,7 +86,8 @@ def _step_faults(step: Any, ensemble: Model, models: Mapping[str, Model]) -> Ite
         declared = [tensor.name for tensor in getattr(model.config, side)]
         for own in getattr(step, f"{side}_map"):
             if declared and own not in declared:
-                yield f"{name} has no {side} {own}, which its {side}_map names. {suggestion(own, declared)}"
+                hint = suggestion(own, declared)
+                yield f"{name} has no {side} {own}, which its {side}_map names. {hint}"
     for tensor in model.config.input:
         if not tensor.optional and tensor.name not in step.input_map:
             yield f"{name} needs the input {tensor.name}; add it to that step's input_map."

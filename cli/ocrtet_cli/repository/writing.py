@@ -47,7 +47,10 @@ def declare_tensors(config: Any, signature: Signature, max_batch_size: int) -> N
 
 
 def model_py(module: str, step: str) -> str:
-    return f"from ocrtet import triton_model\nfrom {module} import {step}\n\nTritonPythonModel = triton_model({step})\n"
+    return (
+        f"from ocrtet import triton_model\nfrom {module} import {step}\n\n"
+        f"TritonPythonModel = triton_model({step})\n"
+    )
 
 
 def check_name(name: str) -> None:

@@ -13,7 +13,7 @@ from ocrtet_classify import resnet
 from ocrtet_classify.graph import resnet_graph
 from ocrtet_cli.weights.paddle import Source, recognizer_config
 from ocrtet_client import SetupError
-from ocrtet_ocr.gears import CPU_GEARS, LINE_HEIGHT
+from ocrtet_ocr.gears import CPU_GEARS, LINE_HEIGHT, gears_for
 from ocrtet_ocr.graphs.recipes import prepare_detector, prepare_recognizer
 
 
@@ -31,7 +31,8 @@ def build(name: str, source: Source, labels_file: Path | None, folder: Path) -> 
         alphabet = list(source.alphabet or _own_alphabet(model))
         if name == "recognizer":
             graph = prepare_recognizer(model, source.normalization, len(alphabet) + 2)
-            entry = Entry(file="recognizer.onnx", gears=CPU_GEARS[name], labels=alphabet)
+            gears = gears_for(name, source.model, CPU_GEARS)
+            entry = Entry(file="recognizer.onnx", gears=gears, labels=alphabet)
             return _saved(graph, folder, entry)
         (folder / "paddlex").mkdir()
         (folder / "paddlex/inference.yml").write_bytes(recognizer_config(alphabet))

@@ -57,10 +57,9 @@ def _read_export(path: Path) -> tuple[str, Source] | None:
         operations = config.get("PreProcess", {}).get("transform_ops", [])
         steps = {name: values for step in operations for name, values in step.items()}
         alphabet = tuple(config["PostProcess"]["character_dict"]) if role == "recognizer" else None
+        model = config.get("Global", {}).get("model_name", path.parent.name)
         height = int(steps.get("RecResizeImg", {}).get("image_shape", [3, LINE_HEIGHT])[1])
-        source = Source(
-            path.with_suffix(".onnx"), path.parent.name, _normalization(role, steps), alphabet
-        )
+        source = Source(path.with_suffix(".onnx"), model, _normalization(role, steps), alphabet)
     except KeyError as name:
         raise SetupError(f"{path} lacks {name}; use the file that PaddleOCR exported.") from None
     except (yaml.YAMLError, TypeError, ValueError, AttributeError, IndexError) as error:
@@ -69,7 +68,7 @@ def _read_export(path: Path) -> tuple[str, Source] | None:
             f"{path} is not a PaddleOCR inference.yml ({cause}); export it again."
         ) from None
     if height != LINE_HEIGHT:
-        raise SetupError(f"{path} reads lines {height} pixels high; use PP-OCRv3 or later, at 48.")
+        raise SetupError(f"{path} reads lines {height} pixels high; use PP-OCRv4 or later, at 48.")
     if not source.path.is_file():
         raise SetupError(f"{source.path} is missing; make it with: paddlex --paddle2onnx")
     return role, source

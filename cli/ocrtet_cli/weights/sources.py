@@ -22,7 +22,8 @@ def ocr_sources(config: WeightsConfig) -> dict[str, Source]:
         hint = f" It has the files of --model {others[0]}." if set(others) - {config.model} else ""
         raise SetupError(
             f"{folder} lacks {' and '.join(file.name for file in absent)} for {config.model}, and "
-            f"has no inference.onnx + inference.yml folder.{hint} `ocrtet models` has the addresses."
+            f"has no inference.onnx + inference.yml folder.{hint} "
+            "`ocrtet models` has the addresses."
         )
     paths = _locate(list(wanted.values()), config)
     return sources | {role: Source(p, config.model) for role, p in zip(wanted, paths, strict=True)}

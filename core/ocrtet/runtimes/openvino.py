@@ -1,4 +1,4 @@
-"""OpenVINO on the CPU, in bf16 where the processor has it."""
+"""OpenVINO on the CPU. With the setting `precision` at `bf16`, in that if the CPU has it."""
 
 from __future__ import annotations
 
@@ -23,8 +23,9 @@ class OpenVinoNetwork:
         self.gears = gears
         core = openvino.Core()
         has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        bf16 = has_bf16 and placement.settings.get("precision") == "bf16"
         config = {
-            "INFERENCE_PRECISION_HINT": "bf16" if has_bf16 else "f32",
+            "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
             "INFERENCE_NUM_THREADS": placement.threads,
             "NUM_STREAMS": placement.streams,
             # Every step's process would pin its threads to the same first cores.

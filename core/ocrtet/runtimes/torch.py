@@ -64,8 +64,8 @@ def _claim_npu(number: int) -> str:
         import torch_npu
     except ImportError as error:
         raise SetupError(
-            f"This model wants an NPU, and torch_npu does not load ({error}). Install the torch_npu "
-            "that matches torch and CANN, or pass --torch-on-cpu to run it on the CPU."
+            f"This model wants an NPU, and torch_npu does not load ({error}). Install the "
+            "torch_npu that matches torch and CANN, or pass --torch-on-cpu to use the CPU."
         ) from None
     if not torch_npu.npu.is_available():
         raise SetupError("torch_npu sees no NPU; run `ocrtet doctor`, or pass --torch-on-cpu.")

@@ -1,10 +1,12 @@
-"""A few processes for work on untrusted files, which may crash or be killed at no one else's cost."""
+"""Processes for work on untrusted files, which may crash or be killed at no one else's cost."""
 
 from __future__ import annotations
 
 import resource
 import signal
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import anyio
@@ -26,7 +28,11 @@ class Workers:
         async with self._turns:
             try:
                 with anyio.fail_after(self._seconds * (1 + (pages - 1) / 20)):
-                    return await to_process.run_sync(_confined, work, arguments, cancellable=True)
+                    call = partial(to_process.run_sync, _confined, work, arguments, cancellable=True)
+                    # Twice, since a worker that is still starting dies of a Ctrl-C meant for us.
+                    with suppress(anyio.BrokenWorkerProcess):
+                        return await call()
+                    return await call()
             except TimeoutError:
                 raise TimedOut(
                     f"A page took over {self._seconds:g} seconds to render (--render-timeout); "

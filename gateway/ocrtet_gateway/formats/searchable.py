@@ -84,8 +84,8 @@ def _add_image(pdf: pikepdf.Pdf, source: Source, data: bytes, page: Page, font: 
     sheet.obj.MediaBox = [0, 0, width, height]
     image, orientation = _image_object(pdf, source, data, page.number)
     name = sheet.add_resource(image, Name.XObject, Name.Scan)
-    drawing = f"q {width:.4f} 0 0 {height:.4f} 0 0 cm {_UPRIGHT.get(orientation, _UPRIGHT[1])} cm {name} Do Q"
-    sheet.contents_add(drawing.encode())
+    upright = _UPRIGHT.get(orientation, _UPRIGHT[1])
+    sheet.contents_add(f"q {width:.4f} 0 0 {height:.4f} 0 0 cm {upright} cm {name} Do Q".encode())
     _add_text(sheet, page.lines, _pixels_to_page(page, (0, 0, width, height), 0), font)
 
 

@@ -23,7 +23,7 @@ COLUMN = np.dtype(
 # gives the space a share that it gives it nowhere else.
 _SPACE_HINT = 0.04
 _SPACE_HINT_IN_NUMBER = 0.15
-_FAINT_HINT = 0.0005
+_FAINT_HINT = 0.001
 """Enough, where the paper shows a gap far wider than those between the line's letters."""
 _NUMERIC = frozenset("0123456789.,:/-")
 
@@ -74,14 +74,12 @@ def decode(columns: Array, alphabet: Sequence[str], length: float, height: float
     peaks = _peaks(columns, alphabet)
     if not peaks:
         return Reading()
-    space, paper = columns["space"].tolist(), columns["gap"].tolist()
-    pairs = list(pairwise(peaks))
-    hints = [max(space[a.last + 1 : b.first], default=0.0) for a, b in pairs]
-    gaps = [max(paper[a.last : b.first + 1]) for a, b in pairs]
-    wide = max(G1 * median(gaps or [0]) + G2 * height, G3 * height)
+    space, pairs = columns["space"].tolist(), list(pairwise(peaks))
     spaced = [
-        _is_space(*pair, hint, gap > wide, height)
-        for pair, hint, gap in zip(pairs, hints, gaps, strict=True)
+        _is_space(a, b, max(space[a.last + 1 : b.first], default=0.0), gaping, height)
+        for (a, b), gaping in zip(
+            pairs, _gaping(pairs, columns["gap"].tolist(), height), strict=True
+        )
     ]
     spans = np.clip(_spans(peaks, spaced, height) / length, 0, 1).tolist()
     characters: list[Character] = []
@@ -103,6 +101,19 @@ def _peaks(columns: Array, alphabet: Sequence[str]) -> list[_Peak]:
         for label, confidence, first, last in runs
         if BLANK < label <= len(alphabet) and not alphabet[label - 1].isspace()
     ]
+
+
+def _gaping(pairs: list[tuple[_Peak, _Peak]], paper: list[float], height: float) -> list[bool]:
+    """Which neighbours stand unusually far apart, by both their ink and their peaks.
+
+    In typewritten text a narrow letter leaves a wide gap too, but it keeps to the pitch.
+    """
+    gaps = [max(paper[a.last : b.first + 1]) for a, b in pairs]
+    steps = [b.centre - a.centre for a, b in pairs]
+    if len(pairs) < 5:
+        return [False] * len(pairs)
+    wide, far = max(1.8 * median(gaps) + 0.04 * height, 0.14 * height), 1.3 * median(steps)
+    return [gap > wide and step > far for gap, step in zip(gaps, steps, strict=True)]
 
 
 def _is_space(before: _Peak, after: _Peak, hint: float, gaping: bool, height: float) -> bool:
@@ -133,6 +144,3 @@ def _spans(peaks: list[_Peak], spaced: list[bool], height: float) -> Array:
     starts = np.maximum(centres - reach, np.append(-np.inf, middles))
     ends = np.minimum(centres + reach, np.append(middles, np.inf))
     return np.stack([starts, ends], axis=1)
-
-
-G1, G2, G3 = 1.6, 0.05, 0.14

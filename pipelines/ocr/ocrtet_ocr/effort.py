@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 
@@ -17,16 +18,24 @@ class Effort:
     """About how many characters of such lines it takes."""
     wanted_text: float
     """Their thickness at that closer look."""
+    clear: float
+    """A page whose sample reads this surely at the quick height is read at that height."""
     letter_width: float
     """Lines are narrowed until a Latin letter has this many of the recogniser's pixels."""
     ideograph_width: float
     """The same for a CJK character."""
     doubt: float
-    """A line read with less confidence is read again, wider."""
+    """A line read with less confidence is read again, wider and at full height."""
 
 
 EFFORTS = {
-    "fast": Effort(640, 1.0, 11, 60, 16, letter_width=14, ideograph_width=22, doubt=0.8),
-    "balanced": Effort(800, 1.0, 13, 30, 19, letter_width=16, ideograph_width=26, doubt=0.93),
-    "best": Effort(1120, 1.5, 18, 10, 26, letter_width=20, ideograph_width=36, doubt=0.97),
+    "fast": Effort(
+        640, 1.0, 11, 60, 16, clear=0.93, letter_width=14, ideograph_width=22, doubt=0.8
+    ),
+    "balanced": Effort(
+        800, 1.0, 13, 30, 19, clear=0.985, letter_width=16, ideograph_width=26, doubt=0.95
+    ),
+    "best": Effort(
+        1120, 1.5, 18, 10, 26, clear=math.inf, letter_width=20, ideograph_width=36, doubt=0.97
+    ),
 }

@@ -6,39 +6,42 @@ The pipeline works with whichever gears its networks report.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Callable, Sequence
 
 from ocrtet import Shape
 
 LINE_HEIGHT = 48
+QUICK_HEIGHT = 32
+"""PP-OCR is trained at this height too. v6 reads clear print as well there, and v4 does not."""
 COLUMN_WIDTH = 8
 """Pixels of a line for each column of the recogniser's output."""
 TILE_STEP = 160
 
 
-def _tiles(sides: Sequence[int]) -> list[Shape]:
-    return [(1, height, width, 3) for height, width in product(sides, sides)]
+# Height and width: crops and strips, then pages either way up.
+_TILES = [
+    (160, 320), (160, 960), (320, 320), (320, 640), (320, 1280), (640, 320), (480, 640), (640, 480),
+    (640, 960), (960, 640), (800, 960), (960, 800), (800, 1120), (1120, 800), (736, 1280),
+    (1280, 800), (1120, 1120),
+]  # fmt: skip
+_WIDTHS = (56, 96, 136, 184, 240, 312, 400, 512, 656, 840, 1080)
 
 
-def _lines(batches_by_width: dict[int, Sequence[int]]) -> list[Shape]:
-    return [
-        (batch, LINE_HEIGHT, width, 3)
-        for width, batches in batches_by_width.items()
-        for batch in batches
-    ]
+def _gears(batches: Callable[[int], Sequence[int]]) -> dict[str, list[Shape]]:
+    return {
+        "detector": [(1, height, width, 3) for height, width in _TILES],
+        "recognizer": [(n, LINE_HEIGHT, width, 3) for width in _WIDTHS for n in batches(width)],
+    }
 
 
-CPU_GEARS = {
-    "detector": _tiles(range(TILE_STEP, 1281, TILE_STEP)),
-    # Only short lines gain from sharing a batch on a CPU.
-    "recognizer": _lines(
-        dict.fromkeys((48, 80, 112, 144), (1, 2, 4))
-        | dict.fromkeys((192, 240, 288, 352, 416, 480, 576, 672, 800, 960, 1120, 1280), (1,))
-    ),
-}
+# The two differ only in their batches, so that a page reads the same on either.
+CPU_GEARS = _gears(lambda width: (1, 2, 4) if width < 160 else (1,))  # only short lines gain
+NPU_GEARS = _gears(lambda width: (4, 16) if width < 320 else (4,))
 
-NPU_GEARS = {
-    "detector": _tiles((320, 800, 1280)),
-    "recognizer": _lines(dict.fromkeys((96, 192, 320, 480, 800, 1280), (4, 16))),
-}
+
+def gears_for(network: str, model: str, table: dict[str, list[Shape]]) -> list[Shape]:
+    """A network's gears from one of the tables, with the quick height where the model suits it."""
+    gears = table[network]
+    if network != "recognizer" or "v6" not in model.lower():
+        return gears
+    return [*gears, *((batch, QUICK_HEIGHT, width, 3) for batch, _, width, _ in gears)]

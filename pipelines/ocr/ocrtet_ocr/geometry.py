@@ -61,6 +61,11 @@ def section(quad: Array, start: float, end: float) -> Array:
     )
 
 
+def loosened(quad: Array, share: float) -> Array:
+    """Taller by a share of its height, about its own middle. Its ends stay where they are."""
+    return np.asarray(quad + (quad - quad[::-1]) * share / 2)
+
+
 def contains(quads: Array, points: Array) -> Array:
     """Whether points lie inside rectangular quads: many in one, or one in many."""
     sides = quads[..., [1, 3], :] - quads[..., :1, :]

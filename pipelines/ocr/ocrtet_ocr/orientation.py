@@ -24,7 +24,7 @@ SURE = 0.9
 LIKELY = 0.8
 """The least confidence with which one line may run against its page."""
 
-_SAMPLE = 5
+_SAMPLE = 4
 _ELONGATED = 1.5
 _TALLEST_CHARACTER = 2.5
 _CELLS = 6

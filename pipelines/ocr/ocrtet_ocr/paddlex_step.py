@@ -18,8 +18,10 @@ _LONGEST_PATH = 4096
 
 
 class PaddleXLine(Step):
-    """Parameters: `network`, or your own PaddleX `model_dir` and `model_name`; and `image_folder`, the only
-    place from which callers may name a file instead of sending it."""
+    """Parameters: `network`, or your own PaddleX `model_dir` and `model_name`.
+
+    `image_folder` is the only place from which callers may name a file instead of sending it.
+    """
 
     def load(self) -> None:
         os.environ.setdefault("PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK", "True")  # probes no hub

@@ -29,10 +29,11 @@ class Strip:
     quad: Array
     squeeze: float = 1.0
     characters: str | None = None
+    height: int = LINE_HEIGHT
 
     @property
     def natural_width(self) -> int:
-        """Its width at the recogniser's height."""
+        """Its width at the recogniser's full height."""
         aspect = float(lengths(self.quad)) / max(1.0, float(heights(self.quad)))
         return max(1, round(LINE_HEIGHT * aspect))
 
@@ -50,6 +51,7 @@ class Reader:
         self._recognizer = recognizer
         self._alphabet = alphabet
         self._widths = sorted({gear[2] for gear in recognizer.gears})
+        self.heights = {gear[1] for gear in recognizer.gears}
         self._pool = ThreadPoolExecutor(threads)
         self._mask = lru_cache(maxsize=16)(self._make_mask)
 
@@ -78,18 +80,22 @@ class Reader:
     def _batches(self, pieces: list[_Piece]) -> Iterator[list[_Piece]]:
         by_gear = defaultdict(list)
         for piece in pieces:
-            by_gear[piece.window.gear].append(piece)
-        for width in sorted(by_gear, reverse=True):  # the slowest first, so threads end together
-            size = batch_gears(self._recognizer, (LINE_HEIGHT, width, 3))[-1]
-            for start in range(0, len(by_gear[width]), size):
-                yield by_gear[width][start : start + size]
+            by_gear[piece.window.gear, piece.strip.height].append(piece)
+        # The slowest first, so that the threads end together.
+        for (width, height), alike in sorted(by_gear.items(), reverse=True):
+            size = batch_gears(self._recognizer, (height, width, 3))[-1]
+            for start in range(0, len(alike), size):
+                yield alike[start : start + size]
 
     def _run(self, batch: list[_Piece]) -> None:
-        pixels = np.full((len(batch), LINE_HEIGHT, batch[0].window.gear, 3), _PADDING, np.uint8)
+        height = batch[0].strip.height
+        pixels = np.full((len(batch), height, batch[0].window.gear, 3), _PADDING, np.uint8)
         for row, piece in zip(pixels, batch, strict=True):
             start, width = piece.window.start, piece.window.width
             ends = start / piece.line_width, (start + width) / piece.line_width
-            row[:, :width] = crop_line(piece.strip.image, section(piece.strip.quad, *ends), width)
+            row[:, :width] = crop_line(
+                piece.strip.image, section(piece.strip.quad, *ends), width, height
+            )
         masks = np.stack([self._mask(piece.strip.characters) for piece in batch])
         best, confidence, space = run_in_gears(self._recognizer, pixels, masks)
         for index, piece in enumerate(batch):

@@ -8,22 +8,27 @@ pages of a batch share the network's batches without knowing of one another.
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from statistics import median
 from typing import TypeVar
+
+import numpy as np
 
 from ocrtet import Array
 from ocrtet_client import Options
 from ocrtet_client.results import Angle
-from ocrtet_ocr import orientation, widths
+from ocrtet_ocr import orientation, sideways, widths
 from ocrtet_ocr.ctc import Reading
 from ocrtet_ocr.effort import EFFORTS
-from ocrtet_ocr.geometry import rectangle, turned
+from ocrtet_ocr.gears import LINE_HEIGHT, QUICK_HEIGHT
+from ocrtet_ocr.geometry import loosened, rectangle, turned
 from ocrtet_ocr.lines import Recognized, RecognizedLine
 from ocrtet_ocr.reader import Reader, Strip
 from ocrtet_ocr.scripts import mostly_cjk
 
 _T = TypeVar("_T")
 Rounds = Generator[list[Strip], list[Reading], _T]
+_A_WORD_OR_TWO = 6 * LINE_HEIGHT
 _ANGLES: tuple[Angle, ...] = (0, 90, 180, 270)
 
 
@@ -83,7 +88,7 @@ class _PageReading:
         self._page = page
         self._reader = reader
         self._effort = EFFORTS[page.options.quality]
-        self._squeeze = widths.FIRST_SQUEEZE
+        self._squeeze, self._height = widths.FIRST_SQUEEZE, LINE_HEIGHT
         shapes = orientation.aspects(page.quads).tolist()
         self._lines = [_Line(*pair) for pair in zip(page.quads, shapes, strict=True)]
 
@@ -99,6 +104,8 @@ class _PageReading:
         yield from self._reread_doubtful()
         if options.orientation:
             yield from self._try_other_turns(page_turn)
+            if page_turn % 2 == 0:
+                yield from self._join_sideways()
         lines = [
             line
             for line in self._lines
@@ -121,10 +128,20 @@ class _PageReading:
         yield from self._read(rivals)
         for line, turn in rivals:
             rival = line.readings[turn]
-            if rival.confidence >= orientation.LIKELY and orientation.is_better(
-                [rival], [line.reading]
-            ):
+            likely = rival.confidence >= orientation.LIKELY
+            if likely and orientation.is_better([rival], [line.reading]):
                 line.turn = turn
+
+    def _join_sideways(self) -> Rounds[None]:
+        bits = [x for x in self._lines if sideways.is_bit(x.aspect, x.turn, x.reading)]
+        stacks = list(sideways.stacks(np.array([x.quad for x in bits]).reshape(-1, 4, 2)))
+        joined = [_Line(quad, float(orientation.aspects(quad))) for _, quad in stacks]
+        yield from self._read([(line, turn) for line in joined for turn in (1, 3)])
+        for line, (members, _) in zip(joined, stacks, strict=True):
+            line.turn = 1 if line.readings[1].evidence >= line.readings[3].evidence else 3
+            parts = [bits[index] for index in members]
+            if sideways.is_whole(line.reading, [part.reading for part in parts]):
+                self._lines = [*(x for x in self._lines if x not in parts), line]
 
     def _read_sample(self) -> Rounds[int]:
         """Settle how narrow the page's lines may be drawn, and return the page's turn."""
@@ -132,6 +149,9 @@ class _PageReading:
         if not chosen or (axis and not self._page.options.orientation):
             return 0
         sample, turn = [self._lines[index] for index in chosen], axis
+        hurried = QUICK_HEIGHT in self._reader.heights and self._effort.clear <= 1
+        if hurried and widths.is_worth_hurrying(self._page.quads):
+            yield from self._try_quick_height(sample, turn)
         readings = yield from self._read([(line, turn) for line in sample])
         if (
             self._page.options.orientation
@@ -146,15 +166,30 @@ class _PageReading:
         self._squeeze = widths.page_squeeze(readings, natural, self._effort)
         return turn
 
+    def _try_quick_height(self, sample: list[_Line], turn: int) -> Rounds[None]:
+        self._height = QUICK_HEIGHT
+        readings = yield from self._read([(line, turn) for line in sample])
+        if median(reading.confidence for reading in readings) < self._effort.clear:
+            self._height = LINE_HEIGHT
+            for line in sample:
+                line.readings.clear()
+
     def _reread_doubtful(self) -> Rounds[None]:
         doubtful = []
         for line in self._lines:
             first = self._strip(line, line.turn, line.squeezes[line.turn])
             drawn = self._reader.drawn_width(first)
             if wider := widths.second_squeeze(
-                line.reading, first.natural_width, drawn, self._effort
+                line.reading, first.natural_width, drawn, self._height < LINE_HEIGHT, self._effort
             ):
                 doubtful.append((line, self._strip(line, line.turn, wider)))
+            # The box of a short blurred word often clips it, and a second try costs little.
+            if (
+                line.reading.confidence < self._effort.doubt
+                and first.natural_width < _A_WORD_OR_TWO
+            ):
+                strip = self._strip(line, line.turn, 1)
+                doubtful.append((line, replace(strip, quad=loosened(strip.quad, 0.25))))
         readings = yield [strip for _, strip in doubtful]
         for (line, _), reading in zip(doubtful, readings, strict=True):
             if widths.is_clearer(reading, line.reading):
@@ -181,11 +216,13 @@ class _PageReading:
 
     def _read(self, wanted: list[tuple[_Line, int]]) -> Rounds[list[Reading]]:
         new = [(line, turn) for line, turn in wanted if turn not in line.readings]
-        readings = yield [self._strip(line, turn, self._squeeze) for line, turn in new]
+        readings = yield [
+            self._strip(line, turn, self._squeeze, self._height) for line, turn in new
+        ]
         for (line, turn), reading in zip(new, readings, strict=True):
             line.readings[turn], line.squeezes[turn] = reading, self._squeeze
         return [line.readings[turn] for line, turn in wanted]
 
-    def _strip(self, line: _Line, turn: int, squeeze: float) -> Strip:
+    def _strip(self, line: _Line, turn: int, squeeze: float, height: int = LINE_HEIGHT) -> Strip:
         characters = self._page.options.characters
-        return Strip(self._page.pixels, turned(line.quad, turn), squeeze, characters)
+        return Strip(self._page.pixels, turned(line.quad, turn), squeeze, characters, height)

@@ -9,14 +9,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from statistics import median
 
+import numpy as np
+
+from ocrtet import Array
 from ocrtet_ocr.ctc import Reading
 from ocrtet_ocr.effort import Effort
+from ocrtet_ocr.geometry import heights, lengths, thicknesses
 from ocrtet_ocr.scripts import is_cjk
 
-FIRST_SQUEEZE = 0.9
+FIRST_SQUEEZE = 0.85
 """Until a sample has shown what the page's type is like."""
 
-_NARROWEST, _WIDEST = 0.6, 1.4
+_NARROWEST, _WIDEST = 0.55, 1.4
+_MUCH_TEXT = 400  # the length of all lines, in their heights
 _CROWDED = 0.85
 _ROOMY = 1.25
 
@@ -29,13 +34,15 @@ def page_squeeze(sample: Sequence[Reading], natural_widths: Sequence[int], effor
     return min(max(median(wanted), _NARROWEST), _WIDEST)
 
 
-def second_squeeze(reading: Reading, natural: int, drawn: int, effort: Effort) -> float | None:
+def second_squeeze(
+    reading: Reading, natural: int, drawn: int, quick: bool, effort: Effort
+) -> float | None:
     """The width for a second reading, if the first was crowded or unsure and wider may help."""
     room = _room_for(reading, effort)
     if drawn >= _CROWDED * room and reading.confidence >= effort.doubt:
         return None
     wider = min(max(_ROOMY * room, natural), _WIDEST * natural)
-    return wider / natural if wider > 1.1 * drawn else None
+    return wider / natural if wider > 1.1 * drawn or quick else None
 
 
 def is_clearer(second: Reading, first: Reading) -> bool:
@@ -46,4 +53,12 @@ def _room_for(reading: Reading, effort: Effort) -> float:
     return sum(
         effort.ideograph_width if is_cjk(character.text) else effort.letter_width
         for character in reading.characters
+    )
+
+
+def is_worth_hurrying(quads: Array) -> bool:
+    """Whether a page has enough text to repay the sample that tries the quick height."""
+    return bool(
+        np.sum(np.maximum(lengths(quads), heights(quads)) / np.maximum(thicknesses(quads), 1))
+        > _MUCH_TEXT
     )

@@ -13,6 +13,7 @@ from ocrtet_ocr.ctc import BLANK
 from ocrtet_ocr.gears import COLUMN_WIDTH, LINE_HEIGHT
 
 _OVERLAP = 3 * LINE_HEIGHT
+_LEEWAY = 0.93  # a line may lose this little more of its width to fit the gear below
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,22 +26,21 @@ class Window:
 
 
 def plan_windows(natural: int, squeeze: float, gears: Sequence[int]) -> list[Window]:
-    """Cover a line `natural` pixels long, drawn at no less than `squeeze` of that.
+    """Cover a line `natural` pixels long, drawn at about `squeeze` of that.
 
-    A `squeeze` above 1 stretches it. The last window ends where the drawn line does. It depends on this line alone.
+    A `squeeze` above 1 stretches it. The last window ends where the drawn line does.
+    The plan depends on this line alone, and not on its neighbours in a batch.
     """
     widest = gears[-1]
+    least, most = _LEEWAY * natural * squeeze, max(natural, math.ceil(natural * squeeze))
     windows: list[Window] = []
     start = 0
-    while natural * squeeze - start > widest:
+    while least - start > widest:
         windows.append(Window(start, widest, widest))
         start += widest - min(_OVERLAP, widest // 2 // COLUMN_WIDTH * COLUMN_WIDTH)
-    gear = next(gear for gear in gears if gear >= natural * squeeze - start)
+    gear = next(gear for gear in gears if gear >= least - start)
     # Room that the gear has to spare goes to squeezing less, not to padding.
-    return [
-        *windows,
-        Window(start, min(gear, max(natural, math.ceil(natural * squeeze)) - start), gear),
-    ]
+    return [*windows, Window(start, min(gear, most - start), gear)]
 
 
 def join_windows(windows: Sequence[Window], columns: Sequence[Array]) -> Array:

@@ -16,7 +16,8 @@ class Barcodes(Step):
         any_qr, texts, boxes, _ = self.qr.detectAndDecodeMulti(grey)
         if any_qr:
             found += zip(texts, ["QR"] * len(texts), boxes, strict=True)
-        any_bars, texts, kinds, boxes = self.bars.detectAndDecodeWithType(grey)
+        soft = cv2.GaussianBlur(grey, (3, 3), 0)  # OpenCV misses bars with perfectly sharp edges
+        any_bars, texts, kinds, boxes = self.bars.detectAndDecodeWithType(soft)
         if any_bars:
             found += zip(texts, kinds, boxes, strict=True)
         codes = [

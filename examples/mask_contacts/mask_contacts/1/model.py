@@ -9,16 +9,14 @@ from ocrtet import Step, Tensors, json_tensor, read_json, triton_model
 
 EMAIL = re.compile(r"[\w.+-]{1,64} ?@ ?[\w-]+(?:\.[\w-]+)+", re.ASCII)
 PHONE = re.compile(r"[+(]{0,2}\d(?:[ ().-]{0,2}\d){7,14}")
-NOT_A_PHONE = re.compile(
-    r"\d{4}([-.])\d\d\1\d\d( \d\d)?|\d\d([-.])\d\d\3\d{4}( \d\d)?|(\d+\.\d\d ?)+"
-)
+DATE_OR_PRICES = re.compile(r"^(\d{4}-\d\d-\d\d|\d\d[-.]\d\d[-.]\d{4})( |$)|\d\.\d\d ")
 
 
 def mask(text: str) -> str:
     """Character for character, so that words keep their places."""
 
     def stars(found: re.Match[str]) -> str:
-        return found[0] if NOT_A_PHONE.fullmatch(found[0]) else re.sub(r"\S", "*", found[0])
+        return found[0] if found.re is PHONE and DATE_OR_PRICES.search(found[0]) else re.sub(r"\S", "*", found[0])
 
     return PHONE.sub(stars, EMAIL.sub(stars, text))
 

@@ -10,13 +10,13 @@ import onnx
 from onnx import TensorProto
 from onnx.helper import make_tensor_value_info as tensor
 
-from ocrtet.graph_editor import Editor
+from ocrtet.graph_editor import Editor, attribute
 from ocrtet_client import SetupError
-from ocrtet_ocr.gears import LINE_HEIGHT
 from ocrtet_ocr.graphs.folding import fold_into_convolutions, upsample_last
 from ocrtet_ocr.normalization import Normalization
 
 _GROUP = 128
+_NEVER = 10_000  # a penalty that fp16 can hold
 
 
 def prepare_detector(model: onnx.ModelProto, normalization: Normalization) -> onnx.ModelProto:
@@ -36,24 +36,26 @@ def prepare_detector(model: onnx.ModelProto, normalization: Normalization) -> on
 def prepare_recognizer(
     model: onnx.ModelProto, normalization: Normalization, classes: int
 ) -> onnx.ModelProto:
-    """`pixels` [n, 48, w, 3] and `allowed` [n, classes], of 0 or 1, to three values a column.
+    """`pixels` [n, h, w, 3] and `allowed` [n, classes], of 0 or 1, to three values a column.
 
-    `best` is the likeliest allowed class, `confidence` its probability, and `space` the
-    probability of the last class, the space.
+    `best` is the likeliest allowed class, `confidence` its probability among the allowed, and
+    `space` the probability of the last class, the space.
     """
     graph = Editor(model)
-    padding = _pad_classes(graph, classes)
+    logits, padding = _padded_logits(graph, classes)
     fold_into_convolutions(graph)
+    _take_any_height(graph)
     _take_pixels(graph, normalization)
     mask = graph.add("Cast", "allowed", to=TensorProto.FLOAT)
     mask = graph.add("Pad", mask, graph.integers(0, 0, 0, padding))
-    permitted = graph.add("Mul", graph.output, graph.along("Unsqueeze", mask, 1))
-    _take_best(graph, permitted, groups=(classes + padding) // _GROUP)
-    graph.add("Gather", graph.output, graph.constant(classes - 1, np.int64), output="space", axis=2)
+    penalty = graph.add("Mul", graph.add("Sub", mask, graph.constant(1)), graph.constant(_NEVER))
+    space = graph.add("Gather", logits, graph.integers(classes - 1), axis=2)
+    permitted = graph.add("Add", logits, graph.along("Unsqueeze", penalty, 1))
+    _reduce_classes(graph, permitted, space, groups=(classes + padding) // _GROUP)
     columns = ["n", "(w+3)/8"]
     return graph.build(
         [
-            tensor("pixels", TensorProto.UINT8, ["n", LINE_HEIGHT, "w", 3]),
+            tensor("pixels", TensorProto.UINT8, ["n", "h", "w", 3]),
             tensor("allowed", TensorProto.UINT8, ["n", classes]),
         ],
         [
@@ -64,8 +66,8 @@ def prepare_recognizer(
     )
 
 
-def _pad_classes(graph: Editor, classes: int) -> int:
-    """Add impossible classes to the last layer until they fill whole groups; say how many."""
+def _padded_logits(graph: Editor, classes: int) -> tuple[str, int]:
+    """Add classes, never allowed, to the last layer until they fill whole groups; count them."""
     softmax = graph.producer(graph.output)
     shift = softmax and graph.producer(softmax.input[0])
     product = shift and graph.producer(shift.input[0])
@@ -79,31 +81,49 @@ def _pad_classes(graph: Editor, classes: int) -> int:
         )
     padding = -classes % _GROUP
     product.input[1] = graph.constant(np.pad(weights, [(0, 0), (0, padding)]))
-    shift.input[1] = graph.constant(np.pad(bias, (0, padding), constant_values=-1000))
-    return padding
+    shift.input[1] = graph.constant(np.pad(bias, (0, padding)))
+    return shift.output[0], padding
 
 
-def _take_best(graph: Editor, probabilities: str, groups: int) -> None:
+def _reduce_classes(graph: Editor, logits: str, space: str, groups: int) -> None:
     """Find the best group of classes, then the best class in it.
 
-    One ArgMax over 18,710 classes takes a quarter of the recogniser's time on OpenVINO, whose
-    ReduceMax is thirty times faster.
+    Softmax and ArgMax over 18,710 classes take a third of the recogniser's time on OpenVINO, and
+    ReduceMax next to none. The probabilities are normalised over the best group's members and
+    the other groups' peaks, which is all the mass that matters.
     """
 
     def best_of(values: str) -> str:
-        index = graph.add("ArgMax", values, axis=2, keepdims=0)
-        return graph.add("Cast", index, to=TensorProto.INT32)
+        return graph.add("Cast", graph.add("ArgMax", values, axis=2), to=TensorProto.INT32)
 
-    grouped = graph.add("Reshape", probabilities, graph.integers(0, 0, groups, _GROUP))
+    def weights(values: str) -> str:
+        return graph.add("Exp", graph.add("Sub", values, top))
+
+    grouped = graph.add("Reshape", logits, graph.integers(0, 0, groups, _GROUP))
     peaks = graph.along("ReduceMax", grouped, 3, keepdims=0)
-    graph.along("ReduceMax", peaks, 2, keepdims=0, output="confidence")
-    group = best_of(peaks)
-    places = graph.along("Unsqueeze", group, 2, 3)
-    places = graph.add("Tile", places, graph.integers(1, 1, 1, _GROUP))
-    members = graph.add("GatherElements", grouped, places, axis=2)
-    member = best_of(graph.along("Squeeze", members, 2))
+    top, group = graph.along("ReduceMax", peaks, 2), best_of(peaks)
+    places = graph.add("Tile", graph.along("Unsqueeze", group, 3), graph.integers(1, 1, 1, _GROUP))
+    members = graph.along("Squeeze", graph.add("GatherElements", grouped, places, axis=2), 2)
     first = graph.add("Mul", group, graph.constant(_GROUP, np.int32))
-    graph.add("Add", first, member, output="best")
+    graph.along("Squeeze", graph.add("Add", first, best_of(members)), 2, output="best")
+
+    both = graph.along("ReduceSum", weights(graph.add("Concat", peaks, members, axis=2)), 2)
+    total = graph.add("Sub", both, graph.constant(1))  # the best class is in there twice
+    graph.along("Squeeze", graph.add("Div", graph.constant(1), total), 2, output="confidence")
+    graph.along("Squeeze", graph.add("Div", weights(space), total), 2, output="space")
+
+
+def _take_any_height(graph: Editor) -> None:
+    """The export averages exactly three rows. Training averaged all of them, at several heights."""
+    for pool in graph.nodes:
+        if pool.op_type == "AveragePool" and attribute(pool, "kernel_shape", None) == [3, 2]:
+            graph.remove(pool)
+            row = graph.along("ReduceMean", pool.input[0], 2)
+            graph.add(
+                "AveragePool", row, output=pool.output[0], kernel_shape=[1, 2], strides=[1, 2]
+            )
+            return
+    raise SetupError("it is not built like the recognisers of PP-OCRv4 and later; use one of those")
 
 
 def _take_pixels(graph: Editor, normalization: Normalization) -> None:

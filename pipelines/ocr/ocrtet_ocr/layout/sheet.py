@@ -56,7 +56,7 @@ def level_sheet(quads: Array, texts: Sequence[str]) -> Sheet:
     ]
     wordy = np.array([_is_wordy(text) for text in texts]) & (sheet["words"] >= 3)
     sheet["prose"] = wordy & (2 * half_width >= _PROSE_WIDTH * size)
-    sheet = sheet[np.lexsort((sheet["left"], sheet["middle"]))]
+    sheet[:] = sheet[np.lexsort((sheet["left"], sheet["middle"]))]
     _close_headlines(sheet)
     _link_lines(sheet)
     return sheet

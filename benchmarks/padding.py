@@ -1,0 +1,61 @@
+"""How much of what an NPU would compute is padding. The CPU runs the NPU's gears to find out.
+
+python benchmarks/padding.py FOLDER [--every 4]
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from load import split_pages
+
+from ocrtet import Placement, open_network
+from ocrtet.images import decode_image
+from ocrtet.manifest import Manifest
+from ocrtet_cli.config import WeightsConfig
+from ocrtet_cli.weights.prepare import prepared
+from ocrtet_client import Options
+from ocrtet_ocr.detect import detect_lines
+from ocrtet_ocr.gears import NPU_GEARS, gears_for
+from ocrtet_ocr.reader import Reader
+from ocrtet_ocr.recognize import DetectedPage, recognize_lines
+
+
+class Counting:
+    """Counts as padding the flat rows and columns at the end of each image in a batch."""
+
+    def __init__(self, name, config):
+        folder = prepared(name, config)
+        self.entry = Manifest.read(folder).networks[name]
+        self.gears = gears_for(name, config.model, NPU_GEARS)
+        self.network = open_network(folder / self.entry.file, Placement(threads=2, settings={"precision": "bf16"}))
+        self.used = self.computed = 0
+
+    def run(self, pixels, *more):
+        self.computed += pixels[..., 0].size
+        for image in pixels:
+            rows, columns = np.nonzero((image != image[-1, -1]).any(axis=2))
+            self.used += (rows.max(initial=-1) + 1) * (columns.max(initial=-1) + 1)
+        return self.network.run(pixels, *more)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--model", default="ppocr-v4")
+    parser.add_argument("--weights-dir", type=Path, default=Path(__file__).parents[1] / ".weights")
+    args = parser.parse_args()
+    config = WeightsConfig(model=args.model, weights_dir=args.weights_dir)
+    detector, recognizer = Counting("detector", config), Counting("recognizer", config)
+    reader = Reader(recognizer, recognizer.entry.labels)
+    for path in split_pages(args.folder, args.every)[0]:
+        pixels = decode_image(path.read_bytes()).pixels
+        quads = detect_lines(pixels, detector, Options())
+        recognize_lines([DetectedPage(pixels, quads, Options())], reader)
+    for name, network in (("detector", detector), ("recognizer", recognizer)):
+        print(f"{name}: {1 - network.used / network.computed:.0%} padding")
+
+
+if __name__ == "__main__":
+    main()
