@@ -28,7 +28,9 @@ class Counting:
         folder = prepared(name, config)
         self.entry = Manifest.read(folder).networks[name]
         self.gears = gears_for(name, config.model, NPU_GEARS)
-        self.network = open_network(folder / self.entry.file, Placement(threads=2, settings={"precision": "bf16"}))
+        self.network = open_network(
+            folder / self.entry.file, Placement(threads=2, settings={"precision": "bf16"})
+        )
         self.used = self.computed = 0
 
     def run(self, pixels, *more):

@@ -16,7 +16,10 @@ def test_new_steps_work_beside_before_and_after(extended):
         "pages"
     ]
     assert page["text"] == "faded words"  # too faint to be read without the contrast step
-    assert page["extras"] == {"light": {"brightness": pytest.approx(1, abs=0.01)}, "count": {"words": 2}}
+    assert page["extras"] == {
+        "light": {"brightness": pytest.approx(1, abs=0.01)},
+        "count": {"words": 2},
+    }
 
 
 @pytest.mark.parametrize("name", ["light", "contrast", "count"])

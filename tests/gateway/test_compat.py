@@ -84,7 +84,11 @@ def paddlex_pipeline(folder):
     (folder / "det").mkdir()
     shutil.copy(WEIGHTS / MODELS["ppocr-v4"].detector.name, folder / "det/inference.onnx")
     normalize = {"mean": [0.5] * 3, "std": [0.5] * 3, "scale": "1./255.", "order": "hwc"}
-    operations = [{"DetResizeForTest": {"resize_long": 960}}, {"NormalizeImage": normalize}, {"ToCHWImage": None}]
+    operations = [
+        {"DetResizeForTest": {"resize_long": 960}},
+        {"NormalizeImage": normalize},
+        {"ToCHWImage": None},
+    ]
     detector = {
         "Global": {"model_name": "PP-OCRv4_mobile_det"},
         "PreProcess": {"transform_ops": operations},

@@ -36,14 +36,21 @@ def test_the_readmes_curl_line_prints_what_it_says(server):
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
 def test_examples(server, tmp_path, page):
     (tmp_path / "scans").mkdir()
-    for name, data in {"page.png": png("some words"), "scan.pdf": document(["first", "second"])}.items():
+    for name, data in {
+        "page.png": png("some words"),
+        "scan.pdf": document(["first", "second"]),
+    }.items():
         for folder in (tmp_path, tmp_path / "scans"):
             (folder / name).write_bytes(data)
 
     def here(code):
-        return code.replace("http://127.0.0.1:8080", server.url).replace("127.0.0.1:8001", server.grpc)
+        return code.replace("http://127.0.0.1:8080", server.url).replace(
+            "127.0.0.1:8001", server.grpc
+        )
 
-    scripts = [code for code in blocks(page, "sh") if not code.startswith("make ")]  # .ci/run runs make
+    scripts = [
+        code for code in blocks(page, "sh") if not code.startswith("make ")
+    ]  # .ci/run runs make
     for script in scripts:
         shell(here(script), tmp_path, OCRTET_URL=server.url)
     for code in blocks(page, "python"):
@@ -53,7 +60,9 @@ def test_examples(server, tmp_path, page):
 
 def test_every_flag_and_option_is_documented_and_every_link_leads_somewhere():
     operations, api = ((ROOT / f"docs/{name}.md").read_text() for name in ("operations", "api"))
-    assert [p.opts[0] for p in commands.commands["serve"].params if f"`{p.opts[0]}`" not in operations] == []
+    assert [
+        p.opts[0] for p in commands.commands["serve"].params if f"`{p.opts[0]}`" not in operations
+    ] == []
     assert [name for name in OcrQuery.model_fields if f"| `{name}` |" not in api] == []
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
@@ -66,15 +75,22 @@ def test_the_tutorial_against_an_installed_wheel(tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, "wheel", "--no-deps", "-w", tmp_path, ROOT], check=True)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", home], check=True)
-    subprocess.run([*pip, "--python", home / "bin/python", "install", "--no-deps", *tmp_path.glob("*.whl")], check=True)
+    subprocess.run(
+        [*pip, "--python", home / "bin/python", "install", "--no-deps", *tmp_path.glob("*.whl")],
+        check=True,
+    )
     # The dependencies are borrowed, to save minutes. The checkout's own link is not among them.
-    (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text(
+        sysconfig.get_path("purelib")
+    )
     work.mkdir()
     found = shell("python -c 'import ocrtet_cli; print(ocrtet_cli.__file__)'", work, home / "bin")
     assert found.startswith(str(home))
 
     port, script = free_port(), "".join(blocks("docs/extending.md", "sh", until="## Where a step"))
     ports = {f"OCRTET_TRITON_{name}_PORT": 0 for name in ("GRPC", "HTTP", "METRICS")}
-    script = "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n" + script.replace(":8080", f":{port}")
+    script = "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n" + script.replace(
+        ":8080", f":{port}"
+    )
     output = shell(script, work, home / "bin", OCRTET_PORT=port, **ports)
     assert output.endswith('"extras":{"colour":{"grey":true}}}]}')

@@ -26,7 +26,15 @@ from ocrtet_client import SetupError
 
 _SUFFIXES = {"python": (".onnx", ".pt", ".pth", ".om"), "npu_ge": (".onnx", ".pb")}
 _USUAL_BATCH = 8
-_RUNTIME_SETTINGS = ("runtime", "precision", "threads", "devices", "om_mode", "om_output_bytes", "torch_mode")
+_RUNTIME_SETTINGS = (
+    "runtime",
+    "precision",
+    "threads",
+    "devices",
+    "om_mode",
+    "om_output_bytes",
+    "torch_mode",
+)
 
 
 @dataclass(frozen=True, slots=True)

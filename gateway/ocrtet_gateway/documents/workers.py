@@ -28,7 +28,9 @@ class Workers:
         async with self._turns:
             try:
                 with anyio.fail_after(self._seconds * (1 + (pages - 1) / 20)):
-                    call = partial(to_process.run_sync, _confined, work, arguments, cancellable=True)
+                    call = partial(
+                        to_process.run_sync, _confined, work, arguments, cancellable=True
+                    )
                     # Twice, since a worker that is still starting dies of a Ctrl-C meant for us.
                     with suppress(anyio.BrokenWorkerProcess):
                         return await call()

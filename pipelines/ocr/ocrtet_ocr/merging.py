@@ -10,20 +10,25 @@ from ocrtet_ocr.geometry import contains, heights, lengths, thicknesses
 LARGE_TEXT = 64
 """The thickness, in the detector's pixels, past which it splits lines into words."""
 
+_FRAYED = 0.7  # on dense faint print, lines can wear down to this share of their thickness
+
 
 def merge_looks(distant: Array, close: Array, close_scale: float) -> Array:
     """The closer look wins, but for lines that were too large for it or that it largely missed."""
     centres, sizes = close.mean(axis=1), thicknesses(close)
     extents = np.maximum(lengths(close), heights(close))
     replaced = np.zeros(len(close), bool)
+    usual = np.median(sizes) if len(close) else 0
     kept = []
     for quad, size in zip(distant, thicknesses(distant), strict=True):
         parts, extent = contains(quad, centres), max(lengths(quad), heights(quad))
         if parts.any():
-            # From afar, a paragraph of small print can pass for one large line.
-            one_line = sizes[parts].max() > 0.55 * size
+            covered = extents[parts].sum() / extent
             large = size * close_scale > LARGE_TEXT and extents[parts].max() < extent
-            better = one_line and (large or extents[parts].sum() < 0.75 * extent)
+            frayed = sizes[parts].min() < _FRAYED * usual and size > 0.9 * usual
+            # From afar, a paragraph of small print can pass for one large line.
+            one_line = covered < 1.3 and (frayed or sizes[parts].max() > 0.4 * size)
+            better = one_line and (large or frayed or covered < 0.85)
         else:
             better = not contains(close, quad.mean(axis=0)).any()
         if better:

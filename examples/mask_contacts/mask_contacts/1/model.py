@@ -16,7 +16,11 @@ def mask(text: str) -> str:
     """Character for character, so that words keep their places."""
 
     def stars(found: re.Match[str]) -> str:
-        return found[0] if found.re is PHONE and DATE_OR_PRICES.search(found[0]) else re.sub(r"\S", "*", found[0])
+        return (
+            found[0]
+            if found.re is PHONE and DATE_OR_PRICES.search(found[0])
+            else re.sub(r"\S", "*", found[0])
+        )
 
     return PHONE.sub(stars, EMAIL.sub(stars, text))
 

@@ -99,7 +99,9 @@ def _without_tables(sheet: Sheet, bands: Array, run: Array, x: float) -> Array:
     with_prose = bands[run & sheet["prose"]]
     for end in (run & (bands < with_prose.min()), run & (bands > with_prose.max())):
         left, right = sheet[end & (sheet["right"] <= x)], sheet[end & (sheet["right"] > x)]
-        if min(len(left), len(right)) >= 3 and _row_share(left, right) > 0.8:
+        if min(len(left), len(right)) < 3:
+            continue
+        if min(on_rows_of(left, right).mean(), on_rows_of(right, left).mean()) > 0.8:
             run = run & ~end
     return run
 

@@ -32,6 +32,7 @@ _INSET = 0.2  # boxes shrink by this, so that neighbours that touch still have a
 _LEADING = 1.5  # the widest gap between two lines of one paragraph
 _DOUBLE_SPACING = 2.6
 _PROSE_WIDTH = 5.0
+_MANY_LETTERS = 12  # enough to make a sentence of a line that is full of figures
 _HEADLINE = 1.8  # times the usual size
 
 
@@ -75,7 +76,8 @@ def _is_wordy(text: str) -> bool:
     label, colon, value = text.replace("：", ":").partition(":")
     if colon and (len(WORD.findall(label)) <= 4 or not value):
         return False
-    return 2 * sum(map(str.isalpha, text)) >= len(text)
+    letters = sum(map(str.isalpha, text))
+    return 2 * letters >= len(text) or letters >= _MANY_LETTERS
 
 
 def _close_headlines(sheet: Sheet) -> None:
@@ -85,7 +87,7 @@ def _close_headlines(sheet: Sheet) -> None:
     for index, word in zip(large, words, strict=True):
         gaps = words["left"] - word["right"]
         level = np.abs(words["middle"] - word["middle"]) < 0.3 * word["size"]
-        near = level & (gaps > 0) & (gaps < 0.9 * np.minimum(words["size"], word["size"]))
+        near = level & (gaps > 0) & (gaps < 1.5 * np.minimum(words["size"], word["size"]))
         if near.any():
             sheet["right"][index] += gaps[near].min() + 0.5 * word["size"]
 
