@@ -7,8 +7,8 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from load import split_pages
 
+from load import split_pages
 from ocrtet import Placement, open_network
 from ocrtet.images import decode_image
 from ocrtet.manifest import Manifest

@@ -65,6 +65,11 @@ def test_a_document_cut_short_is_refused_whole(server, format):
     assert server.post(scan[: len(scan) * 2 // 3]).json()["code"] == "damaged_file"
 
 
+def test_a_linearised_pdf_cut_short_is_refused_too(server):
+    scan = changed(document(TEXTS), linearize=True)
+    assert server.post(scan[: len(scan) * 2 // 3]).json()["code"] == "damaged_file"
+
+
 def test_a_page_that_is_not_there_is_refused(server):
     assert "the file has 2" in server.post(document(TEXTS[:2]), pages="2-3").json()["detail"]
 

@@ -59,6 +59,13 @@ LAYOUTS = {
         wrapped(0, 300, 24, 0, 170, range(8, 15)) + wrapped(325, 300, 24, 455, 170, range(8, 15))
         + [x for row in range(3) for x in line(195, 215 + 42 * row, 235, size=34)]
     ),
+    "display type at the foot of a column": (
+        column(0, 0, 300, 8) + column(325, 0, 300, 14) + line(0, 280, 280, size=32)
+    ),
+    "double spacing": column(0, 0, 300, 8, pitch=50) + column(325, 0, 300, 8, pitch=50),
+    "headline in two pieces": (
+        line(0, -80, 290, size=50) + line(335, -80, 290, size=50) + column(0, 0, 300, 9) + column(325, 0, 300, 9)
+    ),
     "running head": (
         line(0, -70, 200, "Journal of Things") + line(590, -70, 35, "17")
         + column(0, 0, 300, 9) + column(325, 0, 300, 9)

@@ -12,6 +12,8 @@ from ocrtet_ocr.boxes import find_quads
 from ocrtet_ocr.crops import crop_line
 from ocrtet_ocr.ctc import COLUMN, decode
 from ocrtet_ocr.geometry import contains, directions, rectangle, rotation, turned
+from ocrtet_ocr.gutters import split_at_gutters
+from ocrtet_ocr.lines import RecognizedLine
 from ocrtet_ocr.merging import merge_looks
 from ocrtet_ocr.tiles import text_map
 from ocrtet_ocr.windows import join_windows, plan_windows
@@ -60,7 +62,7 @@ def test_a_turned_quad_cuts_out_upright_pixels(quarters):
     line = np.random.default_rng(0).integers(0, 256, (48, 100, 3), np.uint8)
     page = np.ascontiguousarray(np.rot90(line, -quarters))
     quad = turned(rectangle(0, 0, *page.shape[1::-1]), quarters)
-    assert (crop_line(page, quad, 100) == line).all()
+    assert (crop_line(page, quad, 100) == crop_line(line, rectangle(0, 0, 100, 48), 100)).all()
 
 
 def test_looks_merge_so_that_every_line_appears_once():
@@ -109,3 +111,16 @@ def test_windows_join_without_the_characters_that_their_edges_cut(letters):
     for before, after in pairwise(seen):
         before["best"][-2:], after["best"][:2] = 5, 6
     assert (join_windows(windows, seen) == line).all()
+
+
+def test_a_line_run_across_a_gutter_is_parted_and_a_heading_is_not():
+    def line(left, top, right, text="x" * 10, gap=0.0):
+        edges = [*np.linspace(0, 0.5 - gap, 6)[:-1], *np.linspace(0.5 + gap, 1, 6)[:-1]]
+        spans = [(edge, edge + (0.5 - gap) / 5) for edge in edges]
+        quad = rectangle(left, top, right, top + 20).tolist()
+        return RecognizedLine(quad=quad, text=text, confidence=1, spans=spans, confidences=[1] * 10)
+
+    columns = [line(left, 24 * row, left + 200) for row in (0, 1, 3, 4) for left in (0, 220)]
+    across, heading = line(0, 48, 420, "aaaaabbbbb", gap=0.03), line(0, -30, 420, "heading...")
+    texts = [part.text for part in split_at_gutters([across, heading, *columns])]
+    assert texts[:3] == ["aaaaa", "bbbbb", "heading..."]

@@ -96,6 +96,13 @@ def test_an_upside_down_line_on_an_upright_page(read):
     assert (lines_of(page), page["angle"]) == (LINES, 0)
 
 
+def test_a_number_stamped_sideways_in_the_margin_stays_whole(read):
+    image = draw(LINES, canvas=(800, 500))
+    image.paste(draw(["82573194"], 26, at=(4, 2)).rotate(-90, expand=True), (730, 330))
+    page = read(image)
+    assert (lines_of(page)[-1], page["angle"]) == ("82573194", 0)
+
+
 def test_vertical_chinese_reads_in_columns_from_the_right(read):
     image = Image.new("RGB", (320, 440), "white")
     for place, text in enumerate(CHINESE):

@@ -7,10 +7,10 @@ import sys
 import sysconfig
 
 import pytest
-from running import free_port
 
 from ocrtet_cli.commands.group import ocrtet as commands
 from ocrtet_gateway.query import OcrQuery
+from running import free_port
 from support.drawing import document, png
 from support.places import ROOT, need, ocrtet
 

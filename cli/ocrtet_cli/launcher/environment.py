@@ -8,6 +8,7 @@ virtual environment whose only content is plain links to our own `sys.path`.
 from __future__ import annotations
 
 import os
+import shutil
 import site
 import sys
 from pathlib import Path
@@ -37,7 +38,8 @@ def step_environment(run: RunFolder) -> dict[str, str]:
     (home / "bin/python3").symlink_to(f"{base}/bin/python{PYTHON}")
     folders = [Path(entry) for entry in sys.path[1:] if Path(entry).is_dir()]
     lines = [str(run.alias(folder)) for folder in folders] + _import_hooks()
-    (packages / "ocrtet.pth").write_text("\n".join(lines) + "\n")
+    shutil.copyfile(Path(__file__).with_name("path_hook.py"), packages / "ocrtet_path_hook.py")
+    (packages / "ocrtet.pth").write_text("\n".join([*lines, "import ocrtet_path_hook\n"]))
 
     libraries = run.path / "lib"
     libraries.mkdir()

@@ -120,7 +120,7 @@ class TritonProcess:
                 if line := _LOG_LINE.match(text):
                     text, level = _unescaped(line[2]), _LEVELS[line[1]]
                 if not text or (
-                    _NOISE.search(text) and "\n" not in text and "failed to" not in text
+                    _NOISE.search(text) and "\n" not in text and "failed to load" not in text
                 ):
                     continue
                 if self.quiet and level > logging.INFO:

@@ -41,7 +41,8 @@ def count_pages(source: Source) -> int:
     with source.path.open("rb") as file:
         file.seek(max(0, source.path.stat().st_size - (1 << 20)))
         # pdfium would rebuild what it can of a broken download, and show the rest as blank pages.
-        if b"%%EOF" not in file.read():
+        _, marker, rest = file.read().rpartition(b"%%EOF")
+        if not marker or b" obj" in rest:  # a linearised file has a first marker near its start
             raise DamagedFile("The PDF is cut short: it has no end marker; upload it again.")
     with open_pdf(source) as document:
         return len(document)

@@ -13,6 +13,8 @@ import numpy as np
 from ocrtet import Array
 from ocrtet_ocr.layout.sheet import Sheet, bands_of, on_rows_of
 
+_DISPLAY_TYPE = 1.2  # times the usual size
+
 
 def regions_in_order(sheet: Sheet) -> list[Sheet]:
     regions: list[Sheet] = []
@@ -24,7 +26,28 @@ def regions_in_order(sheet: Sheet) -> list[Sheet]:
             pending += [part for part in reversed(parts) if len(part)]
         else:
             regions.append(region)
-    return regions
+    return list(_with_display_type_last(regions, float(np.median(sheet["size"]))))
+
+
+def _with_display_type_last(regions: list[Sheet], usual: float) -> Iterator[Sheet]:
+    """Large type at the foot of a column heads nothing there, and waits for the other columns."""
+    held: list[Sheet] = []
+    for region, following in zip(regions, [*regions[1:], None], strict=True):
+        while held and held[0]["top"].min() < region["top"].min():
+            yield held.pop(0)
+        body = np.flatnonzero(region["size"] < _DISPLAY_TYPE * usual)
+        foot = body[-1] + 1 if len(body) else 0
+        new_column = following is not None and following["top"].min() < region["top"][foot - 1]
+        if (
+            new_column
+            and 0 < foot < len(region)
+            and region["top"][foot] - region["bottom"][foot - 1] > 2 * usual
+        ):
+            held.append(region[foot:])
+            yield region[:foot]
+        else:
+            yield region
+    yield from held
 
 
 def _without_margins(sheet: Sheet) -> list[Sheet]:
@@ -38,8 +61,10 @@ def _without_margins(sheet: Sheet) -> list[Sheet]:
         sheet["top"][~head].min() - sheet["bottom"][head].max(),
         sheet["top"][foot].min() - sheet["bottom"][~foot].max(),
     )
+    steps = np.diff(sheet["middle"][~head & ~foot])
+    pitch = np.median(steps[steps > 0.5 * usual]) if (steps > 0.5 * usual).any() else 0
     for margin, gap in zip((head, foot), gaps, strict=True):
-        margin &= gap > 1.3 * usual and sheet["size"][margin].min() < 1.15 * usual
+        margin &= gap > max(1.3 * usual, pitch) and sheet["size"][margin].min() < 1.15 * usual
     parts = [sheet[head], sheet[~head & ~foot], sheet[foot]]
     return [part for part in parts if len(part)] if _cut(parts[1]) else [sheet]
 

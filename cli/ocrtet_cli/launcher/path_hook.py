@@ -1,0 +1,22 @@
+"""Runs as each step's Python starts, from a copy in the run folder. It is never imported here.
+
+Some packages, OpenCV among them, resolve our plain links and import from the real path. In ASCII
+mode Python 3.12 cannot load an extension from a non-ASCII one, so this leads them back.
+"""
+
+import os
+import pkgutil
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def _through_link(entry: str) -> Any:
+    if not entry.isascii():
+        for link in Path(sys.prefix).with_name("links").iterdir():
+            if Path(entry).is_relative_to(target := link.resolve()):
+                return pkgutil.get_importer(os.fspath(link / Path(entry).relative_to(target)))
+    raise ImportError
+
+
+sys.path_hooks.insert(0, _through_link)
