@@ -28,11 +28,15 @@ def b64(data):
     return base64.b64encode(data).decode()
 
 
-def shape(value):
-    """The keys and types of some JSON, without its values."""
+def shape(value, path=""):
+    """The paths and types in some JSON, without its values."""
     if isinstance(value, dict):
-        return {key: shape(item) for key, item in value.items()}
-    return [shape(value[0])] if isinstance(value, list) else type(value)
+        return {found for key, item in value.items() for found in shape(item, f"{path}.{key}")}
+    return (
+        shape(value[0], f"{path}[]")
+        if isinstance(value, list)
+        else {f"{path}: {type(value).__name__}"}
+    )
 
 
 @contextmanager
@@ -115,6 +119,7 @@ def paddlex_pipeline(folder):
 def test_paddlex_replies_have_the_real_servers_shape(server, tmp_path):
     plain = {
         "visualize": False,
+        "textRecScoreThresh": 0.5,
         "useDocOrientationClassify": False,
         "useTextlineOrientation": False,
     }
@@ -134,10 +139,8 @@ def test_paddlex_replies_have_the_real_servers_shape(server, tmp_path):
                 server.client.post("/compat/paddlex/ocr", json=body),
                 real.post("/ocr", json=body),
             )
-            assert (ours.status_code, shape(ours.json())) == (
-                theirs.status_code,
-                shape(theirs.json()),
-            )
+            assert ours.status_code == theirs.status_code
+            assert shape(ours.json()) ^ shape(theirs.json()) == set()
     reply = server.client.post("/compat/paddlex/ocr", json=bodies[0]).json()
     texts = reply["result"]["ocrResults"][0]["prunedResult"]["rec_texts"]
     assert (reply["logId"], texts) == ("mine", ["Harbour", "Window"])

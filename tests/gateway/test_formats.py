@@ -14,7 +14,7 @@ from ocrtet_client import Line, Page, Word
 from ocrtet_gateway.documents.source import Source
 from ocrtet_gateway.formats import alto, hocr
 from ocrtet_gateway.formats.searchable import searchable_pdf
-from support.drawing import changed, document, draw, encoded, font, png
+from support.drawing import changed, document, draw, encoded, font, png, sentences
 from support.places import need, shared
 
 HOSTILE = ["<script>", ")", "a&b\"'", "\\(", "]]>", "𠮷"]
@@ -141,6 +141,15 @@ def test_a_word_is_found_at_its_place_by_two_readers(server_v6, kind, target):
     boxes = np.array([word[:4] for word in words if word[4] in target], float)
     assert "".join(word[4] for word in words if word[4] in target) == target
     assert np.abs(np.subtract([*boxes[:, :2].min(0), *boxes[:, 2:].max(0)], ink)).max() < 11
+
+
+def test_the_words_of_a_skewed_page_stay_whole_in_both_readers(server_v6):
+    lines = sentences(5, words=7)
+    skewed = draw(lines).rotate(2.5, Image.Resampling.BICUBIC, True, fillcolor="white")
+    pdf = server_v6.post(encoded(skewed), format="pdf").content
+    words = " ".join(lines).split()
+    assert pdfium.PdfDocument(pdf)[0].get_textpage().get_text_range().split() == words
+    assert sorted(poppler(pdf).split()) == sorted(words)
 
 
 def test_a_page_with_text_gets_no_second_layer_and_other_pages_are_kept(server):

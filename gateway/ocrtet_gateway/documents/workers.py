@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import resource
-import signal
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
 from typing import Any, TypeVar
 
 import anyio
@@ -28,13 +25,7 @@ class Workers:
         async with self._turns:
             try:
                 with anyio.fail_after(self._seconds * (1 + (pages - 1) / 20)):
-                    call = partial(
-                        to_process.run_sync, _confined, work, arguments, cancellable=True
-                    )
-                    # Twice, since a worker that is still starting dies of a Ctrl-C meant for us.
-                    with suppress(anyio.BrokenWorkerProcess):
-                        return await call()
-                    return await call()
+                    return await to_process.run_sync(_confined, work, arguments, cancellable=True)
             except TimeoutError:
                 raise TimedOut(
                     f"A page took over {self._seconds:g} seconds to render (--render-timeout); "
@@ -52,7 +43,6 @@ class Workers:
 
 def _confined(work: Callable[..., _T], arguments: tuple[Any, ...]) -> _T:
     die_with_parent()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches us too, and the gateway drains
     hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
     if hard == resource.RLIM_INFINITY or hard > _MEMORY:
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, hard))

@@ -12,6 +12,8 @@ from ocrtet_gateway.formats.blank_font import ADVANCE, DESCENT, BlankFont
 from ocrtet_gateway.formats.markup import spaces_after
 
 _INK = 0.8  # of a box's height; the rest is margin, which would run into the next line
+_NEARLY_LEVEL = 0.95  # the cosine of 18 degrees
+_LEAST_SPACE = 0.2  # in ems
 
 
 def text_layer(lines: Iterable[Line], to_page: Array, font: BlankFont, font_name: str) -> bytes:
@@ -35,11 +37,18 @@ def _line(line: Line, to_page: Array, font: BlankFont, font_name: str) -> Iterat
     if not along.any():
         return
     along /= np.linalg.norm(along)
+    size = max(0.1, _INK * abs(np.cross(along, quad[0] - quad[3] + quad[1] - quad[2])) / 2)
+    # Poppler breaks a slanted word into pieces, so a skewed line is written as level words.
+    if np.abs(along).max() > _NEARLY_LEVEL:
+        along = along.round()
     up = np.array([-along[1], along[0]])
-    size = max(0.1, _INK * abs((quad[0] - quad[3] + quad[1] - quad[2]) @ up) / 2)
-    origin = quad.mean(axis=0) - up * size * (0.5 + DESCENT)
-    places = (boxes - origin) @ along
-    starts, ends = places.min(axis=1), places.max(axis=1)
+    baselines = boxes.mean(axis=1) @ up - size * (0.5 + DESCENT)
+    starts, ends = (boxes @ along).min(axis=1), (boxes @ along).max(axis=1)
+    # Slanted boxes overlap once they are measured level; neighbours meet halfway instead.
+    gaps = np.array(spaces_after(line)[:-1]) * _LEAST_SPACE * size
+    overlaps = np.maximum(0, ends[:-1] + gaps - starts[1:]) / 2
+    ends[:-1] -= overlaps
+    starts[1:] += overlaps
     yield f"{font_name} {size:.3f} Tf"
     for index, (word, space) in enumerate(zip(line.words, spaces_after(line), strict=True)):
         following = starts[index + 1] if index + 1 < len(starts) else ends[index]
@@ -48,7 +57,7 @@ def _line(line: Line, to_page: Array, font: BlankFont, font_name: str) -> Iterat
         if space:
             pieces.append((" ", ends[index], following))
         for text, start, end in pieces:
-            x, y = origin + along * start
+            x, y = up * baselines[index] + along * start
             stretch = 100 * max(end - start, 0.02 * size) / (max(1, len(text)) * ADVANCE * size)
             yield (
                 f"{along[0]:.6f} {along[1]:.6f} {up[0]:.6f} {up[1]:.6f} {x:.3f} {y:.3f} Tm "

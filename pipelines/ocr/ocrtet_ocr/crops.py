@@ -8,12 +8,13 @@ import numpy as np
 from ocrtet import Array
 from ocrtet_ocr.gears import COLUMN_WIDTH, LINE_HEIGHT
 from ocrtet_ocr.geometry import heights, rectangle
+from ocrtet_ocr.tiles import border_colour
 
 _LONGEST_SIDE = 30_000  # OpenCV's warps take no source past 32,767
 
 
 def crop_line(page: Array, quad: Array, width: int, height: int = LINE_HEIGHT) -> Array:
-    """uint8 [height, width, 3], level and upright. What lies outside the page repeats its edge."""
+    """uint8 [height, width, 3], level and upright. What lies outside the page is background."""
     limits = np.array(page.shape[1::-1])
     low = np.clip(np.floor(quad.min(axis=0)).astype(int) - 2, 0, limits - 1)
     high = np.clip(np.ceil(quad.max(axis=0)).astype(int) + 2, low + 1, limits)
@@ -24,6 +25,8 @@ def crop_line(page: Array, quad: Array, width: int, height: int = LINE_HEIGHT) -
         size = np.maximum(1, np.round((high - low) / shrink)).astype(int)
         patch = cv2.resize(patch, size.tolist(), interpolation=cv2.INTER_AREA)
         corners = corners * size / (high - low)
+    # Repeating the edge of a tight crop would smear its ink into the margin.
+    overhangs = quad.min() < -1 or bool((quad > limits + 1).any())
     target = rectangle(0, 0, width, height)
     # OpenCV counts from pixel centres, and quads from pixel edges.
     matrix = cv2.getPerspectiveTransform(target - 0.5, (corners - 0.5).astype(np.float32))
@@ -32,7 +35,8 @@ def crop_line(page: Array, quad: Array, width: int, height: int = LINE_HEIGHT) -
         matrix,
         (width, height),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
+        borderMode=cv2.BORDER_CONSTANT if overhangs else cv2.BORDER_REPLICATE,
+        borderValue=border_colour(patch) if overhangs else [0],
     )
     if shrink < 0.6 or height < LINE_HEIGHT:
         return line

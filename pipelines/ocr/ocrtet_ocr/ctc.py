@@ -23,8 +23,9 @@ COLUMN = np.dtype(
 # gives the space a share that it gives it nowhere else.
 _SPACE_HINT = 0.04
 _SPACE_HINT_IN_NUMBER = 0.15
-_FAINT_HINT = 0.001
+_FAINT_HINT = 0.004
 """Enough, where the paper shows a gap far wider than those between the line's letters."""
+_NARROW = frozenset("1Iijl")
 _NUMERIC = frozenset("0123456789.,:/-")
 
 
@@ -113,7 +114,10 @@ def _gaping(pairs: list[tuple[_Peak, _Peak]], paper: list[float], height: float)
     if len(pairs) < 5:
         return [False] * len(pairs)
     wide, far = max(1.8 * median(gaps) + 0.04 * height, 0.14 * height), 1.3 * median(steps)
-    return [gap > wide and step > far for gap, step in zip(gaps, steps, strict=True)]
+    return [
+        gap > wide and (step > far or gap > 1.8 * wide or not {a.text, b.text} & _NARROW)
+        for (a, b), gap, step in zip(pairs, gaps, steps, strict=True)
+    ]
 
 
 def _is_space(before: _Peak, after: _Peak, hint: float, gaping: bool, height: float) -> bool:

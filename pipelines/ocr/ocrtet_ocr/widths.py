@@ -12,7 +12,7 @@ from statistics import median
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_ocr.ctc import Reading
+from ocrtet_ocr.ctc import Character, Reading
 from ocrtet_ocr.effort import Effort
 from ocrtet_ocr.geometry import heights, lengths, thicknesses
 from ocrtet_ocr.scripts import is_cjk
@@ -39,7 +39,9 @@ def second_squeeze(
 ) -> float | None:
     """The width for a second reading, if the first was crowded or unsure and wider may help."""
     room = _room_for(reading, effort)
-    if drawn >= _CROWDED * room and reading.confidence >= effort.doubt:
+    shaky = quick and any(map(_is_shaky, reading.characters))
+    sure = reading.confidence >= effort.doubt and not shaky
+    if drawn >= _CROWDED * room and sure:
         return None
     wider = min(max(_ROOMY * room, natural), _WIDEST * natural)
     return wider / natural if wider > 1.1 * drawn or quick else None
@@ -47,6 +49,12 @@ def second_squeeze(
 
 def is_clearer(second: Reading, first: Reading) -> bool:
     return second.evidence > first.evidence
+
+
+def _is_shaky(character: Character) -> bool:
+    """Whether one character alone is reason to look again. Accents go first at the quick height."""
+    accented = character.text.isalpha() and not (character.text.isascii() or is_cjk(character.text))
+    return character.confidence < (0.9 if accented else 0.6)
 
 
 def _room_for(reading: Reading, effort: Effort) -> float:
