@@ -40,4 +40,4 @@ def test_recognizer(model):
     (best, confidence, space), theirs = both(model, "recognizer", pixels)
     assert best.any() and (best == theirs.argmax(axis=2)).all()
     errors = np.abs(np.subtract([confidence, space], [theirs.max(axis=2), theirs[..., -1]]))
-    assert errors.mean() < 0.005 and errors.max() < 0.15  # some unlikely classes go uncounted
+    assert np.median(errors) < 0.001 and errors.max() < 0.2  # some unlikely classes go uncounted

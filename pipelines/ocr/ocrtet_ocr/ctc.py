@@ -129,6 +129,8 @@ def _is_space(before: _Peak, after: _Peak, hint: float, gaping: bool, height: fl
     in_number = before.text in _NUMERIC and after.text in _NUMERIC
     if in_number:
         return hint > _SPACE_HINT_IN_NUMBER
+    if gaping and before.text.isdigit() and after.text.islower():
+        return hint > _FAINT_HINT / 20  # after a number, v4 hardly ever expects a space
     in_word = before.text.isalnum() and after.text.isalnum()
     return hint > (_FAINT_HINT if gaping and in_word else _SPACE_HINT)
 
