@@ -126,7 +126,10 @@ class _Adapter:
 
 def _has_expired(request: Any) -> bool:
     """Triton's cancellation stops at an ensemble's edge, so the deadline travels as a parameter."""
-    deadline = json.loads(request.parameters() or "{}").get("deadline_ms")
+    try:
+        deadline = json.loads(request.parameters())["deadline_ms"]
+    except (ValueError, KeyError):  # a caller's odd parameters must not fail the whole batch
+        return False
     return isinstance(deadline, int) and deadline < time.time() * 1000
 
 

@@ -23,6 +23,7 @@ from ocrtet_gateway.server import Gateway
 
 log = logging.getLogger("ocrtet")
 _T = TypeVar("_T")
+_A_WEEK = 7 * 24 * 3600
 
 
 def serve_until_stopped(
@@ -51,8 +52,9 @@ def with_private_server(config: EngineConfig, work: Callable[[str, str], Awaitab
     """Call `work` with the URL and key of a server that lives only for it."""
     key = secrets.token_hex(16)
     limits = config.model_dump(include=set(Limits.model_fields))
-    # Nobody else waits here, so a file may wait as long as it must.
-    front = GatewayConfig(port=0, api_key=[key], queue_timeout=3600, **limits)
+    # Nobody else is served here, so a file may be as long, and wait as long, as it must.
+    patient = {"queue_timeout": _A_WEEK, "request_timeout": _A_WEEK, "max_pages": 100_000}
+    front = GatewayConfig.model_validate({"port": 0, "api_key": [key], **patient, **limits})
     gateway = Gateway(front)
     ports = TritonPorts(triton_grpc_port=0, triton_http_port=0, triton_metrics_port=0)
     try:

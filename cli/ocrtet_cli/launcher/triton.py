@@ -32,6 +32,7 @@ _LOAD_FAILURE = re.compile(r"failed to load '(.+?)' version \d+: (?:Internal: )?
 # A stub that is being unloaded is a zombie for a moment too, and a debugger stops one briefly.
 _PATIENCE = {psutil.STATUS_ZOMBIE: 0.5, psutil.STATUS_STOPPED: 2.0}
 _DRAIN_SECONDS = 35
+_LISTING_SECONDS = 3
 
 
 class TritonProcess:
@@ -43,6 +44,8 @@ class TritonProcess:
         self._errors: deque[str] = deque(maxlen=30)
         self._names: dict[int, str] = {}
         self._unwell_since: dict[int, float] = {}
+        self._members: list[psutil.Process] = []
+        self._listed_at = 0.0
         # In a session of its own, Ctrl-C reaches only us, and we drain the gateway first.
         self._process = subprocess.Popen(
             [sys.executable, "-I", "-S", tether.__file__, str(os.getpid()), *command],
@@ -62,8 +65,7 @@ class TritonProcess:
             return f"Triton was killed by signal {-status}" if status < 0 else "Triton exited"
         now, unwell = time.monotonic(), {}
         with suppress(psutil.Error):
-            server = psutil.Process(self._process.pid)
-            for process in (server, *server.children()):
+            for process in self._family():
                 with suppress(psutil.Error):
                     state, name = process.status(), self._name_of(process)
                     if state in _PATIENCE:
@@ -98,6 +100,13 @@ class TritonProcess:
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
+
+    def _family(self) -> list[psutil.Process]:
+        """Listing children reads all of /proc, so once it serves that is done only now and then."""
+        if self.quiet or time.monotonic() > self._listed_at + _LISTING_SECONDS:
+            server = psutil.Process(self._process.pid)
+            self._members, self._listed_at = [server, *server.children()], time.monotonic()
+        return self._members
 
     def _name_of(self, process: psutil.Process) -> str:
         """Noted while it lives: a stub's first argument is MODEL/VERSION/model.py."""

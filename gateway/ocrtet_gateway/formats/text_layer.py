@@ -37,7 +37,8 @@ def _line(line: Line, to_page: Array, font: BlankFont, font_name: str) -> Iterat
     if not along.any():
         return
     along /= np.linalg.norm(along)
-    size = max(0.1, _INK * abs(np.cross(along, quad[0] - quad[3] + quad[1] - quad[2])) / 2)
+    rise = (quad[0] - quad[3] + quad[1] - quad[2]) / 2
+    size = max(0.1, _INK * abs(float(np.cross(along, rise))))
     # Poppler breaks a slanted word into pieces, so a skewed line is written as level words.
     if np.abs(along).max() > _NEARLY_LEVEL:
         along = along.round()
