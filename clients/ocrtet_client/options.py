@@ -36,6 +36,9 @@ class Options(BaseModel):
         max_length=20_000,
         description="The only characters that may be read. Spaces are always allowed.",
     )
+    dictionary: bool = Field(
+        default=True, description="On English pages, let a word list settle doubtful letters."
+    )
     detect_scale: float | None = Field(
         default=None,
         ge=0.05,

@@ -9,6 +9,7 @@ from ocrtet.manifest import Manifest
 from ocrtet_cli.config import WeightsConfig
 from ocrtet_cli.weights.catalogue import MODELS
 from ocrtet_cli.weights.prepare import prepared
+from ocrtet_ocr.ctc import BLANK, LETTERS
 from support.drawing import draw
 from support.places import WEIGHTS
 
@@ -16,10 +17,13 @@ pytestmark = pytest.mark.parametrize("model", ["ppocr-v4", "ppocr-v6-small"])
 REFERENCE = Placement("onnxruntime")
 
 
+def folder_of(model, name):
+    config = WeightsConfig(model=model, weights_dir=WEIGHTS, cache_dir=WEIGHTS / "cache")
+    return prepared(name, config)
+
+
 def both(model, name, pixels):
-    folder = prepared(
-        name, WeightsConfig(model=model, weights_dir=WEIGHTS, cache_dir=WEIGHTS / "cache")
-    )
+    folder = folder_of(model, name)
     entry = Manifest.read(folder).networks[name]
     constants = map(onnx.numpy_helper.to_array, onnx.load(folder / entry.file).graph.initializer)
     assert max(np.abs(c).max() for c in constants if c.size and c.dtype == np.float32) < 65504
@@ -37,7 +41,10 @@ def test_detector(model):
 
 def test_recognizer(model):
     pixels = np.asarray(draw(["red text 42"], ink="red", canvas=(320, 48), at=(4, 6)))[None]
-    (best, confidence, space), theirs = both(model, "recognizer", pixels)
+    (best, confidence, latin), theirs = both(model, "recognizer", pixels)
     assert best.any() and (best == theirs.argmax(axis=2)).all()
-    errors = np.abs(np.subtract([confidence, space], [theirs.max(axis=2), theirs[..., -1]]))
-    assert np.median(errors) < 0.001 and errors.max() < 0.2  # some unlikely classes go uncounted
+    alphabet = Manifest.read(folder_of(model, "recognizer")).networks["recognizer"].labels
+    classes = [BLANK, *(alphabet.index(letter) + 1 for letter in LETTERS), -1]
+    expected = np.dstack([theirs.max(axis=2), theirs[..., classes]])
+    errors = np.abs(np.dstack([confidence, latin]) - expected).max(axis=2)
+    assert np.median(errors) < 0.02 and errors.max() < 0.2  # some unlikely classes go uncounted

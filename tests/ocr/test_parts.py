@@ -24,7 +24,10 @@ WIDTHS = [96, 320, 800]
 
 def columns(labels, hints=None):
     hints = hints or {}
-    return np.array([(label, 0.9, hints.get(n, 0), 0) for n, label in enumerate(labels)], COLUMN)
+    made = np.zeros(len(labels), COLUMN)
+    made["best"], made["confidence"] = labels, 0.9
+    made["latin"][:, -1] = [hints.get(n, 0) for n in range(len(labels))]
+    return made
 
 
 def spelled(labels, hints=None):

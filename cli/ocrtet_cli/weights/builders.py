@@ -30,7 +30,7 @@ def build(name: str, source: Source, labels_file: Path | None, folder: Path) -> 
             return _saved(graph, folder, Entry(file="detector.onnx", gears=CPU_GEARS[name]))
         alphabet = list(source.alphabet or _own_alphabet(model))
         if name == "recognizer":
-            graph = prepare_recognizer(model, source.normalization, len(alphabet) + 2)
+            graph = prepare_recognizer(model, source.normalization, alphabet)
             gears = gears_for(name, source.model, CPU_GEARS)
             entry = Entry(file="recognizer.onnx", gears=gears, labels=alphabet)
             return _saved(graph, folder, entry)

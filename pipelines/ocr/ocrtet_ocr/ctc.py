@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean, median
+from string import ascii_letters
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,16 @@ from ocrtet import Array
 from ocrtet_ocr.scripts import is_cjk
 
 BLANK = 0
+LETTERS = ascii_letters
 COLUMN = np.dtype(
-    [("best", np.int32), ("confidence", np.float32), ("space", np.float32), ("gap", np.float32)]
+    [
+        ("best", np.int32),
+        ("confidence", np.float32),
+        ("latin", np.float32, len(LETTERS) + 2),
+        ("gap", np.float32),
+    ]
 )
-"""The network's three values, and the width in columns of the blank paper centred there."""
+"""The network's three outputs, and the width in columns of the blank paper centred there."""
 
 # PP-OCRv4 saw little spaced text in training: between words it mostly prefers the blank, but
 # gives the space a share that it gives it nowhere else.
@@ -37,9 +44,13 @@ class Character(NamedTuple):
     end: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Reading:
     characters: Sequence[Character] = ()
+    columns: Array = field(default_factory=lambda: np.empty(0, COLUMN))
+    """What it was decoded from."""
+    length: float = 0
+    """The line's, in columns."""
 
     @property
     def text(self) -> str:
@@ -75,7 +86,7 @@ def decode(columns: Array, alphabet: Sequence[str], length: float, height: float
     peaks = _peaks(columns, alphabet)
     if not peaks:
         return Reading()
-    space, pairs = columns["space"].tolist(), list(pairwise(peaks))
+    space, pairs = columns["latin"][:, -1].tolist(), list(pairwise(peaks))
     spaced = [
         _is_space(a, b, max(space[a.last + 1 : b.first], default=0.0), gaping, height)
         for (a, b), gaping in zip(
@@ -88,7 +99,7 @@ def decode(columns: Array, alphabet: Sequence[str], length: float, height: float
         if after_space:
             characters.append(Character(" ", 1.0, characters[-1].end, start))
         characters += [Character(letter, peak.confidence, start, end) for letter in peak.text]
-    return Reading(characters)
+    return Reading(characters, columns, length)
 
 
 def _peaks(columns: Array, alphabet: Sequence[str]) -> list[_Peak]:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from ocrtet_ocr.windows import Window, join_windows, plan_windows
 _PADDING = 128  # zero after normalisation, as in training
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Strip:
     """A part of an image to be read as one line."""
 
@@ -31,7 +31,7 @@ class Strip:
     characters: str | None = None
     height: int = LINE_HEIGHT
 
-    @property
+    @cached_property
     def natural_width(self) -> int:
         """Its width at the recogniser's full height."""
         aspect = float(lengths(self.quad)) / max(1.0, float(heights(self.quad)))
@@ -97,11 +97,11 @@ class Reader:
                 piece.strip.image, section(piece.strip.quad, *ends), width, height
             )
         masks = np.stack([self._mask(piece.strip.characters) for piece in batch])
-        best, confidence, space = run_in_gears(self._recognizer, pixels, masks)
+        best, confidence, latin = run_in_gears(self._recognizer, pixels, masks)
         for index, piece in enumerate(batch):
             piece.columns["best"] = best[index]
             piece.columns["confidence"] = confidence[index]
-            piece.columns["space"] = space[index]
+            piece.columns["latin"] = latin[index]
             piece.columns["gap"] = paper_gaps(pixels[index])
 
     def _decode(self, line: list[_Piece]) -> Reading:

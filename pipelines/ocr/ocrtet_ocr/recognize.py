@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from statistics import median
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ import numpy as np
 from ocrtet import Array
 from ocrtet_client import Options
 from ocrtet_client.results import Angle
-from ocrtet_ocr import orientation, sideways, widths
+from ocrtet_ocr import orientation, sideways, spelling, widths
 from ocrtet_ocr.ctc import Reading
 from ocrtet_ocr.effort import EFFORTS
 from ocrtet_ocr.gears import LINE_HEIGHT, QUICK_HEIGHT
@@ -113,6 +114,9 @@ class _PageReading:
         ]
         if options.orientation and lines:
             yield from self._find_vertical(lines)
+        if self._is_english():
+            for line in lines:
+                line.readings[line.turn] = spelling.respelled(line.reading)
         votes = [0.0] * 4
         for line in lines:
             votes[(line.turn - line.vertical) % 4] += line.reading.evidence
@@ -176,7 +180,10 @@ class _PageReading:
 
     def _reread_doubtful(self) -> Rounds[None]:
         doubtful = []
+        english = self._is_english()
         for line in self._lines:
+            if english and spelling.is_settled(line.reading):
+                continue
             first = self._strip(line, line.turn, line.squeezes[line.turn])
             drawn = self._reader.drawn_width(first)
             if wider := widths.second_squeeze(
@@ -191,9 +198,9 @@ class _PageReading:
                 strip = self._strip(line, line.turn, 1)
                 doubtful.append((line, replace(strip, quad=loosened(strip.quad, 0.25))))
         readings = yield [strip for _, strip in doubtful]
+        weigh = spelling.evidence if english else attrgetter("evidence")
         for (line, _), reading in zip(doubtful, readings, strict=True):
-            if widths.is_clearer(reading, line.reading):
-                line.readings[line.turn] = reading
+            line.readings[line.turn] = max(line.reading, reading, key=weigh)
 
     def _find_vertical(self, lines: list[_Line]) -> Rounds[None]:
         """Lines that run the same way are judged together, by the clearest few."""
@@ -222,6 +229,10 @@ class _PageReading:
         for (line, turn), reading in zip(new, readings, strict=True):
             line.readings[turn], line.squeezes[turn] = reading, self._squeeze
         return [line.readings[turn] for line, turn in wanted]
+
+    def _is_english(self) -> bool:
+        readings = (line.reading for line in self._lines)
+        return self._page.options.dictionary and spelling.is_english(readings)
 
     def _strip(self, line: _Line, turn: int, squeeze: float, height: int = LINE_HEIGHT) -> Strip:
         characters = self._page.options.characters

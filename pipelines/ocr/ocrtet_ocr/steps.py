@@ -10,6 +10,7 @@ from ocrtet import Step, Tensors, bytes_tensor, read_bytes
 from ocrtet.weights import open_named_network
 from ocrtet_client import Options, TooManyLines
 from ocrtet_client.limits import MAX_LINES, MAX_PIXELS, MAX_UPLOAD_BYTES, check_bytes
+from ocrtet_ocr.english import commonness
 from ocrtet_ocr.lines import Recognized, Settings
 
 # Each step is a process of its own, so each imports its stage in `load`, and pays only for that.
@@ -84,6 +85,7 @@ class Recognize(Step):
 
     def warm_up(self) -> None:
         self._reader.warm_up()
+        commonness("")  # reads the list
 
     def run(self, inputs: Tensors) -> Tensors:
         return self.run_batch([inputs])[0]

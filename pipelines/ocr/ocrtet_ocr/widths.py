@@ -21,7 +21,7 @@ FIRST_SQUEEZE = 0.85
 """Until a sample has shown what the page's type is like."""
 
 _NARROWEST, _WIDEST = 0.55, 1.4
-_MUCH_TEXT = 400  # the length of all lines, in their heights
+_MUCH_TEXT = 150  # the length of all lines, in their heights
 _CROWDED = 0.85
 _ROOMY = 1.25
 
@@ -45,10 +45,6 @@ def second_squeeze(
         return None
     wider = min(max(_ROOMY * room, natural), _WIDEST * natural)
     return wider / natural if wider > 1.1 * drawn or quick else None
-
-
-def is_clearer(second: Reading, first: Reading) -> bool:
-    return second.evidence > first.evidence
 
 
 def _is_shaky(character: Character) -> bool:

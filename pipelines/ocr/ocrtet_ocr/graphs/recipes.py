@@ -5,6 +5,8 @@ Dynamic output axes are named from the input's, as Ascend's npu_ge backend requi
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import onnx
 from onnx import TensorProto
@@ -12,6 +14,7 @@ from onnx.helper import make_tensor_value_info as tensor
 
 from ocrtet.graph_editor import Editor, attribute
 from ocrtet_client import SetupError
+from ocrtet_ocr.ctc import BLANK, LETTERS
 from ocrtet_ocr.graphs.folding import fold_into_convolutions, upsample_last
 from ocrtet_ocr.normalization import Normalization
 
@@ -34,14 +37,14 @@ def prepare_detector(model: onnx.ModelProto, normalization: Normalization) -> on
 
 
 def prepare_recognizer(
-    model: onnx.ModelProto, normalization: Normalization, classes: int
+    model: onnx.ModelProto, normalization: Normalization, alphabet: Sequence[str]
 ) -> onnx.ModelProto:
-    """`pixels` [n, h, w, 3] and `allowed` [n, classes], of 0 or 1, to three values a column.
+    """`pixels` [n, h, w, 3] and `allowed` [n, classes], of 0 or 1, to a few values a column.
 
-    `best` is the likeliest allowed class, `confidence` its probability among the allowed, and
-    `space` the probability of the last class, the space.
+    `best` is the likeliest allowed class, `confidence` its probability among the allowed.
+    `latin` holds the probabilities of the blank, of each of `LETTERS` and of the space.
     """
-    graph = Editor(model)
+    graph, classes = Editor(model), len(alphabet) + 2
     logits, padding = _padded_logits(graph, classes)
     fold_into_convolutions(graph)
     _take_any_height(graph)
@@ -49,9 +52,11 @@ def prepare_recognizer(
     mask = graph.add("Cast", "allowed", to=TensorProto.FLOAT)
     mask = graph.add("Pad", mask, graph.integers(0, 0, 0, padding))
     penalty = graph.add("Mul", graph.add("Sub", mask, graph.constant(1)), graph.constant(_NEVER))
-    space = graph.add("Gather", logits, graph.integers(classes - 1), axis=2)
     permitted = graph.add("Add", logits, graph.along("Unsqueeze", penalty, 1))
-    _reduce_classes(graph, permitted, space, groups=(classes + padding) // _GROUP)
+    labels = {letter: label for label, letter in enumerate(alphabet, 1)}
+    # A letter that the alphabet lacks gets the first class of the padding.
+    latin = [BLANK, *(labels.get(letter, classes) for letter in LETTERS), classes - 1]
+    _reduce_classes(graph, permitted, latin, groups=(classes + padding) // _GROUP)
     columns = ["n", "(w+3)/8"]
     return graph.build(
         [
@@ -61,7 +66,7 @@ def prepare_recognizer(
         [
             tensor("best", TensorProto.INT32, columns),
             tensor("confidence", TensorProto.FLOAT, columns),
-            tensor("space", TensorProto.FLOAT, columns),
+            tensor("latin", TensorProto.FLOAT, [*columns, len(latin)]),
         ],
     )
 
@@ -79,13 +84,13 @@ def _padded_logits(graph: Editor, classes: int) -> tuple[str, int]:
             f"it has {len(bias) - 2} characters and its alphabet lists {classes - 2}; "
             "use the character list that it was trained with"
         )
-    padding = -classes % _GROUP
+    padding = _GROUP - classes % _GROUP
     product.input[1] = graph.constant(np.pad(weights, [(0, 0), (0, padding)]))
     shift.input[1] = graph.constant(np.pad(bias, (0, padding)))
     return shift.output[0], padding
 
 
-def _reduce_classes(graph: Editor, logits: str, space: str, groups: int) -> None:
+def _reduce_classes(graph: Editor, logits: str, latin: Sequence[int], groups: int) -> None:
     """Find the best group of classes, then the best class in it.
 
     Softmax and ArgMax over 18,710 classes take a third of the recogniser's time on OpenVINO, and
@@ -99,18 +104,24 @@ def _reduce_classes(graph: Editor, logits: str, space: str, groups: int) -> None
     def weights(values: str) -> str:
         return graph.add("Exp", graph.add("Sub", values, top))
 
+    def fenced(values: str, count: int) -> str:
+        # OpenVINO runs all that follows the last MatMul in f32, and would widen every logit first.
+        return graph.add("MatMul", values, graph.constant(np.eye(count)))
+
     grouped = graph.add("Reshape", logits, graph.integers(0, 0, groups, _GROUP))
-    peaks = graph.along("ReduceMax", grouped, 3, keepdims=0)
+    peaks = fenced(graph.along("ReduceMax", grouped, 3, keepdims=0), groups)
     top, group = graph.along("ReduceMax", peaks, 2), best_of(peaks)
     places = graph.add("Tile", graph.along("Unsqueeze", group, 3), graph.integers(1, 1, 1, _GROUP))
     members = graph.along("Squeeze", graph.add("GatherElements", grouped, places, axis=2), 2)
+    members = fenced(members, _GROUP)
     first = graph.add("Mul", group, graph.constant(_GROUP, np.int32))
     graph.along("Squeeze", graph.add("Add", first, best_of(members)), 2, output="best")
 
     both = graph.along("ReduceSum", weights(graph.add("Concat", peaks, members, axis=2)), 2)
     total = graph.add("Sub", both, graph.constant(1))  # the best class is in there twice
     graph.along("Squeeze", graph.add("Div", graph.constant(1), total), 2, output="confidence")
-    graph.along("Squeeze", graph.add("Div", weights(space), total), 2, output="space")
+    chosen = fenced(graph.add("Gather", logits, graph.integers(*latin), axis=2), len(latin))
+    graph.add("Div", weights(chosen), total, output="latin")
 
 
 def _take_any_height(graph: Editor) -> None:
