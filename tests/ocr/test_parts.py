@@ -96,6 +96,11 @@ def test_a_hint_of_a_space_parts_latin_words_but_not_numbers_or_chinese():
     assert spelled([5, 0, 7, 0, 6], {2: 0.9}) == "中文"
 
 
+def test_the_paper_beside_a_1_does_not_split_a_number():
+    assert spelled([4, 0, 4, 0, 4, 7, 3], {5: 0.7}) == "2221"
+    assert spelled([4, 0, 4, 0, 4, 7, 0, 3], {5: 0.7}) == "222 1"
+
+
 @given(st.integers(1, 20_000), st.floats(0.6, 1.4))
 def test_windows_cover_a_line_in_gears_without_squashing_it(natural, squeeze):
     windows = plan_windows(natural, squeeze, WIDTHS)

@@ -85,6 +85,13 @@ def test_small_text_beside_large_on_a_4k_screen(read):
     assert lines_of(read(screen)) == ["Weekly report", *LINES[:2]]
 
 
+@pytest.mark.parametrize(("size", "count"), [(12, 1), (14, 3), (18, 3)])
+def test_a_little_text_alone_on_a_4k_screen(read, size, count):
+    lines = sentences(count, words=2)
+    screen = draw(lines, size, canvas=(3840, 2160), at=(2300, 900), pitch=1.3, mode="L")
+    assert unspaced(lines_of(read(screen))) == unspaced(lines)
+
+
 def test_every_line_of_a_50000_pixel_screenshot_appears_once(server):
     lines = sentences(90, words=2)
     (text,) = texts_of(server.post(png(*lines, size=24, canvas=(480, 50_000), pitch=23)))

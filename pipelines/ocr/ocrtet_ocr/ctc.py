@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from statistics import fmean, median
 from string import ascii_letters
 from typing import NamedTuple
@@ -13,6 +12,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_ocr.scripts import is_cjk
+from ocrtet_ocr.spaces import find_spaces
 
 BLANK = 0
 LETTERS = ascii_letters
@@ -25,15 +25,6 @@ COLUMN = np.dtype(
     ]
 )
 """The network's three outputs, and the width in columns of the blank paper centred there."""
-
-# PP-OCRv4 saw little spaced text in training: between words it mostly prefers the blank, but
-# gives the space a share that it gives it nowhere else.
-_SPACE_HINT = 0.04
-_SPACE_HINT_IN_NUMBER = 0.15
-_FAINT_HINT = 0.004
-"""Enough, where the paper shows a gap far wider than those between the line's letters."""
-_NARROW = frozenset("1Iijl")
-_NUMERIC = frozenset("0123456789.,:/-")
 
 
 class Character(NamedTuple):
@@ -67,7 +58,7 @@ class Reading:
         return sum(max(0.0, c.confidence - 0.5) for c in self.characters if c.text != " ")
 
 
-class _Peak(NamedTuple):
+class Peak(NamedTuple):
     text: str
     confidence: float
     first: int
@@ -86,13 +77,7 @@ def decode(columns: Array, alphabet: Sequence[str], length: float, height: float
     peaks = _peaks(columns, alphabet)
     if not peaks:
         return Reading()
-    space, pairs = columns["latin"][:, -1].tolist(), list(pairwise(peaks))
-    spaced = [
-        _is_space(a, b, max(space[a.last + 1 : b.first], default=0.0), gaping, height)
-        for (a, b), gaping in zip(
-            pairs, _gaping(pairs, columns["gap"].tolist(), height), strict=True
-        )
-    ]
+    spaced = find_spaces(peaks, columns, height)
     spans = np.clip(_spans(peaks, spaced, height) / length, 0, 1).tolist()
     characters: list[Character] = []
     for peak, after_space, (start, end) in zip(peaks, [False, *spaced], spans, strict=True):
@@ -102,51 +87,20 @@ def decode(columns: Array, alphabet: Sequence[str], length: float, height: float
     return Reading(characters, columns, length)
 
 
-def _peaks(columns: Array, alphabet: Sequence[str]) -> list[_Peak]:
+def _peaks(columns: Array, alphabet: Sequence[str]) -> list[Peak]:
     best = columns["best"]
     firsts = np.flatnonzero(np.diff(best, prepend=-1))
     lasts = np.append(firsts[1:], len(best)) - 1
     confidences = np.maximum.reduceat(columns["confidence"], firsts)
     runs = zip(*(a.tolist() for a in (best[firsts], confidences, firsts, lasts)), strict=True)
     return [
-        _Peak(alphabet[label - 1], min(confidence, 1.0), first, last)
+        Peak(alphabet[label - 1], min(confidence, 1.0), first, last)
         for label, confidence, first, last in runs
         if BLANK < label <= len(alphabet) and not alphabet[label - 1].isspace()
     ]
 
 
-def _gaping(pairs: list[tuple[_Peak, _Peak]], paper: list[float], height: float) -> list[bool]:
-    """Which neighbours stand unusually far apart, by both their ink and their peaks.
-
-    In typewritten text a narrow letter leaves a wide gap too, but it keeps to the pitch.
-    """
-    gaps = [max(paper[a.last : b.first + 1]) for a, b in pairs]
-    steps = [b.centre - a.centre for a, b in pairs]
-    if len(pairs) < 5:
-        return [False] * len(pairs)
-    wide, far = max(1.8 * median(gaps) + 0.04 * height, 0.14 * height), 1.3 * median(steps)
-    return [
-        gap > wide and (step > far or gap > 1.8 * wide or not {a.text, b.text} & _NARROW)
-        for (a, b), gap, step in zip(pairs, gaps, steps, strict=True)
-    ]
-
-
-def _is_space(before: _Peak, after: _Peak, hint: float, gaping: bool, height: float) -> bool:
-    wide = is_cjk(before.text), is_cjk(after.text)
-    if all(wide):  # only a gap that could hold another character
-        return hint > 0.5 and after.centre - before.centre > 1.5 * height
-    if any(wide):
-        return hint > 0.5
-    in_number = before.text in _NUMERIC and after.text in _NUMERIC
-    if in_number:
-        return hint > _SPACE_HINT_IN_NUMBER
-    if gaping and before.text.isdigit() and after.text.islower():
-        return hint > _FAINT_HINT / 20  # after a number, v4 hardly ever expects a space
-    in_word = before.text.isalnum() and after.text.isalnum()
-    return hint > (_FAINT_HINT if gaping and in_word else _SPACE_HINT)
-
-
-def _spans(peaks: list[_Peak], spaced: list[bool], height: float) -> Array:
+def _spans(peaks: list[Peak], spaced: list[bool], height: float) -> Array:
     """A character reaches half a pitch from its peak, and never past halfway to a neighbour."""
     centres = np.array([peak.centre for peak in peaks])
     wide = np.array([is_cjk(peak.text) for peak in peaks])

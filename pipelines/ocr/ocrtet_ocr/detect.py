@@ -32,6 +32,7 @@ from ocrtet_ocr.tiles import border_colour, is_blank, text_map
 _LEAST_SCALE, _MOST_SCALE = 0.25, 2.0
 _MOST_PIXELS = 160_000_000  # that one look may take in
 _HIDING_SCALE = 0.6  # below this, legible print can shrink out of the detector's sight
+_SPARSE = 0.05  # of a page's area
 _TIGHT_CROP = 320  # an image with a side this short may have text right up to its edges
 _MARGIN = 16
 
@@ -72,9 +73,12 @@ def _first_scale(height: int, width: int, effort: Effort) -> float:
 
 def _search(page: Array, scale: float, detector: Network, options: Options) -> Array:
     """Nothing showed at first sight, so any text is very large or very small."""
+    small = _with_small_text(page, NO_QUADS, scale, detector, options)
+    if len(small):
+        return small
     distant = _look(page, scale / 3, detector, options)
     if len(distant):
-        return distant
+        return _with_small_text(page, distant, scale, detector, options)
     return _look(page, _affordable(page, 2 * scale), detector, options)
 
 
@@ -83,12 +87,18 @@ def _with_small_text(
 ) -> Array:
     effort = EFFORTS[options.quality]
     signs = np.concatenate([quads, _unseen(page, quads, scale)])
+    if not len(signs):
+        return quads
     sizes = thicknesses(signs)
     letters = np.maximum(lengths(signs), heights(signs)) / sizes
     small = sizes * scale < effort.small_text
-    if letters[small].sum() < min(effort.small_letters, letters.sum() / 4):
+    if letters[small].sum() >= min(effort.small_letters, letters.sum() / 4):
+        wanted = effort.wanted_text / weighted_median(sizes[small], letters[small])
+    elif scale <= _HIDING_SCALE and np.ptp(signs, axis=(0, 1)).prod() < _SPARSE * page[..., 0].size:
+        # From afar a few small lines can pass for one large one, and here a check is cheap.
+        small, wanted = np.ones_like(small), 2 * scale
+    else:
         return quads
-    wanted = effort.wanted_text / weighted_median(sizes[small], letters[small])
     left, top, right, bottom = _region(signs, small, page.shape[1], page.shape[0])
     region = page[top:bottom, left:right]
     closer = _affordable(region, wanted)
