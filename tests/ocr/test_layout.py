@@ -63,6 +63,9 @@ LAYOUTS = {
         column(0, 0, 300, 8) + column(325, 0, 300, 14) + line(0, 280, 280, size=32)
     ),
     "double spacing": column(0, 0, 300, 8, pitch=50) + column(325, 0, 300, 8, pitch=50),
+    "a list in two columns": [
+        x for left in (0, 330) for x in table(0, [(left, 220, "winter matter export water")], 9)
+    ],
     "headline in two pieces": (
         line(0, -80, 290, size=50) + line(335, -80, 290, size=50) + column(0, 0, 300, 9) + column(325, 0, 300, 9)
     ),

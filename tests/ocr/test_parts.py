@@ -14,7 +14,7 @@ from ocrtet_ocr.ctc import COLUMN, decode
 from ocrtet_ocr.geometry import contains, directions, rectangle, rotation, turned
 from ocrtet_ocr.gutters import split_at_gutters
 from ocrtet_ocr.lines import RecognizedLine
-from ocrtet_ocr.merging import merge_looks
+from ocrtet_ocr.merging import join_overlapping, merge_looks
 from ocrtet_ocr.tiles import text_map
 from ocrtet_ocr.windows import join_windows, plan_windows
 
@@ -66,6 +66,17 @@ def test_a_turned_quad_cuts_out_upright_pixels(quarters):
     page = np.ascontiguousarray(np.rot90(line, -quarters))
     quad = turned(rectangle(0, 0, *page.shape[1::-1]), quarters)
     assert (crop_line(page, quad, 100) == crop_line(line, rectangle(0, 0, 100, 48), 100)).all()
+
+
+@given(st.floats(-0.25, 0.25), st.booleans())
+def test_overlapping_pieces_become_one_line_and_their_neighbours_stay(angle, upright):
+    def placed(*spans):
+        boxes = [(y, a, y + 20, b) if upright else (a, y, b, y + 20) for a, b, y in spans]
+        return np.array([rectangle(*box) for box in boxes]) @ rotation(angle).T
+
+    others = [(330, 400, 0), (90, 300, 18)]
+    pieces = placed((0, 100, 0), (190, 320, 0), (92, 200, 0), *others)
+    assert np.allclose(join_overlapping(pieces), placed((0, 320, 0), *others), atol=0.01)
 
 
 def test_looks_merge_so_that_every_line_appears_once():

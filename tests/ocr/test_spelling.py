@@ -35,6 +35,7 @@ def reading(text, doubts=None):
         ("wil1 noté", {3: ("l", 0.3), 8: ("e", 0.3)}, "will note"),
         ("Dcpartmcnt.", {1: ("e", 0.3), 7: ("e", 0.3)}, "Department."),
         ("adjus tment", {5: ("", 0.4)}, "adjustment"),
+        ("moming govemment 305o", {}, "morning government 3050"),
     ],
 )
 def test_a_doubt_is_settled_for_the_word(text, doubts, meant):
@@ -47,6 +48,7 @@ def test_a_doubt_is_settled_for_the_word(text, doubts, meant):
         ("hcreby", {1: ("e", 0.003)}),  # a misprint, clearly printed
         ("farm", {1: ("o", 0.45)}),  # already a word
         ("SDN", {1: ("O", 0.05)}),  # an abbreviation
+        ("modem 12oz", {}),
         ("7days", {0: ("", 0.4)}),
         ("5010", {0: ("S", 0.4), 1: ("O", 0.4), 2: ("L", 0.4), 3: ("O", 0.4)}),
         ("some times", {4: ("", 0.4)}),
@@ -54,6 +56,10 @@ def test_a_doubt_is_settled_for_the_word(text, doubts, meant):
 )
 def test_what_may_be_right_stays(text, doubts):
     assert respelled(reading(text, doubts)).text == text
+
+
+def test_only_allowed_characters_come_in():
+    assert respelled(reading("moming 35o"), "gimno350").text == "moming 350"
 
 
 @given(st.text("aehnrstE1. ", min_size=1, max_size=30))

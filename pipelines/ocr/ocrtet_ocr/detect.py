@@ -25,7 +25,7 @@ from ocrtet_ocr.geometry import (
     thicknesses,
     weighted_median,
 )
-from ocrtet_ocr.merging import LARGE_TEXT, merge_looks, without_fragments
+from ocrtet_ocr.merging import LARGE_TEXT, join_overlapping, merge_looks, without_fragments
 from ocrtet_ocr.small_print import unexplained_print
 from ocrtet_ocr.tiles import border_colour, is_blank, text_map
 
@@ -59,7 +59,7 @@ def detect_lines(page: Array, detector: Network, options: Options) -> Array:
     if largest * scale > 1.5 * LARGE_TEXT:
         distant = _look(page, 0.6 * LARGE_TEXT / largest, detector, options)
         quads = merge_looks(distant[thicknesses(distant) * scale > LARGE_TEXT], quads, scale)
-    return without_fragments(quads)
+    return join_overlapping(without_fragments(quads))
 
 
 def _first_scale(height: int, width: int, effort: Effort) -> float:

@@ -54,3 +54,38 @@ def without_fragments(quads: Array) -> Array:
             inner = (quads[near] + centres[near, None]) / 2
             kept[near[contains(quads[index], inner).all(axis=1)]] = False
     return np.asarray(quads[kept])
+
+
+def join_overlapping(quads: Array) -> Array:
+    """Make one of the pieces of a line whose ends overlap, or each would read what they share."""
+    upright = (heights(quads) > 2 * lengths(quads))[:, None, None]
+    running = np.where(upright, np.roll(quads, -1, axis=1), quads)
+    following = _following(running)
+    later = set(following.values())
+    for first in following.keys() - later:
+        last = first
+        while last in following:
+            last = following[last]
+        running[first, 1:3] = running[last, 1:3]
+    joined = np.where(upright, np.roll(running, 1, axis=1), running)
+    return np.delete(joined, list(later), axis=0)
+
+
+def _following(quads: Array) -> dict[int, int]:
+    """For a quad, the one like it that starts within its end and goes on beyond."""
+    sizes, spans = heights(quads), np.maximum(lengths(quads), 1e-3)
+    along = (quads[:, 1] - quads[:, 0]) / spans[:, None]
+    starts, ends = quads[:, [0, 3]].mean(axis=1), quads[:, 1:3].mean(axis=1)
+    order = np.argsort(starts[:, 1])
+    rows = np.searchsorted(starts[order, 1], [ends[:, 1] - 2 * sizes, ends[:, 1] + 2 * sizes])
+    preceding: dict[int, int] = {}
+    for index, (first, last) in enumerate(rows.T):
+        near = order[first:last]
+        x, y = along[index]
+        overlap, aside = ((ends[index] - starts[near]) @ [[x, -y], [y, x]]).T
+        thin, thick = np.minimum(sizes[near], sizes[index]), np.maximum(sizes[near], sizes[index])
+        fits = (0.1 * thin < overlap) & (overlap < 0.95 * np.minimum(spans[near], spans[index]))
+        fits &= (abs(aside) < 0.25 * thin) & (thin > 0.7 * thick) & (along[near] @ (x, y) > 0.99)
+        if fits.any():
+            preceding[int(near[fits.argmax()])] = index
+    return {before: after for after, before in preceding.items()}

@@ -116,7 +116,7 @@ class _PageReading:
             yield from self._find_vertical(lines)
         if self._is_english():
             for line in lines:
-                line.readings[line.turn] = spelling.respelled(line.reading)
+                line.readings[line.turn] = spelling.respelled(line.reading, options.characters)
         votes = [0.0] * 4
         for line in lines:
             votes[(line.turn - line.vertical) % 4] += line.reading.evidence

@@ -22,6 +22,7 @@ from ocrtet_ocr.english import commonness
 from ocrtet_ocr.scripts import CJK, mostly_cjk
 
 _TOKEN = re.compile(f"[^\\W_{CJK}]+")
+_NUMBER_WITH_O = re.compile(r"\d{2,}o+\d*")
 _SYMBOLS = ["", *LETTERS]
 _ENGLISH = 0.6  # the share of a page's longer words that the list must know
 _SURE = 0.9
@@ -41,11 +42,12 @@ def is_english(readings: Iterable[Reading]) -> bool:
     return sum(commonness(word) > 0 for word in words) + 3 >= _ENGLISH * (len(words) + 3)
 
 
-def respelled(reading: Reading) -> Reading:
-    for mend in (_joins, _letters):
+def respelled(reading: Reading, allowed: str | None = None) -> Reading:
+    for mend in (_joins, _letters, _lookalikes):
         characters = list(reading.characters)
         for change in reversed(list(mend(reading))):
-            characters[change.start : change.end] = change.characters
+            if allowed is None or all(c.text in allowed for c in change.characters):
+                characters[change.start : change.end] = change.characters
         reading = replace(reading, characters=characters)
     return reading
 
@@ -90,8 +92,8 @@ def _letters(reading: Reading) -> Iterator[_Change]:
         digits = sum(map(str.isdigit, text))
         if len(text) < 3 or commonness(text) or 3 * digits > len(text):
             continue
-        old = reading.characters[token.start() : token.end()]
-        rivals = _rivals(_under(reading, old[0].start, old[-1].end))
+        first, last = reading.characters[token.start()], reading.characters[token.end() - 1]
+        rivals = _rivals(_under(reading, first.start, last.end))
         scores = {
             word: odds + _credit(word)
             for word, odds in rivals.items()
@@ -100,10 +102,28 @@ def _letters(reading: Reading) -> Iterator[_Change]:
         }
         best = max(scores, key=scores.__getitem__, default=None)
         if best and scores[best] > 0:
-            edges = np.linspace(old[0].start, old[-1].end, len(best) + 1).tolist()
-            confidence = fmean(character.confidence for character in old)
-            spans = zip(best, pairwise(edges), strict=True)
-            yield _Change(*token.span(), [Character(x, confidence, *span) for x, span in spans])
+            yield _rewritten(reading, token, best)
+
+
+def _lookalikes(reading: Reading) -> Iterator[_Change]:
+    """Two faults that the network makes with no doubt at all: o for 0, and m for rn."""
+    for token in _TOKEN.finditer(reading.text):
+        text = token[0]
+        opened = [f"{text[:at]}rn{text[at + 1 :]}" for at, x in enumerate(text) if x == "m"]
+        meant = max(opened, key=commonness, default="")
+        if _NUMBER_WITH_O.fullmatch(text):
+            yield _rewritten(reading, token, text.replace("o", "0"))
+        elif len(text) >= 5 and not commonness(text) and commonness(meant) > 3:
+            yield _rewritten(reading, token, meant)
+
+
+def _rewritten(reading: Reading, token: re.Match[str], text: str) -> _Change:
+    """The word keeps its place and its confidence."""
+    old = reading.characters[token.start() : token.end()]
+    spans = pairwise(np.linspace(old[0].start, old[-1].end, len(text) + 1).tolist())
+    confidence = fmean(character.confidence for character in old)
+    new = [Character(x, confidence, *span) for x, span in zip(text, spans, strict=True)]
+    return _Change(*token.span(), new)
 
 
 def _is_word(text: str) -> bool:

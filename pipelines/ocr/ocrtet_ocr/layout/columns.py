@@ -155,7 +155,11 @@ def _are_columns(left: Sheet, right: Sheet) -> bool:
     gutter = right["left"].min() - left["right"].max()
     long_lines = np.median(prose["words"]) >= 5
     narrow_gutter = gutter < 0.4 * np.median(prose["right"] - prose["left"])
-    return bool(len(prose) > 0.5 * len(both) and (long_lines or narrow_gutter))
+    if len(prose) > 0.5 * len(both) and (long_lines or narrow_gutter):
+        return True
+    # A page's columns are as wide as one another, which a table's seldom are.
+    narrow, wide = sorted(side["right"].max() - side["left"].min() for side in (left, right))
+    return bool(len(prose) >= max(10, 0.8 * len(both)) and narrow > max(0.8 * wide, gutter))
 
 
 def _side_by_side(left: Sheet, right: Sheet) -> bool:
