@@ -46,10 +46,11 @@ def crop_line(page: Array, quad: Array, width: int, height: int = LINE_HEIGHT) -
 
 def paper_gaps(line: Array) -> Array:
     """For each of the recogniser's columns, the width in columns of the gap centred in it."""
-    band = line[len(line) // 6 : -len(line) // 6, :, 1]
+    band = cv2.extractChannel(line[len(line) // 6 : -len(line) // 6], 1)
     contrast = band.max(axis=0) - band.min(axis=0)
     blank = contrast < 0.4 * contrast.max()
-    starts, ends = np.flatnonzero(np.diff(blank, prepend=False, append=False)).reshape(-1, 2).T
+    fenced = np.concatenate([[False], blank, [False]])
+    starts, ends = np.flatnonzero(fenced[1:] != fenced[:-1]).reshape(-1, 2).T
     gaps = np.zeros(-(-line.shape[1] // COLUMN_WIDTH), np.float32)
     np.maximum.at(gaps, (starts + ends - 1) // (2 * COLUMN_WIDTH), (ends - starts) / COLUMN_WIDTH)
     return gaps

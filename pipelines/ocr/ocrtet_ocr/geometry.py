@@ -18,12 +18,16 @@ def rectangle(left: float, top: float, right: float, bottom: float) -> Array:
 
 def lengths(quads: Array) -> Array:
     """How far each quad runs along its text."""
-    return np.asarray(np.linalg.norm(quads[..., 1, :] - quads[..., 0, :], axis=-1))
+    return _norms(quads[..., 1, :] - quads[..., 0, :])
 
 
 def heights(quads: Array) -> Array:
     """How far each quad runs across its text."""
-    return np.asarray(np.linalg.norm(quads[..., 3, :] - quads[..., 0, :], axis=-1))
+    return _norms(quads[..., 3, :] - quads[..., 0, :])
+
+
+def _norms(edges: Array) -> Array:
+    return np.asarray(np.hypot(edges[..., 0], edges[..., 1]))
 
 
 def thicknesses(quads: Array) -> Array:

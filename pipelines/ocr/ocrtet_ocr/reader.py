@@ -56,9 +56,17 @@ class Reader:
         self._mask = lru_cache(maxsize=16)(self._make_mask)
 
     def read(self, strips: Sequence[Strip]) -> list[Reading]:
-        lines = [self._pieces(strip) for strip in strips]
-        list(self._pool.map(self._run, self._batches([p for line in lines for p in line])))
-        return [self._decode(line) for line in lines]
+        lines = {strip: self._pieces(strip) for strip in strips}
+        unread = {strip: len(line) for strip, line in lines.items()}
+        batches = list(self._batches([piece for line in lines.values() for piece in line]))
+        readings = {}
+        # Each line is decoded while the network is busy with the next ones.
+        for batch, _ in zip(batches, self._pool.map(self._run, batches), strict=True):
+            for piece in batch:
+                unread[piece.strip] -= 1
+                if not unread[piece.strip]:
+                    readings[piece.strip] = self._decode(lines[piece.strip])
+        return [readings[strip] for strip in strips]
 
     def drawn_width(self, strip: Strip) -> int:
         """How wide the network sees it, which depends on the gears."""

@@ -6,11 +6,11 @@ nearly as likely, so a clearly printed name, code or misprint stays as it is pri
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from operator import itemgetter
 from statistics import fmean
 from typing import NamedTuple
 
@@ -27,7 +27,8 @@ _SYMBOLS = ["", *LETTERS]
 _ENGLISH = 0.6  # the share of a page's longer words that the list must know
 _SURE = 0.9
 _UNLIKELY = 0.002
-_BEAM = 64
+_HOPELESS = -7  # log odds that no credit makes up for
+_BEAM = 24
 
 
 class _Change(NamedTuple):
@@ -109,12 +110,12 @@ def _lookalikes(reading: Reading) -> Iterator[_Change]:
     """Two faults that the network makes with no doubt at all: o for 0, and m for rn."""
     for token in _TOKEN.finditer(reading.text):
         text = token[0]
-        opened = [f"{text[:at]}rn{text[at + 1 :]}" for at, x in enumerate(text) if x == "m"]
-        meant = max(opened, key=commonness, default="")
         if _NUMBER_WITH_O.fullmatch(text):
             yield _rewritten(reading, token, text.replace("o", "0"))
-        elif len(text) >= 5 and not commonness(text) and commonness(meant) > 3:
-            yield _rewritten(reading, token, meant)
+        elif len(text) >= 5 and "m" in text and not commonness(text):
+            opened = [f"{text[:at]}rn{text[at + 1 :]}" for at, x in enumerate(text) if x == "m"]
+            if commonness(meant := max(opened, key=commonness)) > 3:
+                yield _rewritten(reading, token, meant)
 
 
 def _rewritten(reading: Reading, token: re.Match[str], text: str) -> _Change:
@@ -145,13 +146,19 @@ def _rivals(columns: Array) -> dict[str, float]:
     """What else the columns may spell in plain letters, with log odds against the best path."""
     odds = columns["latin"][:, :-1].copy()
     odds[:, BLANK] += columns["latin"][:, -1]  # a space too weak to count is a blank
+    odds /= columns["confidence"][:, None]
+    likely = odds > _UNLIKELY
+    by_column: list[list[tuple[int, float]]] = [[] for _ in odds]
+    steps = np.log(odds[likely]).tolist()
+    for (place, symbol), step in zip(np.argwhere(likely).tolist(), steps, strict=True):
+        by_column[place].append((symbol, step))
     paths = {("", BLANK): 0.0}
-    for column in odds / columns["confidence"][:, None]:
-        choices = [(int(i), math.log(column[i])) for i in np.flatnonzero(column > _UNLIKELY)]
+    for choices in by_column:
         grown: dict[tuple[str, int], float] = {}
         for (text, last), so_far in paths.items():
             for symbol, step in choices:
                 path = text + _SYMBOLS[symbol] * (symbol != last), symbol
-                grown[path] = max(grown.get(path, -math.inf), so_far + step)
-        paths = dict(sorted(grown.items(), key=lambda item: -item[1])[:_BEAM])
+                if so_far + step > grown.get(path, _HOPELESS):
+                    grown[path] = so_far + step
+        paths = dict(sorted(grown.items(), key=itemgetter(1), reverse=True)[:_BEAM])
     return {text: score for (text, _), score in reversed(paths.items())}
