@@ -56,7 +56,8 @@ def _gaping(pairs: list[tuple[Peak, Peak]], paper: list[float], height: float) -
 def _digits_in_step(pairs: list[tuple[Peak, Peak]], hints: list[float]) -> list[bool]:
     """Which neighbours are a 1 and a digit, about as close as those within the line's numbers.
 
-    Digits have one width, so a 1 leaves blank paper that can pass for a space.
+    Digits have one width, so a 1 leaves blank paper that can pass for a space. A real one
+    adds half a digit to the step.
     """
     steps = [b.centre - a.centre if (a.text + b.text).isdigit() else math.inf for a, b in pairs]
     joined = [
@@ -64,7 +65,7 @@ def _digits_in_step(pairs: list[tuple[Peak, Peak]], hints: list[float]) -> list[
     ]
     pitch = fmean(joined) if joined else 0
     return [
-        step < 1.15 * pitch and "1" in (a.text, b.text)
+        step < 1.25 * pitch and "1" in (a.text, b.text)
         for (a, b), step in zip(pairs, steps, strict=True)
     ]
 
