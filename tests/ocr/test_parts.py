@@ -143,3 +143,6 @@ def test_a_line_run_across_a_gutter_is_parted_and_a_heading_is_not():
     across, heading = line(0, 48, 420, "aaaaabbbbb", gap=0.03), line(0, -30, 420, "heading...")
     texts = [part.text for part in split_at_gutters([across, heading, *columns])]
     assert texts[:3] == ["aaaaa", "bbbbb", "heading..."]
+    # With no line left whole to go by, the gaps still stand one under another.
+    all_across = [line(0, 24 * row, 420, "aaaaabbbbb", gap=0.03) for row in range(6)]
+    assert [part.text for part in split_at_gutters(all_across)] == ["aaaaa", "bbbbb"] * 6

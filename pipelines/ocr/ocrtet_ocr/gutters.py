@@ -13,6 +13,7 @@ from ocrtet_ocr.lines import RecognizedLine
 
 # In heights of the line.
 _GAP = 0.4
+_WIDE_GAP = 0.55
 _SHORTEST_PART = 3
 _NEARBY = 6
 _ALIGNED = 0.6
@@ -21,28 +22,42 @@ _ALIGNED = 0.6
 def split_at_gutters(lines: list[RecognizedLine]) -> list[RecognizedLine]:
     """A gap in a line is a gutter if the lines around it start where it ends, and few cross it."""
     quads = np.array([line.quad for line in lines])
+    # Where most lines ran across, only their own wide gaps, one under another, show the gutter.
+    pieces = np.array(
+        [part.quad for line in lines for part in _parts(line, _gaps(line, _WIDE_GAP))]
+    )
+
+    def is_gutter(quad: Array, end: float) -> bool:
+        beside, across = _lines_around(quads, quad, end)
+        if beside >= max(3, across / 2):
+            return True
+        beside, across = _lines_around(pieces, quad, end)
+        return beside >= max(4, 3 * across)
+
     parts = []
     for line, quad in zip(lines, quads, strict=True):
-        cuts = [(a, b) for a, b in _gaps(line, quad) if _is_gutter(quads, quad, line.spans[b][0])]
-        parts += _parts(line, quad, cuts) if cuts else [line]
+        cuts = [(a, b) for a, b in _gaps(line, _GAP) if is_gutter(quad, line.spans[b][0])]
+        parts += _parts(line, cuts)
     return parts
 
 
-def _gaps(line: RecognizedLine, quad: Array) -> list[tuple[int, int]]:
-    """The characters on either side of each wide gap."""
+def _gaps(line: RecognizedLine, least: float) -> list[tuple[int, int]]:
+    """The characters on either side of each gap of at least this many heights."""
     if line.vertical or not len(line.text) == len(line.spans) == len(line.confidences):
         return []
+    quad = np.array(line.quad)
     height = float(heights(quad)) / max(1.0, float(lengths(quad)))  # as a share of the length
     inked = [index for index, character in enumerate(line.text) if character != " "]
     return [
         (before, after)
         for before, after in pairwise(inked)
-        if line.spans[after][0] - line.spans[before][1] > _GAP * height
+        if line.spans[after][0] - line.spans[before][1] > least * height
         and _SHORTEST_PART * height < line.spans[after][0] < 1 - _SHORTEST_PART * height
     ]
 
 
-def _is_gutter(quads: Array, quad: Array, end: float) -> bool:
+def _lines_around(quads: Array, quad: Array, end: float) -> tuple[int, int]:
+    """How many nearby rows break where this gap ends, and how many run across it."""
     origin = section(quad, end, end).mean(axis=0)
     level = (quads - origin) @ rotation(float(directions(quad))) / max(1.0, float(heights(quad)))
     rows = np.abs(level[..., 1].mean(axis=1))
@@ -51,10 +66,13 @@ def _is_gutter(quads: Array, quad: Array, end: float) -> bool:
     starting = np.count_nonzero(np.abs(left + 0.25) < _ALIGNED)  # a quad begins before its ink
     ending = np.count_nonzero((right < 0) & (right > -2 * _SHORTEST_PART))
     crossing = np.count_nonzero((left < -1) & (right > 1))
-    return min(starting, ending) >= max(3, crossing / 2)
+    return min(starting, ending), crossing
 
 
-def _parts(line: RecognizedLine, quad: Array, cuts: list[tuple[int, int]]) -> list[RecognizedLine]:
+def _parts(line: RecognizedLine, cuts: list[tuple[int, int]]) -> list[RecognizedLine]:
+    if not cuts:
+        return [line]
+    quad = np.array(line.quad)
     firsts, lasts = [0, *(b for _, b in cuts)], [*(a for a, _ in cuts), len(line.text) - 1]
     margin = _GAP / 4 * float(heights(quad) / lengths(quad))
     parts = []
