@@ -65,7 +65,7 @@ def detect_lines(page: Array, detector: Network, options: Options) -> Array:
 def _first_scale(height: int, width: int, effort: Effort) -> float:
     # The short side sets the scale, so that a long receipt or screenshot keeps its detail.
     short, long = sorted((height, width))
-    scale = float(np.clip(effort.first_side / short, _LEAST_SCALE, effort.first_zoom))
+    scale = float(np.clip(effort.first_side / short, _LEAST_SCALE, 1))
     if long * scale < 4 * TILE_STEP:
         return scale
     return round(long * scale / TILE_STEP) * TILE_STEP / long  # fill the tile

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 class Effort:
     first_side: int
     """The page's short side at the detector's first look, in pixels."""
-    first_zoom: float
-    """The most that the first look enlarges a small image."""
     small_text: float
     """Lines thinner than this, in the detector's pixels, call for a closer look."""
     small_letters: float
@@ -28,14 +26,13 @@ class Effort:
     """A line read with less confidence is read again, wider and at full height."""
 
 
+# A larger first look reads no better: the detector then runs lines across gutters.
 EFFORTS = {
-    "fast": Effort(
-        640, 1.0, 11, 60, 16, clear=0.93, letter_width=14, ideograph_width=22, doubt=0.8
-    ),
+    "fast": Effort(640, 11, 60, 16, clear=0.93, letter_width=14, ideograph_width=22, doubt=0.8),
     "balanced": Effort(
-        800, 1.0, 13, 30, 19, clear=0.985, letter_width=16, ideograph_width=26, doubt=0.95
+        800, 13, 30, 19, clear=0.985, letter_width=16, ideograph_width=26, doubt=0.95
     ),
     "best": Effort(
-        1120, 1.5, 18, 10, 26, clear=math.inf, letter_width=20, ideograph_width=36, doubt=0.97
+        800, 13, 10, 19, clear=math.inf, letter_width=18, ideograph_width=32, doubt=0.97
     ),
 }
