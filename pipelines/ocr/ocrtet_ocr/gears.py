@@ -35,7 +35,7 @@ def _gears(batches: Callable[[int], Sequence[int]]) -> dict[str, list[Shape]]:
 
 
 # The two differ only in their batches, so that a page reads the same on either.
-CPU_GEARS = _gears(lambda width: (1, 2, 3, 4) if width < 450 else (1,))  # a call costs 100 px
+CPU_GEARS = _gears(lambda width: (1, 4) if width < 320 else (1,))  # only short lines gain
 NPU_GEARS = _gears(lambda width: (4, 16) if width < 320 else (4,))
 
 

@@ -18,6 +18,7 @@ from ocrtet_ocr.gears import COLUMN_WIDTH, LINE_HEIGHT
 from ocrtet_ocr.geometry import heights, lengths, rectangle, section
 from ocrtet_ocr.windows import Window, join_windows, plan_windows
 
+_FULL = 0.75  # a batch any emptier is split into smaller ones, if there are such gears
 _PADDING = 128  # zero after normalisation, as in training
 
 
@@ -91,9 +92,11 @@ class Reader:
             by_gear[piece.window.gear, piece.strip.height].append(piece)
         # The slowest first, so that the threads end together.
         for (width, height), alike in sorted(by_gear.items(), reverse=True):
-            size = batch_gears(self._recognizer, (height, width, 3))[-1]
-            for start in range(0, len(alike), size):
+            sizes, start = batch_gears(self._recognizer, (height, width, 3)), 0
+            while start < len(alike):
+                size = max((n for n in sizes if _FULL * n <= len(alike) - start), default=sizes[0])
                 yield alike[start : start + size]
+                start += size
 
     def _run(self, batch: list[_Piece]) -> None:
         height = batch[0].strip.height

@@ -75,12 +75,9 @@ class Recognize(Step):
     """PAGE, QUADS and SETTINGS to LINES. The lines of a whole batch of requests are pooled."""
 
     def load(self) -> None:
-        import cv2
-
         from ocrtet_ocr import recognize
         from ocrtet_ocr.reader import Reader
 
-        cv2.setNumThreads(1)  # the reader's threads each cut their own lines
         self._stage = recognize
         threads = self.context.placement.threads
         recognizer, entry = open_named_network(self.context, streams=threads)
