@@ -23,6 +23,10 @@ class Run:
     lines: dict
     """By path."""
 
+    def __add__(self, other):
+        latencies = self.latencies + other.latencies
+        return Run(self.seconds + other.seconds, latencies, self.lines | other.lines)
+
     @property
     def rate(self):
         return len(self.latencies) / self.seconds

@@ -5,16 +5,33 @@ python benchmarks/speed.py FOLDER [--model ppocr-v6-small] [--plot docs/throughp
 
 import argparse
 import os
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 import peers
-from load import reader_of, run, split_pages, word_f1
+from load import Run, reader_of, run, split_pages, word_f1
 from running import Running, memory_of
 
 CORES = len(os.sched_getaffinity(0))
+
+
+@dataclass
+class Entrant:
+    name: str
+    clients: int
+    read: Callable
+    memory: Callable
+    result: Run = field(default_factory=lambda: Run(0, [], {}))
+    spent: Counter = field(default_factory=Counter)
+    """By our service, during this entrant's turns."""
 
 
 def report(name, result, memory):
@@ -38,45 +55,51 @@ def triton_metric(server, name):
     return {s.labels["model"]: s.value for s in samples if s.name.removesuffix("_total") == name}
 
 
-def measure_ours(args, pages, warm_up):
-    runs, notes = {}, []
-    with Running("serve", "--model", args.model, "--weights-dir", args.weights_dir) as server:
-        run(reader_of(server), warm_up, 1)
-
-        def counters():
-            steps = triton_metric(server, "nv_inference_compute_infer_duration_us")
-            networks = sum(triton_metric(server, "ocrtet_network_cpu_seconds").values())
-            return {"cpu": cpu_seconds(server), "networks": networks, **steps}
-
-        for clients in (2 * CORES, 1, *([CORES, 4 * CORES] if args.plot else [])):
-            before = counters()
-            runs[clients] = run(reader_of(server), pages, clients)
-            spent = {name: value - before[name] for name, value in counters().items()}
-            report(f"ocrtet, {clients} at once", runs[clients], memory_of(server.process))
-            if clients == 1:
-                steps = [name for name in spent if name.startswith("ocr_")]
-                times = ", ".join(f"{s} {spent[s] / len(pages) / 1000:.0f}" for s in sorted(steps))
-                notes.append(f"Milliseconds a page, one at a time: {times}.")
-            if clients == 2 * CORES:
-                notes.append(
-                    f"CPU time inside the networks: {spent['networks'] / spent['cpu']:.0%}."
-                )
-        for level in ("fast", "best") if args.quality else ():
-            result = run(reader_of(server, quality=level), pages, 2 * CORES)
-            report(f"ocrtet, quality={level}", result, memory_of(server.process))
-    return runs, notes
+def counters(server):
+    steps = triton_metric(server, "nv_inference_compute_infer_duration_us")
+    networks = sum(triton_metric(server, "ocrtet_network_cpu_seconds").values())
+    return Counter(cpu=cpu_seconds(server), networks=networks, **steps)
 
 
-def measure_peer(engine, args, pages, warm_up):
-    runs = {}
-    for processes in dict.fromkeys((1, CORES)):
-        with peers.started(engine, args.model, args.weights_dir, processes, warm_up) as (
-            read,
-            memory,
-        ):
-            runs[processes] = run(read, pages, processes)
-            report(f"{peers.PEERS[engine][0]}, {processes} at once", runs[processes], memory())
-    return runs
+def enter_ours(server, args):
+    def memory():
+        return memory_of(server.process)
+
+    for clients in dict.fromkeys((2 * CORES, 1, *([CORES, 4 * CORES] if args.plot else []))):
+        yield Entrant("ocrtet", clients, reader_of(server), memory)
+    for level in ("fast", "best") if args.quality else ():
+        name = f"ocrtet, quality={level}"
+        yield Entrant(name, 2 * CORES, reader_of(server, quality=level), memory)
+
+
+def enter_peers(stack, args, warm_up):
+    for engine, processes in product(args.peers, dict.fromkeys((1, CORES))):
+        if engine == "faster-paddle" and args.model != "ppocr-v6-small":
+            continue  # it takes no other weights
+        peer = peers.started(engine, args.model, args.weights_dir, processes, warm_up)
+        yield Entrant(peers.PEERS[engine][0], processes, *stack.enter_context(peer))
+
+
+def race(entrants, pages, rounds, server):
+    """In turns, a share of the pages at a time, since a machine's speed drifts over minutes."""
+    for number in range(rounds):
+        print(f"Round {number + 1} of {rounds}", file=sys.stderr)
+        for entrant in entrants[:: -1 if number % 2 else 1]:
+            before = counters(server)
+            entrant.result += run(entrant.read, pages[number::rounds], entrant.clients)
+            entrant.spent += counters(server) - before
+
+
+def conclude(everyone, loaded, alone):
+    steps = sorted(name for name in alone.spent if name.startswith("ocr_"))
+    times = [f"{s} {alone.spent[s] / len(alone.result.latencies) / 1000:.0f}" for s in steps]
+    print(f"\nMilliseconds a page, one at a time: {', '.join(times)}.")
+    print(f"CPU time inside the networks: {loaded.spent['networks'] / loaded.spent['cpu']:.0%}.")
+    for name, theirs in everyone.items():
+        if name != "ocrtet":
+            ratio = loaded.result.rate / max(result.rate for result in theirs.values())
+            single = alone.result.rate / theirs[1].rate
+            print(f"Against {name}: {ratio:.2f}x; one at a time {single:.2f}x.")
 
 
 def plot(everyone, path, model):
@@ -101,25 +124,27 @@ def main():
     parser.add_argument("--model", default="ppocr-v6-small")
     parser.add_argument("--weights-dir", type=Path, default=Path(__file__).parents[1] / ".weights")
     parser.add_argument("--every", type=int, default=1, help="time only every Nth page")
+    parser.add_argument("--rounds", type=int, default=3, help="turns that each engine takes")
     parser.add_argument("--peers", nargs="*", choices=peers.PEERS, default=list(peers.PEERS))
     parser.add_argument("--quality", action="store_true", help="measure fast and best too")
     parser.add_argument("--plot", type=Path, help="draw throughput against latency")
     args = parser.parse_args()
     pages, warm_up = split_pages(args.folder, args.every)
-    print(f"{args.model}, {len(pages)} pages, {CORES} cores\n")
-    print("| | Pages/s | Median s | p95 s | PSS MB | Word F1 |\n|---|---|---|---|---|---|")
-    ours, notes = measure_ours(args, pages, warm_up)
-    everyone = {"ocrtet": ours}
-    for engine in args.peers:
-        if engine == "faster-paddle" and args.model != "ppocr-v6-small":
-            continue  # it takes no other weights
-        name = peers.PEERS[engine][0]
-        everyone[name] = theirs = measure_peer(engine, args, pages, warm_up)
-        loaded = ours[2 * CORES].rate / max(result.rate for result in theirs.values())
-        notes.append(
-            f"Against {name}: {loaded:.2f}x; one at a time {ours[1].rate / theirs[1].rate:.2f}x."
-        )
-    print("", *notes, sep="\n")
+    with ExitStack() as stack:
+        weights = "--model", args.model, "--weights-dir", args.weights_dir
+        server = stack.enter_context(Running("serve", *weights))
+        run(reader_of(server), warm_up, 1)
+        entrants = [*enter_ours(server, args), *enter_peers(stack, args, warm_up)]
+        race(entrants, pages, min(args.rounds, len(pages)), server)
+        print(f"{args.model}, {len(pages)} pages, {CORES} cores\n")
+        print("| | Pages/s | Median s | p95 s | PSS MB | Word F1 |\n|---|---|---|---|---|---|")
+        for x in entrants:
+            report(f"{x.name}, {x.clients} at once", x.result, x.memory())
+    everyone = defaultdict(dict)
+    for entrant in entrants:
+        if "quality" not in entrant.name:
+            everyone[entrant.name][entrant.clients] = entrant.result
+    conclude(everyone, *entrants[:2])
     if args.plot:
         plot(everyone, args.plot, args.model)
 
