@@ -46,5 +46,7 @@ def test_recognizer(model):
     alphabet = Manifest.read(folder_of(model, "recognizer")).networks["recognizer"].labels
     classes = [BLANK, *(alphabet.index(letter) + 1 for letter in LETTERS), -1]
     expected = np.dstack([theirs.max(axis=2), theirs[..., classes]])
-    errors = np.abs(np.dstack([confidence, latin]) - expected).max(axis=2)
-    assert np.median(errors) < 0.02 and errors.max() < 0.2  # some unlikely classes go uncounted
+    errors = np.abs(np.dstack([confidence, latin]) - expected)
+    assert np.median(errors[..., [0, -1]]) < 0.001  # the confidence and the space
+    # Some unlikely classes go uncounted.
+    assert np.median(errors.max(axis=2)) < 0.02 and errors.max() < 0.2
