@@ -22,6 +22,9 @@ _ALIGNED = 0.6
 def split_at_gutters(lines: list[RecognizedLine]) -> list[RecognizedLine]:
     """A gap in a line is a gutter if the lines around it start where it ends, and few cross it."""
     quads = np.array([line.quad for line in lines])
+    gaps = [_gaps(line, _GAP) for line in lines]
+    if not any(gaps):
+        return lines
     # Where most lines ran across, only their own wide gaps, one under another, show the gutter.
     pieces = np.array(
         [part.quad for line in lines for part in _parts(line, _gaps(line, _WIDE_GAP))]
@@ -35,8 +38,8 @@ def split_at_gutters(lines: list[RecognizedLine]) -> list[RecognizedLine]:
         return beside >= max(4, 3 * across)
 
     parts = []
-    for line, quad in zip(lines, quads, strict=True):
-        cuts = [(a, b) for a, b in _gaps(line, _GAP) if is_gutter(quad, line.spans[b][0])]
+    for line, quad, own in zip(lines, quads, gaps, strict=True):
+        cuts = [(a, b) for a, b in own if is_gutter(quad, line.spans[b][0])]
         parts += _parts(line, cuts)
     return parts
 
