@@ -1,7 +1,7 @@
 """Let an English word list settle what the recogniser was unsure of.
 
-This is no spelling checker. An unknown word changes only to one that the network itself thought
-nearly as likely, so a clearly printed name, code or misprint stays as it is printed.
+This is no spelling checker. But for two lookalikes, an unknown word changes only to one that the
+network itself thought nearly as likely, so a clearly printed name, code or misprint stays.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ _SYMBOLS = ["", *LETTERS]
 _ENGLISH = 0.6  # the share of a page's longer words that the list must know
 _SURE = 0.9
 _UNLIKELY = 0.002
-_HOPELESS = -7  # log odds that no credit makes up for
+_HOPELESS = -7  # log odds past which a path is given up
 _BEAM = 24
 
 
