@@ -18,7 +18,7 @@ from ocrtet_ocr.merging import join_overlapping, merge_looks
 from ocrtet_ocr.tiles import text_map
 from ocrtet_ocr.windows import join_windows, plan_windows
 
-ALPHABET = "ab12中文"
+ALPHABET = "ab12中文,j"
 WIDTHS = [96, 320, 800]
 
 
@@ -103,13 +103,21 @@ def test_a_hint_of_a_space_parts_latin_words_but_not_numbers_or_chinese():
     assert spelled([1, 0, 2], {1: 0.12}) == "a b"
     assert spelled([1, 0, 2], {1: 0.01}) == "ab"
     assert spelled([3, 0, 4], {1: 0.12}) == "12"
-    assert spelled([3, 7, 4], {1: 0.9}) == "1 2"
-    assert spelled([5, 0, 7, 0, 6], {2: 0.9}) == "中文"
+    assert spelled([3, 9, 4], {1: 0.9}) == "1 2"
+    assert spelled([5, 0, 9, 0, 6], {2: 0.9}) == "中文"
+
+
+def test_a_weak_hint_is_enough_after_a_comma_with_a_gap_and_before_a_j():
+    line = columns([1, 0, 2, 0, 1, 0, 2, 0, 7, 0, 0, 1, 0, 2], {9: 0.02})
+    assert decode(line, ALPHABET, len(line), 6).text == "abab,ab"
+    line["gap"][9] = 2
+    assert decode(line, ALPHABET, len(line), 6).text == "abab, ab"
+    assert (spelled([1, 0, 8], {1: 0.03}), spelled([1, 0, 2], {1: 0.03})) == ("a j", "ab")
 
 
 def test_the_paper_beside_a_1_does_not_split_a_number():
-    assert spelled([4, 0, 4, 0, 4, 7, 3], {5: 0.7}) == "2221"
-    assert spelled([4, 0, 4, 0, 4, 7, 0, 3], {5: 0.7}) == "222 1"
+    assert spelled([4, 0, 4, 0, 4, 9, 3], {5: 0.7}) == "2221"
+    assert spelled([4, 0, 4, 0, 4, 9, 0, 3], {5: 0.7}) == "222 1"
 
 
 @given(st.integers(1, 20_000), st.floats(0.6, 1.4))

@@ -4,21 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
-from support.drawing import CHINESE, WORDS, draw, encoded, font, png, sentences, texts_of
+from support.drawing import CHINESE, WORDS, draw, font, png, sentences, texts_of
 
 LINES = sentences(6)
-
-
-@pytest.fixture(params=["server", "server_v6"])
-def read(request):
-    server = request.getfixturevalue(request.param)
-
-    def read(image, **query):
-        reply = server.post(encoded(image, compress_level=1), **query)
-        assert reply.status_code == 200, reply.text
-        return reply.json()["pages"][0]
-
-    return read
 
 
 def lines_of(page):

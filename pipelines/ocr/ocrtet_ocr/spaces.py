@@ -19,6 +19,8 @@ _SPACE_HINT = 0.04
 _SPACE_HINT_IN_NUMBER = 0.15
 _FAINT_HINT = 0.004
 """Enough, where the paper shows a gap far wider than those between the line's letters."""
+_WEAK_HINT = 0.015
+"""Enough before a j, whose hook reaches back under the space and hides the gap."""
 _SURE_SPACE = 0.95
 _NARROW = frozenset("1Iijl")
 _NUMERIC = frozenset("0123456789.,:/-")
@@ -81,5 +83,8 @@ def _is_space(before: Peak, after: Peak, hint: float, gaping: bool, height: floa
         return hint > _SPACE_HINT_IN_NUMBER
     if gaping and before.text.isdigit() and after.text.islower():
         return hint > _FAINT_HINT / 20  # after a number, v4 hardly ever expects a space
-    in_word = before.text.isalnum() and after.text.isalnum()
-    return hint > (_FAINT_HINT if gaping and in_word else _SPACE_HINT)
+    # A comma is followed by a space far more often than not, so its gap counts as a letter's does.
+    ends_word = before.text.isalnum() or (before.text in ",;" and after.text.isalpha())
+    if gaping and ends_word and after.text.isalnum():
+        return hint > _FAINT_HINT
+    return hint > (_WEAK_HINT if ends_word and after.text == "j" else _SPACE_HINT)
