@@ -1,0 +1,42 @@
+"""Masks e-mail addresses and phone numbers in the result.
+
+Patterns catch the usual forms and no more: a misread or wrapped address gets through.
+"""
+
+import re
+
+from ocrtet import Step, Tensors, json_tensor, read_json, triton_model
+
+EMAIL = re.compile(r"[\w.+-]{1,64} ?@ ?[\w-]+(?:\.[\w-]+)+", re.ASCII)
+PHONE = re.compile(r"[+(]{0,2}\d(?:[ ().-]{0,2}\d){7,14}")
+DATE_OR_PRICES = re.compile(r"^(\d{4}-\d\d-\d\d|\d\d[-.]\d\d[-.]\d{4})( |$)|\d\.\d\d ")
+
+
+def mask(text: str) -> str:
+    """Character for character, so that words keep their places."""
+
+    def stars(found: re.Match[str]) -> str:
+        return (
+            found[0]
+            if found.re is PHONE and DATE_OR_PRICES.search(found[0])
+            else re.sub(r"\S", "*", found[0])
+        )
+
+    return PHONE.sub(stars, EMAIL.sub(stars, text))
+
+
+class MaskContacts(Step):
+    def run(self, inputs: Tensors) -> Tensors:
+        page = read_json(inputs["RESULT"])
+        # The page's text holds every line and word in order, and shows a number that spans lines.
+        plain, masked = page["text"], mask(page["text"])
+        for items in (page["lines"], [word for line in page["lines"] for word in line["words"]]):
+            end = 0
+            for item in items:
+                start = plain.index(item["text"], end)
+                end = start + len(item["text"])
+                item["text"] = masked[start:end]
+        return {"NEW_RESULT": json_tensor({**page, "text": masked})}
+
+
+TritonPythonModel = triton_model(MaskContacts)

@@ -1,0 +1,70 @@
+"""Today's surface may have more than the released one, and never less."""
+
+import importlib
+import json
+from pathlib import Path
+
+import pytest
+
+from support.surface import surface
+
+RELEASED = json.loads(Path(__file__).with_name("surface.json").read_text())
+
+
+def breaks(released, today, place=""):
+    """What would stop a program that was written against `released`."""
+    if place.endswith("/parameters") and isinstance(released, list):
+        if not takes_the_same_calls(released, today):
+            yield f"{place} were {released} and are {today}"
+    elif isinstance(released, dict):
+        for name, value in released.items():
+            if name in today:
+                yield from breaks(value, today[name], f"{place}/{name}")
+            else:
+                yield f"{place}/{name} is gone"
+        if place.endswith("/fields"):
+            yield from (f"{place}/{n} is new and required" for n in today if n not in released and today[n] == "required")  # fmt: skip
+    elif released != today:
+        yield f"{place} was {released} and is {today}"
+
+
+def takes_the_same_calls(released, today):
+    in_order = [p for p in released if p[1].startswith("POSITIONAL")]
+    added = [p for p in today if p not in released]
+    return (
+        today[: len(in_order)] == in_order
+        and all(p in today for p in released)
+        and all(len(p) == 3 or p[1].startswith("VAR") for p in added)
+    )
+
+
+@pytest.fixture(scope="module")
+def today(server):
+    return surface(server.client.get("/openapi.json").json())
+
+
+@pytest.mark.parametrize("part", ["python", "flags", "routes", "tensors"])
+def test_nothing_released_is_gone_or_changed(today, part):
+    assert list(breaks(RELEASED[part], today[part], part)) == []
+
+
+def test_every_released_module_still_imports():
+    for name in RELEASED["modules"]:
+        importlib.import_module(name)
+
+
+def test_the_comparison_notices_breaks_and_allows_additions():
+    a, b = ["a", "POSITIONAL_OR_KEYWORD"], ["b", "POSITIONAL_OR_KEYWORD"]
+    released = {"parameters": [a], "fields": {"x": "1"}}
+    assert not list(
+        breaks(released, {"parameters": [a, [*b, "0"]], "fields": {"x": "1", "y": "2"}})
+    )
+    for change in (
+        {"parameters": [b]},
+        {"parameters": [a, b]},
+        {"parameters": [[*b, "0"], a]},
+        {"fields": {}},
+        {"fields": {"x": "2"}},
+        {"fields": {"x": "1", "y": "required"}},
+    ):
+        assert list(breaks(released, released | change))
