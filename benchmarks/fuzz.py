@@ -9,6 +9,7 @@ from tritonclient.grpc import InferenceServerClient, InferInput
 from tritonclient.utils import InferenceServerException
 
 from ocrtet_client import Options
+from ocrtet_client.formats import FORMATS
 from samples import encoded, page
 
 _VALUES = [
@@ -78,7 +79,7 @@ def statuses(server, count, seed=0):
         ).status_code
 
     def post(data, **query):
-        format = chance.choice(["json", "text", "ndjson", "hocr", "alto", "pdf"])
+        format = chance.choice(list(FORMATS))
         return server.post(data, format=format, **query).status_code
 
     kinds = {

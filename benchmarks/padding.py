@@ -10,15 +10,12 @@ import numpy as np
 
 from load import split_pages
 from ocrtet import Placement, open_network
-from ocrtet.images import decode_image
 from ocrtet.manifest import Manifest
-from ocrtet_cli.config import WeightsConfig
-from ocrtet_cli.weights.prepare import prepared
-from ocrtet_client import Options
-from ocrtet_ocr.detect import detect_lines
-from ocrtet_ocr.gears import NPU_GEARS, gears_for
-from ocrtet_ocr.reader import Reader
-from ocrtet_ocr.recognize import DetectedPage, recognize_lines
+from ocrtet_ocr.networks.profiles import profile_of
+from ocrtet_ocr.pipeline import read_page
+from ocrtet_ocr.recognize import Reader
+from ocrtet_server.config import WeightsConfig
+from ocrtet_server.weights.prepare import prepared
 
 
 class Counting:
@@ -27,7 +24,7 @@ class Counting:
     def __init__(self, name, config):
         folder = prepared(name, config)
         self.entry = Manifest.read(folder).networks[name]
-        self.gears = gears_for(name, config.model, NPU_GEARS)
+        self.gears = self.entry.npu_gears or self.entry.gears
         self.network = open_network(
             folder / self.entry.file, Placement(threads=2, settings={"precision": "bf16"})
         )
@@ -50,11 +47,9 @@ def main():
     args = parser.parse_args()
     config = WeightsConfig(model=args.model, weights_dir=args.weights_dir)
     detector, recognizer = Counting("detector", config), Counting("recognizer", config)
-    reader = Reader(recognizer, recognizer.entry.labels)
+    reader = Reader(recognizer, recognizer.entry.labels, profile=profile_of(recognizer.entry))
     for path in split_pages(args.folder, args.every)[0]:
-        pixels = decode_image(path.read_bytes()).pixels
-        quads = detect_lines(pixels, detector, Options())
-        recognize_lines([DetectedPage(pixels, quads, Options())], reader)
+        read_page(path.read_bytes(), detector, reader)
     for name, network in (("detector", detector), ("recognizer", recognizer)):
         print(f"{name}: {1 - network.used / network.computed:.0%} padding")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import onnx
 import psutil
 
-from ocrtet_cli.weights.catalogue import MODELS
+from ocrtet_server.weights.catalogue import MODELS
 from running import memory_of
 
 HOME = Path(__file__).parents[1] / ".tools/peers"

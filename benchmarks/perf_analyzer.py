@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from load import split_pages
-from ocrtet_cli.launcher.machine import bundled_triton
+from ocrtet_server.launcher.machine import bundled_triton
 from running import Running
 
 ROOT = Path(__file__).parents[1]

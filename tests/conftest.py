@@ -5,9 +5,9 @@ import httpx
 import pytest
 from hypothesis import settings
 
-from ocrtet_cli.weights.catalogue import IMAGENET_LABELS, RESNET50
-from ocrtet_cli.weights.download import cached
 from ocrtet_client import SetupError
+from ocrtet_server.weights.catalogue import IMAGENET_LABELS, RESNET50
+from ocrtet_server.weights.download import cached
 from running import Running, free_port
 from support.places import ROOT, WEIGHTS, need
 from support.scoring import sample_sets, served_f1
@@ -19,12 +19,11 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def _environment():
     """Every process that a test starts has the test weights, and finds no hub."""
-    if not WEIGHTS.exists():
-        pytest.exit("The test weights are missing; run `make weights`.", 1)
-    try:
-        cached([RESNET50, IMAGENET_LABELS], WEIGHTS / "cache/weights")
-    except (SetupError, httpx.HTTPError) as error:
-        print(error)  # the classifier's tests skip
+    if WEIGHTS.exists():  # tests of plain functions need none
+        try:
+            cached([RESNET50, IMAGENET_LABELS], WEIGHTS / "cache/weights")
+        except (SetupError, httpx.HTTPError) as error:
+            print(error)  # the classifier's tests skip
     nowhere = f"http://127.0.0.1:{free_port()}"
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("OCRTET_")]:
@@ -34,6 +33,12 @@ def _environment():
         patch.setenv("HF_ENDPOINT", nowhere)
         patch.setenv("MODELSCOPE_ENDPOINT", nowhere)
         yield
+
+
+@pytest.fixture(scope="session")
+def weights():
+    if not WEIGHTS.exists():
+        pytest.fail("The test weights are missing; run `make weights`.", pytrace=False)
 
 
 def _has_resnet():
@@ -46,7 +51,7 @@ def resnet():
 
 
 @pytest.fixture(scope="session")
-def server():
+def server(weights):
     """The default model, with the classifiers beside it."""
     extras = ["--load=classify", "--load=ocr_classify", "--load=resnet50"] * _has_resnet()
     with Running("serve", *extras) as running:
@@ -54,7 +59,7 @@ def server():
 
 
 @pytest.fixture(scope="session")
-def server_v6():
+def server_v6(weights):
     with Running("serve", "--model", "ppocr-v6-small") as running:
         yield running
 

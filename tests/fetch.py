@@ -12,7 +12,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from ocrtet_cli.weights.catalogue import MODELS
+from ocrtet_server.weights.catalogue import MODELS
 
 ROOT = Path(__file__).parents[1]
 WEIGHTS, TOOLS = ROOT / ".weights", ROOT / ".tools"

@@ -26,7 +26,16 @@ from ocrtet_client.errors import (
     UploadTooSlow,
 )
 from ocrtet_client.options import Options
-from ocrtet_client.results import Box, Classification, Document, Label, Line, Page, Word
+from ocrtet_client.results import (
+    Box,
+    Classification,
+    Document,
+    Label,
+    Line,
+    Page,
+    PageWarning,
+    Word,
+)
 
 if TYPE_CHECKING:
     from ocrtet_client.grpc import AsyncGrpcClient as AsyncGrpcClient
@@ -51,6 +60,7 @@ __all__ = [
     "Options",
     "Overloaded",
     "Page",
+    "PageWarning",
     "PasswordRequired",
     "SetupError",
     "TimedOut",

@@ -5,17 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import InitErrorDetails
 
 from ocrtet_client.errors import InvalidOptions
 
 _Self = TypeVar("_Self", bound="Options")
+_FOR_STEPS = "x_"
 
 
 class Options(BaseModel):
-    """Options for one page: the query string over REST, the `OPTIONS` tensor over gRPC."""
+    """Options for one page: the query string over REST, the `OPTIONS` tensor over gRPC.
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    Any option named `x_NAME` is for users' steps, and reaches them unchecked.
+    """
+
+    model_config = ConfigDict(extra="allow", frozen=True, allow_inf_nan=False)
 
     mode: Literal["full", "detect", "recognize"] = Field(
         default="full",
@@ -55,6 +60,17 @@ class Options(BaseModel):
         default=1.6, ge=0, le=5, description="How far a box grows around the detected core."
     )
 
+    @model_validator(mode="after")
+    def _refuse_unknown(self: _Self) -> _Self:
+        unknown = [
+            InitErrorDetails(type="extra_forbidden", loc=(name,), input=value)
+            for name, value in (self.model_extra or {}).items()
+            if not name.startswith(_FOR_STEPS) or name == _FOR_STEPS
+        ]
+        if unknown:
+            raise ValidationError.from_exception_data(type(self).__name__, unknown)
+        return self
+
     @classmethod
     def parse(cls: type[_Self], given: Mapping[str, Any] | bytes) -> _Self:
         """Validate a mapping or a JSON object, raising `InvalidOptions` with every fault."""
@@ -72,5 +88,6 @@ class Options(BaseModel):
             return f"Options must be a JSON object: {fault['msg']}."
         name = str(fault["loc"][0])[:40]
         if fault["type"] == "extra_forbidden":
-            return f"Unknown option {name!r}; choose from {', '.join(cls.model_fields)}."
+            known = ", ".join(cls.model_fields)
+            return f"Unknown option {name!r}; choose from {known}, or x_NAME for your own steps."
         return f"Option {name!r}: {fault['msg'].removeprefix('Value error, ')}."

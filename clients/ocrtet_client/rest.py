@@ -6,17 +6,17 @@ import json
 import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any
 
 import httpx
 
 from ocrtet_client.errors import OcrError, TimedOut, Unavailable
+from ocrtet_client.formats import Format as Format
 from ocrtet_client.options import Options
 from ocrtet_client.results import Classification, Document, Page
 from ocrtet_client.retries import RETRIES, retrying, retrying_async
 from ocrtet_client.sources import Source, bytes_of
 
-Format = Literal["json", "text", "ndjson", "hocr", "alto", "pdf"]
 DEFAULT_URL = "http://127.0.0.1:8080"
 
 
@@ -198,10 +198,15 @@ def _arguments(source: Source, options: Options | None, query: dict[str, Any]) -
     given = {**(options.model_dump(exclude_unset=True) if options else {}), **query}
     password = given.pop("password", None)
     return {
-        "params": {name: value for name, value in given.items() if value is not None},
+        "params": {name: _in_query(value) for name, value in given.items() if value is not None},
         "files": {"file": bytes_of(source)},
         "data": {} if password is None else {"password": password},
     }
+
+
+def _in_query(value: Any) -> Any:
+    """A step's option may be a list or a mapping, which a query string holds as JSON."""
+    return json.dumps(value) if isinstance(value, (list, tuple, dict)) else value
 
 
 @contextmanager

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, model_validator
 
 Point = tuple[int, int]
 Box = tuple[Point, Point, Point, Point]
@@ -13,23 +13,77 @@ Box = tuple[Point, Point, Point, Point]
 Angle = Literal[0, 90, 180, 270]
 
 
-class Word(BaseModel):
+def add_extra(extras: dict[str, Any], name: str, value: Any) -> None:
+    """A name that is taken gains an underscore, so that neither value is lost."""
+    while name in extras:
+        name += "_"
+    extras[name] = value
+
+
+class _Extensible(BaseModel):
+    """A record to which a user's step may add keys. They move into its `extras`."""
+
+    _late_keys: ClassVar[dict[str, TypeAdapter[Any]]] = {}
+    """Keys that were free in an earlier release. A step's own use of one is an extra too."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_added_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        added = given.keys() - cls.__pydantic_fields__.keys()
+        for name in given.keys() & cls._late_keys.keys():
+            try:
+                cls._late_keys[name].validate_python(given[name])
+            except ValidationError:
+                added.add(name)
+        if not added:
+            return given
+        extras = {} if "extras" in added else dict(given.get("extras") or {})
+        for name in sorted(added):
+            add_extra(extras, name, given[name])
+        return {name: given[name] for name in given.keys() - added} | {"extras": extras}
+
+
+_Added = Annotated[
+    dict[str, Any],
+    Field(description="Keys that a step added. Absent if none.", exclude_if=lambda keys: not keys),
+]
+
+
+class PageWarning(BaseModel):
+    """Something on the page that was left out or is in doubt."""
+
+    code: str = Field(description="Stable, for programs to act on.")
+    detail: str = Field(description="The cause and the remedy. It holds no recognised text.")
+    box: Box | None = Field(
+        default=None, description="Where, if it has a place.", exclude_if=lambda box: box is None
+    )
+
+
+class Word(_Extensible):
     """A run of characters between spaces, or one CJK character."""
 
     text: str
     confidence: float = Field(description="0 to 1.")
     box: Box
+    extras: _Added = {}
+
+    _late_keys: ClassVar = {"extras": TypeAdapter(dict)}
 
 
-class Line(BaseModel):
+class Line(_Extensible):
     text: str
     confidence: float = Field(description="0 to 1.")
     box: Box = Field(description="Whole pixels, clockwise from the text's own top left.")
     block: int = Field(description="The line's paragraph, counted from 0.")
     words: list[Word]
+    extras: _Added = {}
+
+    _late_keys: ClassVar = {"extras": TypeAdapter(dict)}
 
 
-class Page(BaseModel):
+class Page(_Extensible):
     number: int = Field(description="Counted from 1.")
     width: int
     height: int
@@ -37,9 +91,13 @@ class Page(BaseModel):
     angle: Angle = Field(description="How far the text is turned clockwise in the image.")
     text: str = Field(description="One row a line, with a blank line between paragraphs.")
     lines: list[Line] = Field(description="In reading order.")
+    model: str = Field(default="", description="The weights that read it.")
+    warnings: list[PageWarning] = Field(default_factory=list, description="Empty on a clean page.")
     extras: dict[str, Any] = Field(
-        default_factory=dict, description="Further outputs of the ensemble, by tensor name."
+        default_factory=dict, description="Further outputs of the ensemble, and keys that it added."
     )
+
+    _late_keys: ClassVar = {"model": TypeAdapter(str), "warnings": TypeAdapter(list[PageWarning])}
 
 
 class Document(BaseModel):

@@ -13,7 +13,7 @@ from tritonclient.utils import InferenceServerException
 from ocrtet_client.errors import BadInput, OcrError, TimedOut, Unavailable, UnknownPipeline
 from ocrtet_client.limits import MAX_EXTRA_BYTES
 from ocrtet_client.options import Options
-from ocrtet_client.results import Classification, Page
+from ocrtet_client.results import Classification, Page, add_extra
 
 CHANNEL_ARGS = [
     ("grpc.max_send_message_length", -1),
@@ -32,8 +32,8 @@ def request_inputs(image: bytes, options: Options | None) -> list[InferInput]:
     """Send options even if they are the defaults: requests with and without never share a batch."""
     values = {"IMAGE": image}
     if options is not None:
-        own = options.model_dump_json(include=set(Options.model_fields), exclude_unset=True)
-        values["OPTIONS"] = own.encode()
+        names = {*Options.model_fields, *(options.model_extra or ())}
+        values["OPTIONS"] = options.model_dump_json(include=names, exclude_unset=True).encode()
     return [
         InferInput(name, [1, 1], "BYTES").set_data_from_numpy(np.array([[value]], dtype=object))
         for name, value in values.items()
@@ -52,7 +52,7 @@ def page_of(result: InferResult) -> Page:
         else:
             array = result.as_numpy(output.name)
             value = _extra(array[0, ...] if array.shape[:1] == (1,) else array)
-        page.extras[output.name.lower()] = value
+        add_extra(page.extras, output.name.lower(), value)
     return page
 
 

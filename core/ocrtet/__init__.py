@@ -1,17 +1,25 @@
-"""What the author of an ensemble step needs: `Step`, `Network` and a few tensor helpers."""
+"""What the author of an ensemble step needs: `Step`, `Network` and a few tensor helpers.
+
+`read` reads a file from a script.
+"""
 
 from ocrtet.adapter import triton_model
 from ocrtet.network import Network, Placement, Shape, run_in_gears
+from ocrtet.providers import read
+from ocrtet.registry import HubFile, NetworkSpec, register_network
 from ocrtet.runtimes import open_network
 from ocrtet.step import Step, StepContext
 from ocrtet.tensors import Array, Tensors, bytes_tensor, json_tensor, read_bytes, read_json
 from ocrtet.watchdog import report_progress
+from ocrtet.weights import open_named_network
 from ocrtet_client.errors import BadInput, OcrError
 
 __all__ = [
     "Array",
     "BadInput",
+    "HubFile",
     "Network",
+    "NetworkSpec",
     "OcrError",
     "Placement",
     "Shape",
@@ -20,9 +28,12 @@ __all__ = [
     "Tensors",
     "bytes_tensor",
     "json_tensor",
+    "open_named_network",
     "open_network",
+    "read",
     "read_bytes",
     "read_json",
+    "register_network",
     "report_progress",
     "run_in_gears",
     "triton_model",

@@ -7,6 +7,7 @@ Users keep such folders, so every released `format` must stay readable.
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -22,7 +23,11 @@ class Entry(BaseModel):
 
     file: str
     gears: list[tuple[int, ...]]
-    """The shapes that its first input may have."""
+    """The static shapes that its first input may have."""
+    npu_gears: list[tuple[int, ...]] = []
+    """Those that `ocrtet convert` is to compile, where they differ."""
+    profile: dict[str, Any] = {}
+    """The model's traits, in the terms of the pipeline that runs it."""
     inputs: list[str] = []
     outputs: list[str] = []
     labels: list[str] = []

@@ -32,7 +32,10 @@ class Placement:
 class Network(Protocol):
     @property
     def gears(self) -> Sequence[Shape]:
-        """The shapes that the first input may have, batch axis included. Empty means any."""
+        """The static shapes that the first input may have, batch axis included. Empty means any.
+
+        "Gear" is Ascend's word for one of the shapes that a model was compiled for.
+        """
 
     def run(self, *inputs: Array) -> list[Array]:
         """Inputs and outputs in the graph's order. Safe to call from several threads."""

@@ -10,7 +10,7 @@ from ocrtet_client import Overloaded
 
 
 class Budget:
-    """Room that is handed out first come, first served."""
+    """Capacity that is handed out first come, first served."""
 
     def __init__(self, unit: str, capacity: Callable[[], int]) -> None:
         self.used = 0
@@ -22,14 +22,14 @@ class Budget:
     def waiting(self) -> int:
         return len(self._queue)
 
-    async def take(self, amount: int, patience: float | None) -> None:
-        """Wait for room, or raise `Overloaded`. An amount above the capacity goes in alone."""
+    async def take(self, amount: int, timeout: float | None) -> None:
+        """Wait for capacity, or raise `Overloaded`. An amount above the capacity goes in alone."""
         turn = asyncio.get_running_loop().create_future()
         self._queue.append((amount, turn))
         self._admit()
         try:
             if not turn.done():
-                await asyncio.wait([turn], timeout=patience)
+                await asyncio.wait([turn], timeout=timeout)
             if not turn.done():
                 raise self._refusal()
         except BaseException:
@@ -41,7 +41,7 @@ class Budget:
             raise
 
     def take_now(self, amount: int, held: int) -> None:
-        """More for a holder, who cannot wait: holders waiting on each other would never finish."""
+        """Add to what a caller holds, at once: two holders could wait on each other for ever."""
         if self.used + amount > self.capacity() and self.used > held:
             raise self._refusal()
         self.used += amount

@@ -44,6 +44,6 @@ class GatewayConfig(Limits):
         default=1 << 30, gt=0, description="Bytes of all the uploads held at once."
     )
     queue_timeout: float = Field(
-        default=15, ge=0, description="Seconds that a request may wait for room."
+        default=15, ge=0, description="Seconds that a request may wait to be admitted."
     )
     log_format: Literal["text", "json"] = Field(default="text", description="The form of the log.")

@@ -22,9 +22,9 @@ from ocrtet_gateway.context import RequestContext
 from ocrtet_gateway.documents import frames, pdf
 from ocrtet_gateway.documents.source import Rendering, Source, in_memory_file
 from ocrtet_gateway.documents.workers import Workers
-from ocrtet_gateway.pool import TritonPool
-from ocrtet_gateway.query import OcrQuery, select_pages
-from ocrtet_gateway.uploads import Upload, Uploads
+from ocrtet_gateway.http.query import OcrQuery, select_pages
+from ocrtet_gateway.http.uploads import Upload, Uploads
+from ocrtet_gateway.triton.pool import TritonPool
 
 _PIXELS_PER_PAGE = 20_000_000  # a larger image counts as several pages in flight
 
@@ -70,7 +70,7 @@ class Service:
         return Source(path, upload.password, self.config.max_pixels)
 
     async def pages(self, job: Job) -> AsyncGenerator[Page, None]:
-        """A document takes at most half the room, so a lone image beside it is not starved."""
+        """One document may use half of --max-pages-in-flight, so that it starves nobody."""
         reading: deque[asyncio.Task[Page]] = deque()
         admitted = asyncio.Event()
         try:
@@ -141,7 +141,7 @@ class Service:
         context: RequestContext,
         weight: int,
     ) -> InferResult:
-        """Gives back the room that the caller took, but only once Triton is done with the page.
+        """Returns `weight` to the budget, but only once Triton is done with the page.
 
         Triton cannot recall a page from an ensemble, so a caller who leaves frees nothing.
         """

@@ -5,9 +5,9 @@ import onnx
 import pytest
 
 from ocrtet.manifest import Manifest
-from ocrtet_cli.repository.add_model import ModelRequest, write_model
-from ocrtet_cli.repository.models import read_model
 from ocrtet_client import SetupError
+from ocrtet_server.repository.add_model import ModelRequest, write_model
+from ocrtet_server.repository.models import read_model
 from support.graphs import channel_means, save_graph
 from support.npu import npu_environment
 from support.places import ocrtet

@@ -11,9 +11,10 @@ from tritonclient.utils import InferenceServerException
 
 from ocrtet.graph_editor import Editor
 from ocrtet.manifest import Manifest
-from ocrtet_cli.repository.add_model import ModelRequest, write_model
-from ocrtet_cli.repository.models import read_model
-from ocrtet_ocr.gears import CPU_GEARS
+from ocrtet_ocr.networks.gears import recognizer_gears
+from ocrtet_ocr.networks.profiles import V4
+from ocrtet_server.repository.add_model import ModelRequest, write_model
+from ocrtet_server.repository.models import read_model
 from running import Running
 from support.drawing import png, sentences, texts_of
 from support.npu import npu_environment
@@ -60,9 +61,10 @@ def in_half_precision(model):
 def test_accuracy_holds_in_fp16(converted, few_pages, default_f1, tmp_path):
     folder = shutil.copytree(converted, tmp_path / "half")
     manifest = Manifest.read(folder)
-    for name, entry in manifest.networks.items():
+    for name in manifest.networks:
         onnx.save(in_half_precision(onnx.load(folder / f"{name}.onnx")), folder / f"{name}.onnx")
-        entry.gears = CPU_GEARS[name]  # batches without padding are quicker here
+    # Batches without padding are quicker here.
+    manifest.networks["recognizer"].gears = recognizer_gears(V4)
     manifest.write(folder)
     with Running("serve", "--runtime=onnxruntime", "--weights-dir", folder) as server:
         assert served_f1(few_pages, server) == pytest.approx(default_f1, abs=0.5)

@@ -5,11 +5,11 @@ import pytest
 
 from ocrtet import Placement, ascend, open_network, run_in_gears
 from ocrtet.runtimes import choose_runtime
-from ocrtet_cli.ascend.atc import atc_command, compile_om, find_soc
-from ocrtet_cli.config import RuntimeConfig
-from ocrtet_cli.repository.signatures import Spec, read_signature
-from ocrtet_cli.repository.tuning import chosen_devices
 from ocrtet_client import SetupError
+from ocrtet_server.ascend.atc import atc_command, compile_om, find_soc
+from ocrtet_server.config import RuntimeConfig
+from ocrtet_server.repository.signatures import Spec, read_signature
+from ocrtet_server.repository.tuning import chosen_devices
 from support.graphs import save_graph
 
 pytestmark = pytest.mark.usefixtures("npu")

@@ -1,5 +1,4 @@
 import json
-import os
 import platform
 import shutil
 import socket
@@ -14,10 +13,10 @@ import psutil
 import pytest
 
 from ocrtet_cli import main
-from ocrtet_cli.launcher import machine
-from ocrtet_cli.launcher.environment import backend_directory, step_environment
-from ocrtet_cli.launcher.run_folder import new_run_folder
 from ocrtet_client import SetupError
+from ocrtet_server.launcher import machine
+from ocrtet_server.launcher.environment import backend_directory, step_environment
+from ocrtet_server.launcher.run_folder import new_run_folder
 from running import Running, free_port, wait_for
 from support.drawing import png
 from support.places import ROOT, ocrtet
@@ -109,7 +108,6 @@ def test_stock_tritonserver_loads_the_repository_as_it_stands():
 
     with new_run_folder() as run:
         environment = step_environment(run)
-        environment["PATH"] += os.pathsep + sysconfig.get_path("scripts")
         triton = psutil.Popen(
             [
                 machine.bundled_triton() / "bin/tritonserver",

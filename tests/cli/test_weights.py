@@ -1,19 +1,23 @@
 import hashlib
+import re
 import shutil
 
 import onnx
 import pytest
 import yaml
 
-from ocrtet_cli.config import WeightsConfig
-from ocrtet_cli.weights.catalogue import MODELS, HubFile
-from ocrtet_cli.weights.download import cached
-from ocrtet_cli.weights.paddle import find_exports
-from ocrtet_cli.weights.prepare import prepared
+from ocrtet.manifest import Manifest
 from ocrtet_client import SetupError
+from ocrtet_ocr.networks.profiles import V6, Profile, profile_of
+from ocrtet_server.config import WeightsConfig
+from ocrtet_server.weights.cache_key import code_behind
+from ocrtet_server.weights.catalogue import MODELS, HubFile
+from ocrtet_server.weights.download import cached
+from ocrtet_server.weights.paddle import find_exports
+from ocrtet_server.weights.prepare import prepared
 from running import Running
 from support.drawing import png, texts_of
-from support.places import WEIGHTS, ocrtet
+from support.places import ROOT, WEIGHTS, ocrtet
 from support.web import serving
 
 DATA = b"weights" * 1000
@@ -64,6 +68,34 @@ def test_with_no_hub_it_names_the_files_their_addresses_and_the_flag(tmp_path):
     done = ocrtet("read", __file__, env=env)
     wanted = ["--weights-dir", *V4.detector.urls(), *V4.recognizer.urls()]
     assert done.returncode == 1 and all(text in done.stderr for text in wanted)
+
+
+def test_with_no_hub_make_serve_prints_the_readmes_line(tmp_path):
+    line = re.search(r"`(make weights serve .*?)`", (ROOT / "README.md").read_text())[1]
+    env = {"OCRTET_WEIGHTS_DIR": "", "OCRTET_CACHE_DIR": tmp_path, "OCRTET_PORT": 0}
+    env |= {f"OCRTET_TRITON_{name}_PORT": 0 for name in ("GRPC", "HTTP", "METRICS")}
+    done = ocrtet("serve", command=["make", "--old-file=.venv/.runtime"], cwd=ROOT, env=env)
+    assert done.returncode and line in done.stderr
+
+
+def test_a_profile_travels_in_the_manifest_and_an_export_gets_its_own_by_name(tmp_path):
+    config = WeightsConfig(model="ppocr-v6-small", weights_dir=WEIGHTS, cache_dir=WEIGHTS / "cache")
+    entry = Manifest.read(prepared("recognizer", config)).networks["recognizer"]
+    assert Profile(**entry.profile) == MODELS["ppocr-v6-small"].profile == V6
+    assert {gear[1] for gear in entry.gears} == {gear[1] for gear in entry.npu_gears} == {32, 48}
+    assert profile_of(entry.model_copy(update={"profile": {}})) == V6  # as format 1 first was
+    assert profile_of(entry.model_copy(update={"profile": {"letter_width": 20}})).letter_width == 20
+    for name, profile in (("PP-OCRv6_small_rec", V6), ("invoices-v6", Profile())):
+        export(
+            tmp_path / name, V4.recognizer, recognizer_config() | {"Global": {"model_name": name}}
+        )
+        assert find_exports(tmp_path / name)["recognizer"].profile == profile
+
+
+def test_the_cache_key_follows_what_a_builder_imports():
+    names = {path.name for path in code_behind("ocrtet_ocr.networks.builders")}
+    assert names >= {"recipes.py", "folding.py", "graph_editor.py", "readings.py", "gears.py"}
+    assert "pipeline.py" not in names
 
 
 def export(folder, file, config):

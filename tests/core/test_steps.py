@@ -84,9 +84,9 @@ def test_cores_follow_the_cgroup(tmp_path, monkeypatch, group, files, cores):
         (
             "ocrtet_ocr.steps, ocrtet_ocr.detect, ocrtet_ocr.recognize, ocrtet_ocr.page, "
             "ocrtet_classify, ocrtet.images, ocrtet.runtimes.onnxruntime",
-            ["google.protobuf", "onnx", "tritonclient", "grpc"],
+            ["google.protobuf", "onnx", "tritonclient", "grpc", "ocrtet_server"],
         ),
-        ("ocrtet_gateway.server", ["ocrtet_ocr", "ocrtet_classify", "ocrtet_cli", "cv2"]),
+        ("ocrtet_gateway.http.server", ["ocrtet_ocr", "ocrtet_classify", "ocrtet_server", "cv2"]),
         ("ocrtet.runtimes.openvino", ["openvino_telemetry"]),
     ],
     ids=["steps", "gateway", "telemetry"],

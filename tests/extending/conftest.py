@@ -7,10 +7,12 @@ import warnings
 import pytest
 from click.testing import CliRunner
 
+from ocrtet.files import sha256_of
 from ocrtet_cli.commands.group import ocrtet
 from running import Running
 from support.graphs import channel_means, save_graph
 from support.places import ROOT
+from support.web import serving
 
 TENSORS = """backend: "python"
 input { name: "X" data_type: TYPE_FP32 dims: [2] RESHAPE }
@@ -65,6 +67,44 @@ class Moody(Step):
 
 TritonPythonModel = triton_model(Moody)
 """
+ECHO = """
+from ocrtet import Step, json_tensor, read_bytes, read_json, triton_model
+
+class Echo(Step):
+    def run(self, inputs):
+        page, options = read_json(inputs["RESULT"]), read_json(inputs["SETTINGS"])["options"]
+        page["given"] = {name: value for name, value in options.items() if name.startswith("x_")}
+        page["hint"] = read_bytes(inputs["HINT"]).decode() if "HINT" in inputs else None
+        page["lines"][0]["language"] = "en"
+        return {"NEW_RESULT": json_tensor(page)}
+
+TritonPythonModel = triton_model(Echo)
+"""
+ECHO_INPUTS = """input { name: "SETTINGS" data_type: TYPE_STRING dims: [1] }
+input { name: "HINT" data_type: TYPE_STRING dims: [1] optional: true }
+"""
+NAMED_NETWORKS = """
+import numpy as np
+from ocrtet import Step, json_tensor, open_named_network, triton_model
+
+class Named(Step):
+    def load(self):
+        self.own, _ = open_named_network(self.context)
+        _, self.recognizer = open_named_network(self.context, name="recognizer")
+
+    def run(self, inputs):
+        corner = inputs["PAGE"][:, :32, :32].transpose(0, 3, 1, 2).astype(np.float32)
+        found = {"means": self.own.run(corner)[0][0].tolist(), "model": self.recognizer.model}
+        return {"NAMED": json_tensor(found)}
+
+TritonPythonModel = triton_model(Named)
+"""
+DEFINITIONS = """
+from ocrtet import HubFile, NetworkSpec, register_network
+
+file = HubFile("means.onnx", "{sha256}", hugging_face="us/means/resolve/main/means.onnx")
+register_network(NetworkSpec("means", [file], gears=[(1, 3, 32, 32)]))
+"""
 
 
 def write(folder, config, code=None, versions=(1,)):
@@ -73,6 +113,10 @@ def write(folder, config, code=None, versions=(1,)):
     for version in versions if code else ():
         (folder / str(version)).mkdir()
         (folder / f"{version}/model.py").write_text(code)
+
+
+def edit(folder, old, new):
+    (folder / "config.pbtxt").write_text((folder / "config.pbtxt").read_text().replace(old, new, 1))
 
 
 def tutorial_network(torch):
@@ -105,6 +149,21 @@ def repository(tmp_path_factory):
         run("new-step", name, "--at", at)
     run("new-step", "moody", "--ensemble", "risky")
     (models / "moody/1/model.py").write_text(MOODY)
+    run("new-step", "echo", "--at", "result", "--ensemble", "echoing")
+    (models / "echo/1/model.py").write_text(ECHO)
+    edit(models / "echo", "output {", ECHO_INPUTS + "output {")
+    edit(models / "echoing", "output {", ECHO_INPUTS.split("\n")[1] + "\noutput {")
+    maps = " ".join(f'input_map {{ key: "{x}" value: "{x}" }}' for x in ("SETTINGS", "HINT"))
+    edit(models / "echoing", 'model_name: "echo"', f'model_name: "echo" {maps}')
+    run("new-step", "named", "--ensemble", "naming")
+    (models / "named/1/model.py").write_text(NAMED_NETWORKS)
+    edit(
+        models / "named",
+        "output {",
+        'parameters { key: "network" value { string_value: "means" } }\noutput {',
+    )
+    digest = sha256_of(channel_means(files / "means.onnx"))
+    (models / "named/networks.py").write_text(DEFINITIONS.format(sha256=digest))
     for example, ensemble in (("barcodes", "codes"), ("mask_contacts", "masked")):
         shutil.copytree(ROOT / "examples" / example / example, models / example)
         text = (ROOT / "examples" / example / "ocr/config.pbtxt").read_text()
@@ -150,6 +209,13 @@ def repository(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def extended(repository):
-    with Running("serve", "--repository", repository) as running:
+def hub(repository):
+    """The environment in which the user's own network can be downloaded."""
+    with serving(lambda _: (200, {}, repository.with_name("means.onnx").read_bytes())) as (url, _):
+        yield {"HF_ENDPOINT": url}
+
+
+@pytest.fixture(scope="package")
+def extended(repository, hub):
+    with Running("serve", "--repository", repository, env=hub) as running:
         yield running

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocrtet_cli.config import RepositoryConfig
-from ocrtet_cli.repository.check import checked_models
-from ocrtet_cli.repository.models import EXTRA
-from ocrtet_cli.repository.new_step import write_step
 from ocrtet_client import SetupError
+from ocrtet_server.config import RepositoryConfig
+from ocrtet_server.repository.check import checked_models
+from ocrtet_server.repository.models import EXTRA
+from ocrtet_server.repository.new_step import write_step
 from support.places import ocrtet
 
 MISTAKES = [

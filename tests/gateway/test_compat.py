@@ -12,10 +12,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocrtet_cli.config import WeightsConfig
-from ocrtet_cli.weights.catalogue import MODELS
-from ocrtet_cli.weights.prepare import prepared
 from ocrtet_gateway.compat.files import decode_base64
+from ocrtet_server.config import WeightsConfig
+from ocrtet_server.weights.catalogue import MODELS
+from ocrtet_server.weights.prepare import prepared
 from running import Running, free_port, wait_for
 from support.drawing import document, png
 from support.places import WEIGHTS, shared, tool

@@ -6,10 +6,10 @@ import pytest
 
 from ocrtet import Placement, open_network
 from ocrtet.manifest import Manifest
-from ocrtet_cli.config import WeightsConfig
-from ocrtet_cli.weights.catalogue import MODELS
-from ocrtet_cli.weights.prepare import prepared
-from ocrtet_ocr.ctc import BLANK, LETTERS
+from ocrtet_ocr.readings import BLANK, LETTERS
+from ocrtet_server.config import WeightsConfig
+from ocrtet_server.weights.catalogue import MODELS
+from ocrtet_server.weights.prepare import prepared
 from support.drawing import draw
 from support.places import WEIGHTS
 

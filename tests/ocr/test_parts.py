@@ -8,15 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ocrtet_client import Options
-from ocrtet_ocr.boxes import find_quads
-from ocrtet_ocr.crops import crop_line
-from ocrtet_ocr.ctc import COLUMN, decode
+from ocrtet_ocr.detect.boxes import find_quads
+from ocrtet_ocr.detect.merging import join_overlapping, merge_passes
+from ocrtet_ocr.detect.tiles import text_map
 from ocrtet_ocr.geometry import contains, directions, rectangle, rotation, turned
-from ocrtet_ocr.gutters import split_at_gutters
+from ocrtet_ocr.layout.gutters import split_at_gutters
 from ocrtet_ocr.lines import RecognizedLine
-from ocrtet_ocr.merging import join_overlapping, merge_looks
-from ocrtet_ocr.tiles import text_map
-from ocrtet_ocr.windows import join_windows, plan_windows
+from ocrtet_ocr.readings import COLUMN
+from ocrtet_ocr.recognize.crops import crop_line
+from ocrtet_ocr.recognize.ctc import decode
+from ocrtet_ocr.recognize.windows import join_windows, plan_windows
 
 ALPHABET = "ab12中文,j"
 WIDTHS = [96, 320, 800]
@@ -79,7 +80,7 @@ def test_overlapping_pieces_become_one_line_and_their_neighbours_stay(angle, upr
     assert np.allclose(join_overlapping(pieces), placed((0, 320, 0), *others), atol=0.01)
 
 
-def test_looks_merge_so_that_every_line_appears_once():
+def test_passes_merge_so_that_every_line_appears_once():
     headline, small, missed = (
         rectangle(0, 0, 900, 100),
         rectangle(0, 200, 400, 212),
@@ -87,7 +88,7 @@ def test_looks_merge_so_that_every_line_appears_once():
     )
     sharper = rectangle(1, 201, 399, 211)
     close = np.array([rectangle(0, 0, 400, 95), rectangle(480, 0, 900, 95), sharper])
-    merged = merge_looks(np.array([headline, small, missed]), close, 2.0)
+    merged = merge_passes(np.array([headline, small, missed]), close, 2.0)
     assert sorted(merged.tolist()) == sorted(q.tolist() for q in (headline, missed, sharper))
 
 
@@ -115,18 +116,25 @@ def test_a_weak_hint_is_enough_after_a_comma_with_a_gap_and_before_a_j():
     assert (spelled([1, 0, 8], {1: 0.03}), spelled([1, 0, 2], {1: 0.03})) == ("a j", "ab")
 
 
+def test_a_model_that_needs_no_help_gets_only_the_spaces_that_it_reads():
+    for hint, text in ((0.3, "ab"), (0.6, "a b")):
+        assert (
+            decode(columns([1, 0, 2], {1: hint}), ALPHABET, 3, 6, infer_spaces=False).text == text
+        )
+
+
 def test_the_paper_beside_a_1_does_not_split_a_number():
     assert spelled([4, 0, 4, 0, 4, 9, 3], {5: 0.7}) == "2221"
     assert spelled([4, 0, 4, 0, 4, 9, 0, 3], {5: 0.7}) == "222 1"
 
 
 @given(st.integers(1, 20_000), st.floats(0.6, 1.4))
-def test_windows_cover_a_line_in_gears_without_squashing_it(natural, squeeze):
-    windows = plan_windows(natural, squeeze, WIDTHS)
+def test_windows_cover_a_line_in_gears_without_squashing_it(natural, width_scale):
+    windows = plan_windows(natural, width_scale, WIDTHS)
     assert all(0 < window.width <= window.gear and window.gear in WIDTHS for window in windows)
     assert all(b.start < a.start + a.width for a, b in pairwise(windows))
     assert windows[0].start == 0
-    assert windows[-1].start + windows[-1].width >= 0.93 * natural * squeeze
+    assert windows[-1].start + windows[-1].width >= 0.93 * natural * width_scale
 
 
 @given(st.lists(st.integers(1, 4), min_size=30, max_size=300))

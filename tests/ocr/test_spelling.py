@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocrtet_ocr.ctc import COLUMN, LETTERS, decode
-from ocrtet_ocr.spelling import is_english, is_settled, respelled
+from ocrtet_ocr.language.spelling import is_english, is_settled, respelled
+from ocrtet_ocr.readings import COLUMN, LETTERS
+from ocrtet_ocr.recognize.ctc import decode
 
 ALPHABET = LETTERS + "0123456789é."
 LATIN = ["", *LETTERS, " "]

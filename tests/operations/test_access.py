@@ -11,7 +11,7 @@ from tritonclient.utils import InferenceServerException
 
 from ocrtet_client import GrpcClient, Unavailable
 from ocrtet_gateway.config import GatewayConfig
-from ocrtet_gateway.server import Gateway
+from ocrtet_gateway.http.server import Gateway
 from running import Running, wait_for
 from support.drawing import png, texts_of
 from support.web import serving

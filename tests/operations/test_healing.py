@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 import stress
-from ocrtet_cli.launcher.run_folder import new_run_folder
-from ocrtet_cli.repository.new_step import write_step
+from ocrtet_server.launcher.run_folder import new_run_folder
+from ocrtet_server.repository.new_step import write_step
 from running import Running, wait_for
 from support.drawing import document, png, sentences, texts_of
 

@@ -7,9 +7,10 @@ import sys
 import sysconfig
 
 import pytest
+from click.testing import CliRunner
 
 from ocrtet_cli.commands.group import ocrtet as commands
-from ocrtet_gateway.query import OcrQuery
+from ocrtet_gateway.http.query import OcrQuery
 from running import free_port
 from support.drawing import document, png
 from support.places import ROOT, need, ocrtet
@@ -33,7 +34,7 @@ def test_the_readmes_curl_line_prints_what_it_says(server):
     assert shell(command.replace("http://127.0.0.1:8080", server.url), ROOT) == output.rstrip()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/architecture.md"])
 def test_examples(server, tmp_path, page):
     (tmp_path / "scans").mkdir()
     for name, data in {
@@ -55,7 +56,7 @@ def test_examples(server, tmp_path, page):
         shell(here(script), tmp_path, OCRTET_URL=server.url)
     for code in blocks(page, "python"):
         assert subprocess.check_output([sys.executable, "-c", here(code)], cwd=tmp_path)
-    assert any(tmp_path.glob("*/scan.pdf.*"))
+    assert bool(scripts) == any(tmp_path.glob("*/scan.pdf.*"))
 
 
 def test_every_flag_and_option_is_documented_and_every_link_leads_somewhere():
@@ -67,6 +68,22 @@ def test_every_flag_and_option_is_documented_and_every_link_leads_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+@pytest.mark.parametrize("command", ["serve", "read"])
+def test_help_is_grouped_with_the_common_flags_first(command):
+    text = CliRunner().invoke(commands, [command, "--help"]).output
+    assert (
+        text.index("Common:") < text.index("--model") < text.index("Limits:") < text.index("--max-")
+    )
+    flags = [p.opts[0] for p in commands.commands[command].params if p.opts[0].startswith("--")]
+    assert [flag for flag in flags if f"  {flag}" not in text] == []
+
+
+def test_the_architecture_page_names_every_part_of_the_pipeline():
+    text = (ROOT / "docs/architecture.md").read_text()
+    parts = [p.name for p in (ROOT / "pipelines/ocr/ocrtet_ocr").iterdir() if p.name[0] != "_"]
+    assert [name for name in parts if name not in text] == []
 
 
 def test_the_tutorial_against_an_installed_wheel(tmp_path):

@@ -1,15 +1,16 @@
 """A script that calls the three stages, written against the release."""
 
+from ocrtet_cli.config import WeightsConfig
+from ocrtet_cli.weights.prepare import prepared
+from ocrtet_ocr.reader import Reader
+
 from ocrtet import Placement, open_network
 from ocrtet.images import decode_image
 from ocrtet.manifest import Manifest
-from ocrtet_cli.config import WeightsConfig
-from ocrtet_cli.weights.prepare import prepared
 from ocrtet_client import Options
 from ocrtet_ocr.detect import detect_lines
 from ocrtet_ocr.lines import Settings
 from ocrtet_ocr.page import build_page
-from ocrtet_ocr.reader import Reader
 from ocrtet_ocr.recognize import DetectedPage, recognize_lines
 from support.drawing import png
 from support.places import WEIGHTS

@@ -16,6 +16,8 @@ def breaks(released, today, place=""):
     if place.endswith("/parameters") and isinstance(released, list):
         if not takes_the_same_calls(released, today):
             yield f"{place} were {released} and are {today}"
+    elif place.endswith("/choices") and not today:
+        return  # it takes any value now
     elif isinstance(released, dict):
         for name, value in released.items():
             if name in today:

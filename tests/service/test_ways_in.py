@@ -22,7 +22,21 @@ def test_every_way_in_gives_the_same_page(server, tmp_path):
     (tmp_path / "页 1.png").write_bytes(IMAGE)
     (page,) = server.post(IMAGE).json()["pages"]
     assert page["text"] == "\n".join(LINES)
-    assert set(page) == {"number", "width", "height", "dpi", "angle", "text", "lines", "extras"}
+    assert set(page) == {
+        *[
+            "number",
+            "width",
+            "height",
+            "dpi",
+            "angle",
+            "text",
+            "lines",
+            "extras",
+            "model",
+            "warnings",
+        ]
+    }
+    assert (page["model"], page["warnings"]) == ("ppocr-v4", [])
     assert server.client.post("/ocr", content=IMAGE).json()["pages"] == [page]
     assert server.client.post("/ocr", files={"file": (None, IMAGE)}).json()["pages"] == [page]
     assert server.post(IMAGE, format="text").text == page["text"]

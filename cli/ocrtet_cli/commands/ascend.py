@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
-from ocrtet_cli.commands.flags import flag, with_settings
-from ocrtet_cli.config import RuntimeConfig, WeightsConfig
-from ocrtet_cli.weights.catalogue import NETWORKS
+from ocrtet_cli.commands.flags import flag, with_settings, with_users_networks
 from ocrtet_gateway.logs import configure_logging
+from ocrtet_server.config import RuntimeConfig, WeightsConfig
+from ocrtet_server.weights.networks import OCR_NETWORKS
 
 _PRECISIONS = ["fp16", "origin", "cube_fp16in_fp32out", "mixed_float16", "mixed_bfloat16"]
 
@@ -20,7 +20,8 @@ _PRECISIONS = ["fp16", "origin", "cube_fp16in_fp32out", "mixed_float16", "mixed_
 @flag("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder.")
 @flag("--soc", help="The chip, as in Ascend310P3; by default npu-smi is asked.")
 @flag("--precision", type=click.Choice(_PRECISIONS), default="fp16", help="precision_mode_v2.")
-@flag("--network", multiple=True, type=click.Choice(NETWORKS), help="Beside OCR's two networks.")
+@flag("--network", multiple=True, help="One more to compile, such as resnet50.")
+@with_users_networks
 @flag("--backend", type=click.Choice(["om", "npu_ge"]), default="om")
 @flag("--devices", default="0", help="For npu_ge: the NPUs that its configs name.")
 @flag("--dry-run", is_flag=True, help="Print the atc commands, and write nothing to --out.")
@@ -35,10 +36,10 @@ def convert(
     dry_run: bool,
 ) -> None:
     """Compile the networks for an Ascend NPU, into a folder that --weights-dir then serves."""
-    from ocrtet_cli.ascend.convert import convert_to_ge, convert_to_om
+    from ocrtet_server.ascend.convert import convert_to_ge, convert_to_om
 
     configure_logging()
-    names = list(dict.fromkeys([*NETWORKS[:2], *network]))
+    names = list(dict.fromkeys([*OCR_NETWORKS, *network]))
     if backend == "om":
         convert_to_om(names, weights, out, soc, precision, dry_run)
     elif dry_run:
@@ -51,7 +52,7 @@ def convert(
 @with_settings
 def doctor(config: RuntimeConfig) -> None:
     """Check this machine. With --weights-dir, also run every gear beside ONNX Runtime."""
-    from ocrtet_cli.ascend.doctor import examine
+    from ocrtet_server.ascend.doctor import examine
 
     configure_logging()
     sys.exit(0 if examine(config) else 1)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from ocrtet_cli.commands.flags import flag, with_settings
-from ocrtet_cli.config import RepositoryConfig
+from ocrtet_server.config import RepositoryConfig
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _repository = flag(
@@ -32,7 +32,7 @@ _repository = flag(
 @flag("--ensemble", default="ocr", help="The ensemble to write. As ocr, it serves plain POST /ocr.")
 def new_step(name: str, repository: Path, at: str, ensemble: str) -> None:
     """Write a working step, its config and test, and an ensemble with the step wired in."""
-    from ocrtet_cli.repository.new_step import write_step
+    from ocrtet_server.repository.new_step import write_step
 
     _report(write_step(name, repository, at, ensemble), repository)
 
@@ -50,7 +50,7 @@ def new_step(name: str, repository: Path, at: str, ensemble: str) -> None:
 @flag("--backend", type=click.Choice(["python", "npu_ge"]), default="python")
 def add_model(repository: Path, **request: Any) -> None:
     """Serve an ONNX, TorchScript or OM file, or with --backend npu_ge an ONNX or .pb file."""
-    from ocrtet_cli.repository.add_model import ModelRequest, write_model
+    from ocrtet_server.repository.add_model import ModelRequest, write_model
 
     _report(write_model(ModelRequest(**request), repository), repository)
 
@@ -61,8 +61,8 @@ def add_model(repository: Path, **request: Any) -> None:
 @flag("--diagram", metavar="ENSEMBLE", help="Print this ensemble as a Mermaid flowchart.")
 def check(config: RepositoryConfig, folders: tuple[Path, ...], diagram: str | None) -> None:
     """Find mistakes in model repositories without starting Triton."""
-    from ocrtet_cli.repository.check import checked_models
-    from ocrtet_cli.repository.diagram import draw_ensemble
+    from ocrtet_server.repository.check import checked_models
+    from ocrtet_server.repository.diagram import draw_ensemble
 
     config.repository += folders
     config.load += [diagram] if diagram else []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -11,6 +10,8 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 import click
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
+
+from ocrtet_server.config import split_variable
 
 Command = Callable[..., None]
 
@@ -23,19 +24,33 @@ class Flag(click.Option):
         self.envvar = "OCRTET_" + self.opts[0].removeprefix("--").replace("-", "_").upper()
 
     def value_from_envvar(self, ctx: click.Context) -> Any:
-        """Several values are parted as a shell would, and by commas unless they may hold one."""
         text = self.resolve_envvar_value(ctx)
         if text is None or not self.multiple:
             return super().value_from_envvar(ctx)
-        if self.name == "repository":
-            return text.split(":")
-        if self.name in ("triton_arg", "inputs", "outputs", "settings"):
-            return shlex.split(text)
-        return text.replace(",", " ").split()
+        return split_variable(self.name or "", text)
 
 
 def flag(*names: str, **keywords: Any) -> Callable[[Command], Command]:
     return click.option(*names, cls=Flag, **keywords)
+
+
+def with_users_networks(command: Command) -> Command:
+    """Give a command --repository, and register the networks that its models define."""
+
+    def register(ctx: click.Context, _: click.Parameter, repositories: tuple[Path, ...]) -> None:
+        from ocrtet_server.repository.models import model_folders
+        from ocrtet_server.weights.networks import load_definitions
+
+        load_definitions(model_folders(filter(Path.is_dir, repositories)).values())
+
+    return flag(
+        "--repository",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        expose_value=False,
+        callback=register,
+        help="Models whose networks.py registers further networks.",
+    )(command)
 
 
 def with_settings(command: Command) -> Command:

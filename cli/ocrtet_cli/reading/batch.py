@@ -15,15 +15,14 @@ from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from ocrtet.files import write_atomically
-from ocrtet_cli.config import EngineConfig
 from ocrtet_cli.reading.draw import draw_page
 from ocrtet_cli.reading.inputs import Input
 from ocrtet_client import AsyncClient, OcrError, Options, Unauthorized, Unavailable
-from ocrtet_client.rest import Format
+from ocrtet_client.formats import FORMATS, Format
+from ocrtet_server.config import EngineConfig
 
 log = logging.getLogger("ocrtet")
 
-_SUFFIXES = {"text": "txt", "alto": "xml"}
 _DRAWING_SIDE = 2400
 
 
@@ -38,7 +37,7 @@ class Batch:
     jobs: int
 
     def output_of(self, item: Input) -> Path | None:
-        return self.out and self.out / f"{item.name}.{_SUFFIXES.get(self.format, self.format)}"
+        return self.out and self.out / f"{item.name}.{FORMATS[self.format].suffix}"
 
     def is_done(self, item: Input) -> bool:
         """Its result is there and is newer than it is."""
@@ -57,7 +56,7 @@ def read_all(batch: Batch, url: str | None, api_key: str | None, engine: EngineC
         return True
     if url:
         return asyncio.run(_read_all(batch, pending, url, api_key))
-    from ocrtet_cli.launcher.service import with_private_server
+    from ocrtet_server.launcher.service import with_private_server
 
     return with_private_server(engine, lambda url, key: _read_all(batch, pending, url, key))
 
@@ -97,7 +96,7 @@ async def _read(item: Input, batch: Batch, client: AsyncClient, turns: asyncio.S
                 data, batch.options, preview=_DRAWING_SIDE, **batch.query
             ):
                 write_atomically(batch.draw / f"{item.name}.{page.number}.png", draw_page(page))
-    if batch.format != "pdf" and not result.endswith(b"\n"):
+    if not FORMATS[batch.format].binary and not result.endswith(b"\n"):
         result += b"\n"
     if output := batch.output_of(item):
         write_atomically(output, result)

@@ -14,12 +14,12 @@ from pydantic.alias_generators import to_camel
 
 from ocrtet_client import BadInput, Box, Page
 from ocrtet_client.triton import classification_of
-from ocrtet_gateway import routes
 from ocrtet_gateway.compat.files import file_from
 from ocrtet_gateway.formats.markup import bounds
-from ocrtet_gateway.query import OcrQuery
+from ocrtet_gateway.http import routes
+from ocrtet_gateway.http.query import OcrQuery
+from ocrtet_gateway.http.uploads import Upload
 from ocrtet_gateway.service import Job, Service
-from ocrtet_gateway.uploads import Upload
 
 router = APIRouter(prefix="/compat/paddlex", tags=["PaddleX"])
 

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Request
 
 from ocrtet_client import BadInput, InvalidOptions
 from ocrtet_gateway.compat.files import file_from
-from ocrtet_gateway.query import OcrQuery
+from ocrtet_gateway.http.query import OcrQuery
+from ocrtet_gateway.http.uploads import Upload
 from ocrtet_gateway.service import Service
-from ocrtet_gateway.uploads import Upload
 
 router = APIRouter(prefix="/compat/rapidocr", tags=["rapidocr-api"])
 

@@ -11,15 +11,6 @@ from ocrtet_gateway.documents.source import Source
 from ocrtet_gateway.formats import alto, hocr
 from ocrtet_gateway.service import Job, Service
 
-MEDIA_TYPES = {
-    "json": "application/json",
-    "text": "text/plain; charset=utf-8",
-    "ndjson": "application/x-ndjson",
-    "hocr": "text/html; charset=utf-8",
-    "alto": "application/xml",
-    "pdf": "application/pdf",
-}
-
 # What comes before the pages, each page, what stands between them, and what follows.
 _TEXTUAL: dict[str, tuple[str, Callable[[Page], str], str, str]] = {
     "json": ('{"pages":[', Page.model_dump_json, ",", "]}"),
@@ -41,7 +32,9 @@ async def write(pages: AsyncIterator[Page], job: Job, service: Service) -> bytes
     return b"".join([head.encode(), between.encode().join(parts), tail.encode()])
 
 
-def json_row(value: Any) -> bytes:
+def json_row(value: Page | dict[str, Any]) -> bytes:
+    if isinstance(value, Page):
+        return value.model_dump_json().encode() + b"\n"
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
 
 

@@ -1,8 +1,8 @@
 import { pages, post } from "./api.js";
+import FORMATS from "./formats.js";
 import { pageView } from "./page.js";
 
 const $ = (id) => document.getElementById(id);
-const SUFFIXES = { text: "txt", alto: "xml" };
 
 let file, controller;
 let results = [];
@@ -75,7 +75,7 @@ async function copy() {
 async function download() {
   const format = $("format").value;
   const href = URL.createObjectURL(await exported(format));
-  const name = `${file.name.replace(/\.[^.]*$/, "")}.ocr.${SUFFIXES[format] ?? format}`;
+  const name = `${file.name.replace(/\.[^.]*$/, "")}.ocr.${FORMATS[format].suffix}`;
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
   say(`Saved ${name}`);
@@ -90,13 +90,14 @@ function readFirst(files) {
   else read(files[0]);
 }
 
+$("format").append(...Object.entries(FORMATS).map(([name, { title }]) => new Option(title, name)));
 $("choose").onclick = () => $("file").click();
 $("file").onchange = () => (read($("file").files[0]), ($("file").value = ""));
 $("sample").onclick = () => sample().catch(complain);
 $("copy").onclick = () => copy().catch(complain);
 $("download").onclick = () => download().catch(complain);
 $("stop").onclick = () => (controller.abort(), say("Stopped"));
-$("format").onchange = () => ($("copy").disabled = $("format").value === "pdf");
+$("format").onchange = () => ($("copy").disabled = FORMATS[$("format").value].binary);
 $("key").addEventListener("keydown", (event) => event.key === "Enter" && read(file));
 $("unlock").onsubmit = (event) => (event.preventDefault(), read(file));
 document.onpaste = (event) => readFirst(event.clipboardData.files);

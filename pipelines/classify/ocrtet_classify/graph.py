@@ -2,12 +2,28 @@
 
 from __future__ import annotations
 
+import json
+import shutil
+from pathlib import Path
+
 import onnx
 from onnx import TensorProto
 from onnx.helper import make_tensor_value_info as tensor
 
+from ocrtet.building import save_graph
 from ocrtet.graph_editor import Editor
-from ocrtet_classify.resnet import Convolution, ResNet
+from ocrtet.manifest import Entry
+from ocrtet.registry import Source
+from ocrtet_classify.resnet import GEARS, Convolution, ResNet, read_resnet
+
+
+def build(source: Source, folder: Path) -> Entry:
+    """From safetensors, and a Hugging Face config.json that names the classes."""
+    names = json.loads(source.more[0].read_bytes())["id2label"]
+    labels = [names[str(number)] for number in range(len(names))]
+    shutil.copyfile(source.path, folder / "resnet50.safetensors")  # for the torch runtime
+    entry = Entry(file="resnet50.onnx", gears=GEARS, labels=labels)
+    return save_graph(resnet_graph(read_resnet(source.path)), folder, entry)
 
 
 def resnet_graph(resnet: ResNet) -> onnx.ModelProto:

@@ -30,6 +30,11 @@ def _norms(edges: Array) -> Array:
     return np.asarray(np.hypot(edges[..., 0], edges[..., 1]))
 
 
+def aspects(quads: Array) -> Array:
+    """Length over height."""
+    return np.asarray(np.maximum(lengths(quads), 1e-3) / np.maximum(heights(quads), 1e-3))
+
+
 def thicknesses(quads: Array) -> Array:
     """The short side: the size of the text, before its direction is known."""
     return np.asarray(np.minimum(lengths(quads), heights(quads)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import BaseModel
 
-from ocrtet_client import Options
+from ocrtet_client import Options, PageWarning
 from ocrtet_client.results import Angle
 
 
@@ -15,6 +15,7 @@ class Settings(BaseModel):
     width: int
     height: int
     dpi: int | None = None
+    warnings: list[PageWarning] = []
 
 
 class RecognizedLine(BaseModel):
@@ -33,3 +34,6 @@ class RecognizedLine(BaseModel):
 class Recognized(BaseModel):
     angle: Angle = 0
     lines: list[RecognizedLine] = []
+    model: str = ""
+    """The name of the weights that read them."""
+    warnings: list[PageWarning] = []

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ocrtet_client import Line, Page
-from ocrtet_ocr.gutters import split_at_gutters
 from ocrtet_ocr.layout import arrange
+from ocrtet_ocr.layout.gutters import split_at_gutters
+from ocrtet_ocr.layout.words import inked_quad, split_words, whole_pixels
 from ocrtet_ocr.lines import Recognized, Settings
-from ocrtet_ocr.words import inked_quad, split_words, whole_pixels
 
 
 def build_page(recognized: Recognized, settings: Settings) -> Page:
@@ -39,4 +39,6 @@ def build_page(recognized: Recognized, settings: Settings) -> Page:
         angle=recognized.angle,
         text=text.strip(),
         lines=lines,
+        model=recognized.model,
+        warnings=[*settings.warnings, *recognized.warnings],
     )

@@ -1,4 +1,4 @@
-"""The four members of the `ocr` ensemble. They carry tensors to and from the plain functions."""
+"""The four members of the `ocr` ensemble. Each carries tensors to and from one stage."""
 
 from __future__ import annotations
 
@@ -6,11 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ocrtet import Step, Tensors, bytes_tensor, read_bytes
-from ocrtet.weights import open_named_network
+from ocrtet import Step, Tensors, bytes_tensor, open_named_network, read_bytes
 from ocrtet_client import Options, TooManyLines
 from ocrtet_client.limits import MAX_LINES, MAX_PIXELS, MAX_UPLOAD_BYTES, check_bytes
-from ocrtet_ocr.english import commonness
+from ocrtet_ocr.language.english import commonness
 from ocrtet_ocr.lines import Recognized, Settings
 
 # Each step is a process of its own, so each imports its stage in `load`, and pays only for that.
@@ -24,14 +23,14 @@ class Preprocess(Step):
     """IMAGE and OPTIONS to PAGE and SETTINGS."""
 
     def load(self) -> None:
-        from ocrtet.images import decode_image
+        from ocrtet_ocr.preprocess import decode_page
 
-        self._decode = decode_image
+        self._decode = decode_page
         self._max_pixels = int(self.context.parameters.get("max_pixels", MAX_PIXELS))
         self._max_bytes = int(self.context.parameters.get("max_image_bytes", MAX_UPLOAD_BYTES))
 
     def warm_up(self) -> None:
-        self._decode(b"P5 1 1 255 \0")
+        self._decode(b"P5 1 1 255 \0", Options())
 
     def run(self, inputs: Tensors) -> Tensors:
         options = Options.parse(read_bytes(inputs["OPTIONS"]) if "OPTIONS" in inputs else {})
@@ -39,10 +38,8 @@ class Preprocess(Step):
         # A page that the gateway rendered is uncompressed, and the pixel limit bounds it.
         if not data.startswith((b"P5", b"P6")):
             check_bytes(len(data), self._max_bytes)
-        picture = self._decode(data, self._max_pixels)
-        height, width = picture.pixels.shape[:2]
-        settings = Settings(options=options, width=width, height=height, dpi=picture.dpi)
-        return {"PAGE": picture.pixels[None], "SETTINGS": bytes_tensor(settings.model_dump_json())}
+        pixels, settings = self._decode(data, options, self._max_pixels)
+        return {"PAGE": pixels[None], "SETTINGS": bytes_tensor(settings.model_dump_json())}
 
 
 class Detect(Step):
@@ -76,12 +73,9 @@ class Recognize(Step):
 
     def load(self) -> None:
         from ocrtet_ocr import recognize
-        from ocrtet_ocr.reader import Reader
 
         self._stage = recognize
-        threads = self.context.placement.threads
-        recognizer, entry = open_named_network(self.context, streams=threads)
-        self._reader = Reader(recognizer, entry.labels, threads)
+        self._reader = recognize.Reader.open(self.context)
 
     def warm_up(self) -> None:
         self._reader.warm_up()

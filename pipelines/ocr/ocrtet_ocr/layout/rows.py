@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
-from ocrtet_ocr.layout.sheet import Sheet
+from ocrtet_ocr.layout.boxes import LineBoxes
 
 Paragraph = list[list[int]]
 """Rows of line numbers, each from left to right."""
@@ -34,7 +34,7 @@ class Row:
         return all(min(right, x[1]) - max(left, x[0]) < smaller for x in self.lines)
 
 
-def rows_of(region: Sheet) -> list[Row]:
+def rows_of(region: LineBoxes) -> list[Row]:
     rows: list[Row] = []
     for left, right, middle, size, number in region[
         ["left", "right", "middle", "size", "number"]

@@ -1,0 +1,41 @@
+"""`--x-NAME VALUE`: options for users' steps, whose names no command knows beforehand."""
+
+from __future__ import annotations
+
+import os
+import re
+
+import click
+
+from ocrtet_cli.commands.help import GroupedHelp
+
+_FLAG = re.compile(r"--x[-_]([^=]+)(?:=(.*))?", re.DOTALL)
+_VARIABLE = "OCRTET_X_"
+
+
+class WithStepOptions(GroupedHelp):
+    """Passes them to the command as `step_options`, by their names in the contract: `x_NAME`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        found = {
+            f"x_{name.removeprefix(_VARIABLE).lower()}": value
+            for name, value in os.environ.items()
+            if name.startswith(_VARIABLE)
+        }
+        flags = [flag for flag in self.params if isinstance(flag, click.Option)]
+        take_values = {name for flag in flags if not flag.is_flag for name in flag.opts}
+        others, words = [], iter(args)
+        for word in words:
+            if match := _FLAG.fullmatch(word):
+                value = next(words, None) if match[2] is None else match[2]
+                if value is None:
+                    raise click.UsageError(f"Option {word!r} requires an argument.", ctx)
+                found[f"x_{match[1].replace('-', '_')}"] = value
+            elif word == "--":
+                others += [word, *words]
+            else:
+                following = next(words, None) if word in take_values else None
+                others += [word] if following is None else [word, following]
+        rest = super().parse_args(ctx, others)
+        ctx.params["step_options"] = found
+        return rest

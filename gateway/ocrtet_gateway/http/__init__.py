@@ -1,0 +1,1 @@
+"""HTTP: the server and its routes, keys, uploads and errors."""

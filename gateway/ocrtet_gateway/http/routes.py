@@ -1,0 +1,85 @@
+"""The routes of the contract."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import Response, StreamingResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from ocrtet_client import Classification, Document, InvalidOptions, Page, Unavailable
+from ocrtet_client.formats import FORMATS
+from ocrtet_client.triton import classification_of
+from ocrtet_gateway.context import RequestContext
+from ocrtet_gateway.formats import writers
+from ocrtet_gateway.http.openapi import describe
+from ocrtet_gateway.http.problems import as_ocr_error
+from ocrtet_gateway.http.query import OcrQuery, single_values
+from ocrtet_gateway.service import Service
+
+router = APIRouter()
+_MEDIA_TYPES = [format.media_type for format in FORMATS.values()]
+
+
+@router.post("/ocr", response_model=Document, **describe(OcrQuery, _MEDIA_TYPES))
+async def ocr(request: Request) -> Response:
+    """Read an image, a PDF or a multi-page TIFF, sent as the form field `file` or as the body."""
+    service: Service = request.app.state.service
+    query = OcrQuery.parse(single_values(request.query_params))
+    job = await service.open(await service.uploads.file(request), query, request.state.context)
+    media_type = FORMATS[query.format].media_type
+    if query.format != "ndjson":
+        async with aclosing(service.pages(job)) as pages:
+            return Response(await writers.write(pages, job, service), media_type=media_type)
+    pages = service.pages(job)
+    first = await anext(pages)  # until a page is read, a failure can still have its own status
+    return StreamingResponse(_rows(first, pages, job.context), media_type=media_type)
+
+
+async def _rows(
+    first: Page, rest: AsyncGenerator[Page, None], context: RequestContext
+) -> AsyncGenerator[bytes, None]:
+    async with aclosing(rest):
+        yield writers.json_row(first)
+        try:
+            async for page in rest:
+                yield writers.json_row(page)
+        except Exception as error:
+            yield writers.json_row({"error": as_ocr_error(error, context).problem()})
+
+
+@router.post("/classify", **describe(OcrQuery, only={"pipeline": "classify"}))
+async def classify(request: Request) -> Classification:
+    """An image's likeliest classes. The server must run with `--load classify`."""
+    service: Service = request.app.state.service
+    given = {"pipeline": "classify", **single_values(request.query_params)}
+    if unknown := sorted(given.keys() - {"pipeline"}):
+        raise InvalidOptions(f"Unknown option {unknown[0][:40]!r}; /classify takes only pipeline.")
+    pipeline = OcrQuery.parse(given).pipeline
+    upload = await service.uploads.file(request)
+    return classification_of(await service.classify(upload.data, pipeline, request.state.context))
+
+
+@router.get("/health/live")
+async def live() -> dict[str, Any]:
+    """The gateway is running."""
+    return {"status": "live"}
+
+
+@router.get("/health/ready")
+async def ready(request: Request) -> dict[str, Any]:
+    """A Triton has read a real page, and has been up ever since."""
+    if not request.app.state.service.pool.ready:
+        raise Unavailable("The OCR engine is starting or restarting; ask again in a few seconds.")
+    return {"status": "ready"}
+
+
+@router.get("/metrics", response_class=Response)
+async def metrics(request: Request) -> Response:
+    """The gateway's metrics, for Prometheus."""
+    return Response(
+        generate_latest(request.app.state.metrics.registry), media_type=CONTENT_TYPE_LATEST
+    )

@@ -1,0 +1,102 @@
+"""The gateway on a socket."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import ipaddress
+import logging
+import socket
+import ssl
+from collections.abc import Iterator
+from pathlib import Path
+
+import uvicorn
+
+from ocrtet_client import SetupError
+from ocrtet_gateway.config import GatewayConfig
+from ocrtet_gateway.http.app import create_app
+from ocrtet_gateway.http.keys import Keys
+from ocrtet_gateway.service import Service
+from ocrtet_gateway.triton.pool import TritonPool
+
+log = logging.getLogger("ocrtet.gateway")
+
+_DRAIN_SECONDS = 60
+
+
+class Gateway:
+    """Claims its port and checks its settings at once, so that a mistake shows before any wait."""
+
+    def __init__(self, config: GatewayConfig) -> None:
+        self._config = config
+        self._keys = Keys.of(config)
+        check_certificate(config.tls_cert, config.tls_key, "--tls")
+        self._socket = claim_port(config.host, config.port, "--port")
+        address, port = self._socket.getsockname()[:2]
+        if not self._keys and not ipaddress.ip_address(address).is_loopback:
+            log.warning(
+                "Listening on %s with no --api-key: anyone who can reach it may use it.", address
+            )
+        host = f"[{config.host}]" if ":" in config.host else config.host
+        self.url = f"{'https' if config.tls_cert else 'http'}://{host}:{port}"
+
+    async def serve(self, pool: TritonPool, stop: asyncio.Event) -> None:
+        """Answer until `stop` is set, then finish the requests that have begun."""
+        server = _Server(
+            uvicorn.Config(
+                create_app(Service(self._config, pool), self._keys),
+                ssl_certfile=self._config.tls_cert,
+                ssl_keyfile=self._config.tls_key,
+                lifespan="off",
+                ws="none",
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                timeout_keep_alive=75,  # longer than a proxy's usual 60, so that the proxy hangs up
+                timeout_graceful_shutdown=_DRAIN_SECONDS,
+            )
+        )
+        stopping = asyncio.create_task(stop.wait())
+        stopping.add_done_callback(lambda _: setattr(server, "should_exit", True))
+        try:
+            async with pool.running():
+                await server.serve([self._socket])
+        finally:
+            stopping.cancel()
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the launcher's, which has Triton to stop as well."""
+        yield
+
+
+def claim_port(host: str, port: int, flag: str) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        claimed = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (while")[0]
+        raise SetupError(
+            f"Cannot listen on {host}:{port}: {cause}. Stop what uses that port, "
+            f"or choose another with {flag}."
+        ) from None
+    # Accepted connections inherit this; without it a reply's body waits 40 ms behind its headers.
+    claimed.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return claimed
+
+
+def check_certificate(certificate: Path | None, key: Path | None, flag: str) -> None:
+    if not (certificate or key):
+        return
+    if not (certificate and key):
+        raise SetupError(f"{flag}-cert and {flag}-key go together; give both.")
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise SetupError(
+            f"Cannot use {certificate} with {key} ({error.strerror}); "
+            "give a PEM certificate and its unencrypted key."
+        ) from None

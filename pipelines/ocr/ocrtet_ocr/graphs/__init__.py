@@ -1,1 +1,0 @@
-"""PP-OCR's published graphs, rewritten once for serving. Steps never import this package."""

@@ -1,0 +1,52 @@
+"""A line's words, with boxes from its characters' spans."""
+
+from __future__ import annotations
+
+from statistics import fmean
+
+import numpy as np
+
+from ocrtet import Array
+from ocrtet_client import Box, Word
+from ocrtet_ocr.geometry import section, turned
+from ocrtet_ocr.language.scripts import WORD
+from ocrtet_ocr.lines import RecognizedLine
+
+
+def split_words(line: RecognizedLine, width: int, height: int) -> list[Word]:
+    matches = list(WORD.finditer(line.text))
+    if not matches:
+        return []
+    count = len(line.text)
+    spans, confidences = line.spans, line.confidences
+    # A user's step may have rewritten the text and left the rest as it was.
+    if len(spans) != count:
+        spans = [(index / count, (index + 1) / count) for index in range(count)]
+    if len(confidences) != count:
+        confidences = [line.confidence] * count
+    ends = np.array([(spans[m.start()][0], spans[m.end() - 1][1]) for m in matches])[..., None]
+    quad = reading_quad(line)
+    tops, bottoms = quad[0] + ends * (quad[1] - quad[0]), quad[3] + ends * (quad[2] - quad[3])
+    quads = np.concatenate([tops, bottoms[:, ::-1]], axis=1)
+    boxes = whole_pixels(np.roll(quads, int(line.vertical), axis=1), width, height)
+    return [
+        Word(text=m[0], confidence=round(fmean(confidences[m.start() : m.end()]), 4), box=box)
+        for m, box in zip(matches, boxes, strict=True)
+    ]
+
+
+def reading_quad(line: RecognizedLine) -> Array:
+    """The line's quad, starting so that its first edge runs the way that it is read."""
+    return turned(np.array(line.quad), int(line.vertical))
+
+
+def inked_quad(line: RecognizedLine) -> Array:
+    """`reading_quad` from its first character to its last. The detector's may overhang a gutter."""
+    start, end = (line.spans[0][0], line.spans[-1][1]) if line.spans else (0.0, 1.0)
+    return section(reading_quad(line), start, end)
+
+
+def whole_pixels(quads: Array, width: int, height: int) -> list[Box]:
+    """Quads [N, 4, 2] as boxes whose every corner is a pixel of the image."""
+    boxes: list[Box] = np.clip(quads.round(), 0, (width - 1, height - 1)).astype(int).tolist()
+    return boxes

@@ -1,0 +1,1 @@
+"""What is known of each model, and how its published graphs are rewritten for serving."""

@@ -1,0 +1,61 @@
+"""Write each network's prepared files. These run in a process of their own, and never in a step."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import onnx
+import yaml
+
+from ocrtet.building import load_graph, save_graph
+from ocrtet.manifest import Entry
+from ocrtet_client import SetupError
+from ocrtet_ocr.networks.gears import DETECTOR_GEARS, recognizer_gears
+from ocrtet_ocr.networks.profiles import LINE_HEIGHT
+from ocrtet_ocr.networks.recipes import prepare_detector, prepare_recognizer
+from ocrtet_ocr.networks.sources import OcrSource
+
+
+def detector(source: OcrSource, folder: Path) -> Entry:
+    graph = prepare_detector(load_graph(source.path), source.normalization)
+    return save_graph(graph, folder, Entry(file="detector.onnx", gears=DETECTOR_GEARS))
+
+
+def recognizer(source: OcrSource, folder: Path) -> Entry:
+    model = load_graph(source.path)
+    alphabet = _alphabet(source, model)
+    entry = Entry(
+        file="recognizer.onnx",
+        gears=recognizer_gears(source.profile),
+        npu_gears=recognizer_gears(source.profile, npu=True),
+        labels=alphabet,
+        profile=source.profile.model_dump(),
+    )
+    return save_graph(prepare_recognizer(model, source.normalization, alphabet), folder, entry)
+
+
+def paddlex_recognizer(source: OcrSource, folder: Path) -> Entry:
+    """The published graph, with the `inference.yml` that PaddleX needs to run it."""
+    model = load_graph(source.path)
+    operations = [
+        {"DecodeImage": {"img_mode": "BGR", "channel_first": False}},
+        {"RecResizeImg": {"image_shape": [3, LINE_HEIGHT, 320]}},
+    ]
+    config = {
+        "Global": {"model_name": "PP-OCRv4_mobile_rec"},
+        "PreProcess": {"transform_ops": operations},
+        "PostProcess": {"name": "CTCLabelDecode", "character_dict": _alphabet(source, model)},
+    }
+    (folder / "paddlex").mkdir()
+    (folder / "paddlex/inference.yml").write_text(yaml.safe_dump(config), "ascii")
+    entry = Entry(file="paddlex/inference.onnx", gears=[(1, 3, LINE_HEIGHT, 320)])
+    return save_graph(model, folder, entry)
+
+
+def _alphabet(source: OcrSource, model: onnx.ModelProto) -> list[str]:
+    if source.alphabet:
+        return list(source.alphabet)
+    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    if "character" not in metadata:
+        raise SetupError("it carries no alphabet; put it in a folder with its inference.yml")
+    return str(metadata["character"]).replace("\r\n", "\n").removesuffix("\n").split("\n")

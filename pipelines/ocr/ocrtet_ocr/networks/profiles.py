@@ -1,0 +1,67 @@
+"""A recogniser's traits, as data. The pipeline asks the profile, and never the model's name."""
+
+from __future__ import annotations
+
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError
+
+from ocrtet.manifest import Entry
+from ocrtet_client import SetupError
+
+LINE_HEIGHT = 48
+"""The height in pixels at which every PP-OCR recogniser since v4 reads a line."""
+
+
+class Profile(BaseModel):
+    """The defaults are cautious, for a model that we know nothing of."""
+
+    model_config = ConfigDict(frozen=True)
+
+    heights: tuple[PositiveInt, ...] = (LINE_HEIGHT,)
+    """The line heights at which it reads clear print well. A lower one is faster."""
+    widths: tuple[PositiveInt, ...] = (56, 96, 136, 184, 240, 312, 400, 512, 656, 840, 1080)
+    """The input widths that it is compiled for."""
+    letter_width: PositiveFloat = 16
+    """The input pixels that it needs for a Latin letter. With fewer, CTC drops letters."""
+    ideograph_width: PositiveFloat = 26
+    """The same for a CJK character."""
+    scripts: tuple[str, ...] = ()
+    """What it reads, as ISO 15924 codes. Empty where that is not known."""
+    infer_spaces: bool = True
+    """A workaround: it omits spaces, so take them from weak hints and from gaps in the ink."""
+    soften_edges: bool = True
+    """A workaround: it sees extra letters in hard-edged strokes, so blur them a little."""
+
+
+V4 = Profile(scripts=("Hans", "Latn"))
+V6 = Profile(heights=(LINE_HEIGHT, 32), scripts=("Hans", "Hant", "Jpan", "Latn"))
+V6_TINY = V6.model_copy(update={"scripts": ("Hans", "Latn")})
+
+# By catalogue name, and by `Global.model_name` in PaddlePaddle's exports.
+_KNOWN = {
+    "ppocr-v4": V4,
+    "ppocr-v4-server": V4,
+    "ppocr-v6-tiny": V6_TINY,
+    "ppocr-v6-small": V6,
+    "ppocr-v6-medium": V6,
+    "PP-OCRv4_mobile_rec": V4,
+    "PP-OCRv4_server_rec": V4,
+    "PP-OCRv6_tiny_rec": V6_TINY,
+    "PP-OCRv6_small_rec": V6,
+    "PP-OCRv6_medium_rec": V6,
+}
+
+
+def profile_named(model: str) -> Profile:
+    return _KNOWN.get(model, Profile())
+
+
+def profile_of(entry: Entry) -> Profile:
+    """The manifest's own. Folders that were converted before profiles existed go by their name."""
+    try:
+        return Profile.model_validate(profile_named(entry.model).model_dump() | entry.profile)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise SetupError(
+            f"The manifest's profile has a wrong {fault['loc'][0]} ({fault['msg']}); "
+            "correct it, or remove it for the default."
+        ) from None

@@ -1,0 +1,75 @@
+"""Read the detected lines of pages, each in the direction in which it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ocrtet import Array
+from ocrtet_client import Options
+from ocrtet_client.results import Angle
+from ocrtet_ocr.geometry import turned
+from ocrtet_ocr.lines import Recognized, RecognizedLine
+from ocrtet_ocr.recognize import orientation, rereading, sample, sideways, vertical, word_list
+from ocrtet_ocr.recognize.draft import Draft, Line, Read
+from ocrtet_ocr.recognize.pooling import run_pooled
+from ocrtet_ocr.recognize.reader import Reader
+
+__all__ = ["PASSES", "DetectedPage", "Reader", "recognize_lines"]
+
+PASSES: list[Callable[[Draft, Read], Draft]] = [
+    sample.choose_height,
+    sample.choose_turn_and_width,
+    orientation.read_every_line,
+    # Before any other direction is tried, so that upright text has had its best chance.
+    rereading.reread_doubtful,
+    orientation.try_other_turns,
+    sideways.join_fragments,
+    rereading.leave_out_unsure,
+    vertical.find_vertical_writing,
+    word_list.settle_doubtful_letters,
+]
+"""What is done to a page, in order."""
+
+_ANGLES: tuple[Angle, ...] = (0, 90, 180, 270)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DetectedPage:
+    pixels: Array
+    quads: Array
+    options: Options
+
+
+def recognize_lines(pages: Sequence[DetectedPage], reader: Reader) -> list[Recognized]:
+    """The pages share the network's batches, and each reads as it would alone."""
+    return run_pooled([partial(_recognize, page, reader) for page in pages], reader.read)
+
+
+def _recognize(page: DetectedPage, reader: Reader, read: Read) -> Recognized:
+    draft = Draft(page.pixels, page.options, reader.profile, [Line(quad) for quad in page.quads])
+    if page.options.mode != "detect" and draft.lines:
+        for improve in PASSES:
+            draft = improve(draft, read)
+    lines = list(map(_finished, draft.lines))
+    return Recognized(angle=_angle(draft.lines), lines=lines, model=reader.model)
+
+
+def _angle(lines: Sequence[Line]) -> Angle:
+    votes = [0.0] * 4
+    for line in lines:
+        votes[(line.turn - line.vertical) % 4] += line.reading.evidence
+    return _ANGLES[votes.index(max(votes))]
+
+
+def _finished(line: Line) -> RecognizedLine:
+    characters = line.reading.characters
+    return RecognizedLine(
+        quad=turned(line.quad, line.turn - line.vertical).astype(float).round(2).tolist(),
+        text=line.reading.text,
+        confidence=round(line.reading.confidence, 4),
+        spans=[(round(c.start, 5), round(c.end, 5)) for c in characters],
+        confidences=[round(c.confidence, 4) for c in characters],
+        vertical=line.vertical,
+    )

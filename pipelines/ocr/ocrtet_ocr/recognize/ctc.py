@@ -1,0 +1,63 @@
+"""The recogniser's columns to characters, each with its place along the line."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from statistics import median
+
+import numpy as np
+
+from ocrtet import Array
+from ocrtet_ocr.language.scripts import is_cjk
+from ocrtet_ocr.readings import BLANK, Character, Peak, Reading
+from ocrtet_ocr.recognize.spaces import find_spaces
+
+
+def decode(
+    columns: Array, alphabet: Sequence[str], length: float, height: float, infer_spaces: bool = True
+) -> Reading:
+    """Greedy CTC. `length` and `height` are the line's, measured in columns.
+
+    Class 0 is the blank, then comes the alphabet, and the last class is the space.
+    """
+    peaks = _peaks(columns, alphabet)
+    if not peaks:
+        return Reading((), columns, length)
+    spaced = find_spaces(peaks, columns, height, infer_spaces)
+    spans = np.clip(_spans(peaks, spaced, height) / length, 0, 1).tolist()
+    characters: list[Character] = []
+    for peak, after_space, (start, end) in zip(peaks, [False, *spaced], spans, strict=True):
+        if after_space:
+            characters.append(Character(" ", 1.0, characters[-1].end, start))
+        characters += [Character(letter, peak.confidence, start, end) for letter in peak.text]
+    return Reading(characters, columns, length)
+
+
+def _peaks(columns: Array, alphabet: Sequence[str]) -> list[Peak]:
+    best = columns["best"]
+    firsts = np.flatnonzero(np.diff(best, prepend=-1))
+    lasts = np.append(firsts[1:], len(best)) - 1
+    confidences = np.maximum.reduceat(columns["confidence"], firsts)
+    runs = zip(*(a.tolist() for a in (best[firsts], confidences, firsts, lasts)), strict=True)
+    return [
+        Peak(alphabet[label - 1], min(confidence, 1.0), first, last)
+        for label, confidence, first, last in runs
+        if BLANK < label <= len(alphabet) and not alphabet[label - 1].isspace()
+    ]
+
+
+def _spans(peaks: list[Peak], spaced: list[bool], height: float) -> Array:
+    """A character reaches half a pitch from its peak, and never past halfway to a neighbour."""
+    centres = np.array([peak.centre for peak in peaks])
+    wide = np.array([is_cjk(peak.text) for peak in peaks])
+    steps, joined = np.diff(centres), ~np.array(spaced, bool)
+
+    def pitch(among: Array, usual: float) -> float:
+        seen = steps[joined & among[1:] & among[:-1]].tolist()
+        return min(median(seen), 1.5 * usual) if seen else usual
+
+    reach = np.where(wide, 0.5 * pitch(wide, 0.8 * height), 0.65 * pitch(~wide, 0.45 * height))
+    middles = (centres[1:] + centres[:-1]) / 2
+    starts = np.maximum(centres - reach, np.append(-np.inf, middles))
+    ends = np.minimum(centres + reach, np.append(middles, np.inf))
+    return np.stack([starts, ends], axis=1)

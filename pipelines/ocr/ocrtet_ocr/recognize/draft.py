@@ -1,0 +1,80 @@
+"""A page part way through recognition. Each pass takes a draft and returns a better one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ocrtet import Array
+from ocrtet_client import Options
+from ocrtet_ocr.effort import EFFORTS, Effort
+from ocrtet_ocr.geometry import aspects, turned
+from ocrtet_ocr.networks.profiles import LINE_HEIGHT, Profile
+from ocrtet_ocr.readings import Reading
+from ocrtet_ocr.recognize.reader import Strip
+
+Read = Callable[[Sequence[Strip]], list[Reading]]
+"""Runs the recogniser, and gives one reading for each strip."""
+
+_FIRST_WIDTH_SCALE = 0.85  # until a sample has shown how wide the page's type is
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Line:
+    quad: Array
+    """As it was detected."""
+    turn: int = 0
+    """Quarter turns clockwise from the quad to the direction of reading: 1 runs down the page."""
+    vertical: bool = False
+    readings: Mapping[int, Reading] = field(default_factory=dict)
+    """The best reading so far in each direction that was tried, by turn."""
+
+    @property
+    def aspect(self) -> float:
+        return float(aspects(self.quad))
+
+    @property
+    def reading(self) -> Reading:
+        return self.readings.get(self.turn, Reading())
+
+    def with_reading(self, reading: Reading, turn: int | None = None) -> Line:
+        turn = self.turn if turn is None else turn
+        return replace(self, readings={**self.readings, turn: reading})
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Draft:
+    pixels: Array
+    options: Options
+    profile: Profile
+    lines: Sequence[Line]
+    left_out: Sequence[Line] = ()
+    """Lines that were read too unsurely to be returned."""
+    turn: int = 0
+    """The direction in which most of the page runs."""
+    height: int = LINE_HEIGHT
+    """With `width_scale`, the size at which lines are first read."""
+    width_scale: float = _FIRST_WIDTH_SCALE
+
+    @property
+    def effort(self) -> Effort:
+        return EFFORTS[self.options.quality]
+
+    def with_lines(self, changed: Mapping[int, Line]) -> Draft:
+        """With the lines at these indices replaced."""
+        return replace(self, lines=[changed.get(n, line) for n, line in enumerate(self.lines)])
+
+    def strip(
+        self, line: Line, turn: int, width_scale: float = 1, height: int = LINE_HEIGHT
+    ) -> Strip:
+        quad = turned(line.quad, turn)
+        return Strip(self.pixels, quad, width_scale, self.options.characters, height)
+
+    def read_turns(self, wanted: Sequence[tuple[int, int]], read: Read) -> Draft:
+        """With each line index read at its turn, unless it has been already."""
+        new = [(index, turn) for index, turn in wanted if turn not in self.lines[index].readings]
+        strips = [self.strip(self.lines[n], turn, self.width_scale, self.height) for n, turn in new]
+        lines = list(self.lines)
+        for (index, turn), reading in zip(new, read(strips), strict=True):
+            lines[index] = lines[index].with_reading(reading, turn)
+        return replace(self, lines=lines)

@@ -1,0 +1,147 @@
+"""Read strips of text from any number of pages, pooled into the recogniser's batches."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ocrtet import Array, Network, StepContext, open_named_network, run_in_gears
+from ocrtet.network import batch_gears
+from ocrtet_ocr.geometry import heights, lengths, rectangle, section
+from ocrtet_ocr.networks.gears import COLUMN_WIDTH
+from ocrtet_ocr.networks.profiles import LINE_HEIGHT, Profile, profile_of
+from ocrtet_ocr.readings import COLUMN, Reading
+from ocrtet_ocr.recognize.crops import crop_line, paper_gaps
+from ocrtet_ocr.recognize.ctc import decode
+from ocrtet_ocr.recognize.windows import Window, join_windows, plan_windows
+
+_FULL = 0.75  # a batch any emptier is split into smaller ones, if there are such gears
+_PADDING = 128  # zero after normalisation, as in training
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """A part of an image to be read as one line."""
+
+    image: Array
+    quad: Array
+    width_scale: float = 1.0
+    characters: str | None = None
+    height: int = LINE_HEIGHT
+
+    @cached_property
+    def natural_width(self) -> int:
+        """Its width at the recogniser's full height."""
+        aspect = float(lengths(self.quad)) / max(1.0, float(heights(self.quad)))
+        return max(1, round(LINE_HEIGHT * aspect))
+
+
+@dataclass(slots=True)
+class _Piece:
+    strip: Strip
+    window: Window
+    line_width: int
+    columns: Array
+
+
+class Reader:
+    """A recogniser with its alphabet and profile. `model` names it in the results."""
+
+    def __init__(
+        self,
+        recognizer: Network,
+        alphabet: Sequence[str],
+        threads: int = 1,
+        profile: Profile | None = None,
+        model: str = "",
+    ) -> None:
+        self.model = model
+        self.heights = {gear[1] for gear in recognizer.gears}
+        # A compiled network takes only the heights that it was compiled for.
+        self.profile = (profile or Profile()).model_copy(update={"heights": tuple(self.heights)})
+        self._recognizer = recognizer
+        self._alphabet = alphabet
+        self._widths = sorted({gear[2] for gear in recognizer.gears})
+        self._pool = ThreadPoolExecutor(threads)
+        self._mask = lru_cache(maxsize=16)(self._make_mask)
+
+    @classmethod
+    def open(cls, context: StepContext | None = None) -> Reader:
+        """The recogniser that a step's config names, or else that of the catalogue's model."""
+        context = context or StepContext()
+        name, threads = context.parameters.get("network", "recognizer"), context.placement.threads
+        recognizer, entry = open_named_network(context, streams=threads, name=name)
+        return cls(recognizer, entry.labels, threads, profile_of(entry), entry.model)
+
+    def read(self, strips: Sequence[Strip]) -> list[Reading]:
+        lines = {strip: self._pieces(strip) for strip in strips}
+        unread = {strip: len(line) for strip, line in lines.items()}
+        batches = list(self._batches([piece for line in lines.values() for piece in line]))
+        readings = {}
+        # Each line is decoded while the network is busy with the next ones.
+        for batch, _ in zip(batches, self._pool.map(self._run, batches), strict=True):
+            for piece in batch:
+                unread[piece.strip] -= 1
+                if not unread[piece.strip]:
+                    readings[piece.strip] = self._decode(lines[piece.strip])
+        return [readings[strip] for strip in strips]
+
+    def drawn_width(self, strip: Strip) -> int:
+        """How many pixels wide the network gets it, which depends on the gears."""
+        return self._pieces(strip)[0].line_width
+
+    def warm_up(self) -> None:
+        image = np.zeros((LINE_HEIGHT, self._widths[0], 3), np.uint8)
+        self.read([Strip(image, rectangle(0, 0, self._widths[0], LINE_HEIGHT))])
+
+    def close(self) -> None:
+        self._pool.shutdown()
+        self._recognizer.close()
+
+    def _pieces(self, strip: Strip) -> list[_Piece]:
+        windows = plan_windows(strip.natural_width, strip.width_scale, self._widths)
+        width = windows[-1].start + windows[-1].width
+        return [_Piece(strip, w, width, np.empty(w.gear // COLUMN_WIDTH, COLUMN)) for w in windows]
+
+    def _batches(self, pieces: list[_Piece]) -> Iterator[list[_Piece]]:
+        by_gear = defaultdict(list)
+        for piece in pieces:
+            by_gear[piece.window.gear, piece.strip.height].append(piece)
+        # The slowest first, so that the threads end together.
+        for (width, height), alike in sorted(by_gear.items(), reverse=True):
+            sizes, start = batch_gears(self._recognizer, (height, width, 3)), 0
+            while start < len(alike):
+                size = max((n for n in sizes if _FULL * n <= len(alike) - start), default=sizes[0])
+                yield alike[start : start + size]
+                start += size
+
+    def _run(self, batch: list[_Piece]) -> None:
+        height = batch[0].strip.height
+        pixels = np.full((len(batch), height, batch[0].window.gear, 3), _PADDING, np.uint8)
+        for row, piece in zip(pixels, batch, strict=True):
+            start, width = piece.window.start, piece.window.width
+            ends = start / piece.line_width, (start + width) / piece.line_width
+            image, quad = piece.strip.image, section(piece.strip.quad, *ends)
+            row[:, :width] = crop_line(image, quad, width, height, self.profile.soften_edges)
+        masks = np.stack([self._mask(piece.strip.characters) for piece in batch])
+        best, confidence, latin = run_in_gears(self._recognizer, pixels, masks)
+        for index, piece in enumerate(batch):
+            piece.columns["best"] = best[index]
+            piece.columns["confidence"] = confidence[index]
+            piece.columns["latin"] = latin[index]
+            piece.columns["gap"] = paper_gaps(pixels[index])
+
+    def _decode(self, line: list[_Piece]) -> Reading:
+        columns = join_windows([p.window for p in line], [p.columns for p in line])
+        length = line[0].line_width / COLUMN_WIDTH
+        height = length * LINE_HEIGHT / line[0].strip.natural_width
+        return decode(columns, self._alphabet, length, height, self.profile.infer_spaces)
+
+    def _make_mask(self, characters: str | None) -> Array:
+        allowed = set(self._alphabet if characters is None else characters)
+        return np.array([True, *(letter in allowed for letter in self._alphabet), True], np.uint8)

@@ -1,0 +1,1 @@
+"""Weights, conversion for Ascend, model repositories, and starting, watching and healing Triton."""

@@ -1,0 +1,89 @@
+"""Prepared graphs to a folder for an NPU: OM files, or models for the npu_ge backend."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from ocrtet.files import sha256_of, write_atomically
+from ocrtet.gear_modes import mode_for
+from ocrtet.manifest import FILE_NAME, Entry, Manifest
+from ocrtet_client import SetupError
+from ocrtet_server.ascend import ge
+from ocrtet_server.ascend.atc import atc_command, compile_om, find_soc
+from ocrtet_server.config import WeightsConfig
+from ocrtet_server.repository.signatures import load_onnx, onnx_signature
+from ocrtet_server.weights.prepare import prepared
+
+log = logging.getLogger("ocrtet")
+
+
+def convert_to_om(
+    names: Sequence[str],
+    weights: WeightsConfig,
+    out: Path,
+    soc: str | None,
+    precision: str,
+    dry_run: bool,
+) -> None:
+    soc, manifest = soc or find_soc(), _manifest_of(out)
+    for number, name in enumerate(names, 1):
+        graph, entry = _for_npu(name, weights)
+        command = atc_command(onnx_signature(load_onnx(graph)).inputs, entry.gears, soc, precision)
+        if dry_run:
+            print(f"# {name}, with {graph} as model.onnx\n{shlex.join(command)}")
+            continue
+        target = (out / entry.file).with_suffix(".om")
+        facts = repr([sha256_of(graph), entry.labels, command])
+        entry.recipe, entry.soc = hashlib.sha256(facts.encode()).hexdigest(), soc
+        label, former = f"[{number}/{len(names)}] {name}", manifest.networks.get(name)
+        if former and former.recipe == entry.recipe and target.exists():
+            log.info("%s is already built.", label)
+            continue
+        log.info("%s: compiling %d gears for %s.", label, len(entry.gears), soc)
+        compile_om(command, graph, target, label)
+        # The graph stays beside its OM file, as the reference that `ocrtet doctor` compares with.
+        for file in (graph, *graph.parent.glob("*.yml")):
+            write_atomically(target.with_name(file.name), file.read_bytes())
+        entry.om_mode = mode_for(entry.gears)
+        entry.file = str(target.relative_to(out))
+        manifest.networks[name] = entry
+        manifest.write(out)
+    if not dry_run:
+        log.info("Done. Next: ocrtet doctor --weights-dir %s", shlex.quote(str(out)))
+
+
+def convert_to_ge(
+    names: Sequence[str], weights: WeightsConfig, out: Path, devices: str, precision: str
+) -> None:
+    """The backend compiles as it loads, so this only writes graphs and configs."""
+    manifest = _manifest_of(out)
+    if any(entry.soc for entry in manifest.networks.values()) or "paddlex_recognizer" in names:
+        raise SetupError("npu_ge needs an --out without OM files, and has no paddlex_recognizer.")
+    for name in names:
+        graph, entry = _for_npu(name, weights)
+        folder = out / "repository" / f"{name}_ge"
+        shutil.rmtree(folder, ignore_errors=True)
+        settings = {"device_ids": devices, ge.PRECISION: precision}
+        ge.write_model(folder, graph, onnx_signature(load_onnx(graph)), 0, entry.gears, settings)
+        write_atomically(out / entry.file, graph.read_bytes())
+        manifest.networks[name] = entry
+    manifest.write(out)
+    log.info("Done. Serve it with --runtime triton --weights-dir %s", shlex.quote(str(out)))
+
+
+def _for_npu(name: str, weights: WeightsConfig) -> tuple[Path, Entry]:
+    folder = prepared(name, weights)
+    entry = Manifest.read(folder).networks[name]
+    entry.gears, entry.npu_gears = entry.npu_gears or entry.gears, []
+    if not entry.gears:
+        raise SetupError(f"An NPU needs static shapes; register the network {name} with gears.")
+    return folder / entry.file, entry
+
+
+def _manifest_of(out: Path) -> Manifest:
+    return Manifest.read(out) if (out / FILE_NAME).exists() else Manifest()

@@ -1,0 +1,118 @@
+"""The engine's settings. Each field is a flag, and an `OCRTET_*` variable."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_origin
+
+from platformdirs import user_cache_path
+from pydantic import BaseModel, DirectoryPath, Field, FilePath, ValidationError
+
+from ocrtet_client import SetupError
+from ocrtet_client.limits import MAX_LINES
+from ocrtet_gateway.config import Limits
+
+_Config = TypeVar("_Config", bound=BaseModel)
+
+
+class WeightsConfig(BaseModel):
+    model: str = Field(default="ppocr-v4", description="The OCR weights; see `ocrtet models`.")
+    weights_dir: DirectoryPath | None = Field(
+        default=None, description="A folder of weights, or the output of `ocrtet convert`."
+    )
+    cache_dir: Path | None = Field(
+        default=None, description="For downloads and prepared graphs; by default ~/.cache/ocrtet."
+    )
+
+    @property
+    def cache(self) -> Path:
+        return (self.cache_dir or user_cache_path("ocrtet")).absolute()
+
+
+class RuntimeConfig(WeightsConfig):
+    runtime: Literal["auto", "openvino", "onnxruntime", "om", "torch", "triton"] = Field(
+        default="auto", description="What runs the networks: om on an NPU, else the fastest."
+    )
+    devices: str | None = Field(
+        default=None, pattern=r"^ *\d+( *, *\d+)* *$", description="The NPUs to use, as in 0,1."
+    )
+
+
+class RepositoryConfig(BaseModel):
+    repository: list[DirectoryPath] = Field(
+        default=[], description="Your models, laid over the built-in ones by name."
+    )
+    load: list[str] = Field(default=[], description="An extra model to load, such as classify.")
+    triton_binary: FilePath | None = Field(
+        default=None, description="Another tritonserver, with the backends beside it."
+    )
+
+
+class EngineConfig(Limits, RepositoryConfig, RuntimeConfig):
+    instances_per_device: int = Field(default=2, gt=0, description="Of each network, on each NPU.")
+    torch_on_cpu: bool = Field(default=False, description="Run torch_npu's models on the CPU.")
+    image_folder: DirectoryPath | None = Field(
+        default=None, description="The one folder whose files ocr_npu's callers may name."
+    )
+    max_lines: int = Field(default=MAX_LINES, gt=0, description="The most lines on a page.")
+    step_timeout: float = Field(
+        default=60, gt=0, description="Seconds without progress after which a step counts as hung."
+    )
+    start_timeout: float = Field(default=600, gt=0, description="Seconds for Triton to load.")
+    triton_arg: list[str] = Field(default=[], description="An argument to pass to tritonserver.")
+
+
+class TritonPorts(BaseModel):
+    triton_host: str = Field(default="127.0.0.1", description="Triton's address. It has no keys.")
+    triton_grpc_port: int = Field(default=8001, ge=0, le=65535, description="0 takes a free one.")
+    triton_http_port: int = Field(default=8000, ge=0, le=65535, description="0 takes a free one.")
+    triton_metrics_port: int = Field(
+        default=8002, ge=0, le=65535, description="0 takes a free one."
+    )
+    triton_admin_key: str | None = Field(
+        default=None,
+        pattern=r"^[A-Za-z0-9._~+/-]+$",
+        repr=False,
+        description="Opens Triton's control APIs to the operator; by default nobody knows it.",
+    )
+
+
+class TritonTls(BaseModel):
+    """For `serve`, Triton's side of gRPC. For `gateway`, the caller's side."""
+
+    triton_tls_cert: FilePath | None = Field(default=None, description="Our certificate for gRPC.")
+    triton_tls_key: FilePath | None = Field(default=None, description="Its private key.")
+    triton_tls_ca: FilePath | None = Field(
+        default=None, description="Who signs the other side's; for serve, this makes TLS mutual."
+    )
+
+
+def from_environment(kind: type[_Config], **given: Any) -> _Config:
+    """Settings from keywords and `OCRTET_*` variables, where there is no command line."""
+    for name in given.keys() - kind.model_fields.keys():
+        raise SetupError(f"Unknown setting {name!r}; choose from {', '.join(kind.model_fields)}.")
+    for name, field in kind.model_fields.items():
+        text, repeats = (
+            os.environ.get(f"OCRTET_{name.upper()}"),
+            get_origin(field.annotation) is list,
+        )
+        if text and name not in given:
+            given[name] = split_variable(name, text) if repeats else text
+        elif repeats and isinstance(given.get(name), (str, os.PathLike)):
+            given[name] = [given[name]]
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise SetupError(f"{fault['loc'][0]}={fault['input']}: {fault['msg']}.") from None
+
+
+def split_variable(name: str, text: str) -> list[str]:
+    """The values of a flag that repeats: parted by commas, unless they may hold one."""
+    if name == "repository":
+        return text.split(":")
+    if name in ("triton_arg", "inputs", "outputs", "settings"):
+        return shlex.split(text)
+    return text.replace(",", " ").split()

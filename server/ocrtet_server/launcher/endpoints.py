@@ -1,0 +1,99 @@
+"""Where Triton listens, and who may do what there."""
+
+from __future__ import annotations
+
+import ipaddress
+import logging
+import secrets
+import ssl
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from ocrtet_client import SetupError
+from ocrtet_gateway.http.server import check_certificate, claim_port
+from ocrtet_server.config import TritonPorts, TritonTls
+
+log = logging.getLogger("ocrtet")
+
+_CLOSED_APIS = "model-repository,shared-memory,trace,logging"
+_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class Endpoints:
+    def __init__(self, ports: TritonPorts, tls: TritonTls) -> None:
+        check_certificate(tls.triton_tls_cert, tls.triton_tls_key, "--triton-tls")
+        if tls.triton_tls_ca and not tls.triton_tls_cert:
+            raise SetupError("--triton-tls-ca needs --triton-tls-cert and --triton-tls-key too.")
+        self._tls = tls
+        self.admin_key = ports.triton_admin_key or secrets.token_hex(16)
+        # Triton's HTTP has no TLS, and left public it would be a way around gRPC's.
+        plain_host = "127.0.0.1" if tls.triton_tls_cert else ports.triton_host
+        hosts = {"grpc": ports.triton_host, "http": plain_host, "metrics": ports.triton_host}
+        self._bound: dict[str, tuple[str, int]] = {}
+        with ExitStack() as claims:
+            for kind, host in hosts.items():
+                port = getattr(ports, f"triton_{kind}_port")
+                claimed = claims.enter_context(claim_port(host, port, f"--triton-{kind}-port"))
+                self._bound[kind] = claimed.getsockname()[:2]
+        if not tls.triton_tls_ca and not ipaddress.ip_address(self._bound["grpc"][0]).is_loopback:
+            log.warning("Triton listens on %s and knows no keys; keep it private.", hosts["grpc"])
+
+    def address(self, kind: str) -> str:
+        """Where this machine reaches Triton's `grpc`, `http` or `metrics`."""
+        host, port = self._bound[kind]
+        return f"{_bracketed(_LOOPBACK.get(host, host))}:{port}"
+
+    def arguments(self) -> list[str]:
+        arguments = [
+            f"--grpc-restricted-protocol={_CLOSED_APIS}:admin={self.admin_key}",
+            f"--http-restricted-api={_CLOSED_APIS}:admin={self.admin_key}",
+        ]
+        for kind, (host, port) in self._bound.items():
+            host = _bracketed(host) if kind == "grpc" else f"ipv6:{host}" if ":" in host else host
+            arguments += [f"--{kind}-address={host}", f"--{kind}-port={port}"]
+        tls = self._tls
+        if tls.triton_tls_cert and tls.triton_tls_key:
+            arguments += [
+                "--grpc-use-ssl=true",
+                f"--grpc-server-cert={tls.triton_tls_cert.absolute()}",
+                f"--grpc-server-key={tls.triton_tls_key.absolute()}",
+            ]
+        if tls.triton_tls_ca:
+            arguments += [
+                "--grpc-use-ssl-mutual=true",
+                f"--grpc-root-cert={tls.triton_tls_ca.absolute()}",
+            ]
+        return arguments
+
+    def own_tls(self) -> dict[str, Any] | None:
+        """How we call our own Triton: trusting its certificate, and showing it as ours too."""
+        certificate = self._tls.triton_tls_cert
+        if not certificate:
+            return None
+        settings = caller_tls(self._tls.model_copy(update={"triton_tls_ca": certificate})) or {}
+        return settings | {"server_name": _first_name(certificate)}
+
+
+def caller_tls(tls: TritonTls) -> dict[str, Any] | None:
+    """tritonclient's arguments for calling a Triton with these files."""
+    check_certificate(tls.triton_tls_cert, tls.triton_tls_key, "--triton-tls")
+    files = {
+        "root_certificates": tls.triton_tls_ca,
+        "certificate_chain": tls.triton_tls_cert,
+        "private_key": tls.triton_tls_key,
+    }
+    given = {name: str(path) for name, path in files.items() if path}
+    return {"ssl": True, **given} if given else None
+
+
+def _first_name(certificate: Path) -> str:
+    # The standard library reads a certificate file's names only through this function.
+    fields = ssl._ssl._test_decode_cert(str(certificate))  # type: ignore[attr-defined]
+    names = [name for _, name in fields.get("subjectAltName", ())]
+    names += [value for part in fields["subject"] for key, value in part if key == "commonName"]
+    return str(names[0]).replace("*", "any") if names else "localhost"
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host

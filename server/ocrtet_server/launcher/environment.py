@@ -1,0 +1,93 @@
+"""Make Triton's steps run in this very Python, with these very packages.
+
+The backend starts Python isolated and in ASCII: it ignores PYTHONPATH, which CANN relies on, and
+fails on a non-ASCII path. It does follow the first `python3` on PATH, so we give it a small
+virtual environment whose only content is plain links to our own `sys.path`.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import site
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from ocrtet_server.config import WeightsConfig
+from ocrtet_server.launcher.machine import PYTHON, bundled_triton, libpython
+from ocrtet_server.launcher.run_folder import RunFolder
+
+_DEFAULTS = {
+    # Each step is told its threads; these libraries would each start one a core as well.
+    "OPENBLAS_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    # glibc keeps freed pages in every thread's arena unless told to hand large blocks back.
+    "MALLOC_ARENA_MAX": "2",
+    "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+    "ORT_DISABLE_TELEMETRY": "1",
+}
+
+
+def step_environment(run: RunFolder) -> dict[str, str]:
+    home = run.path / "python"
+    packages = home / sys.platlibdir / f"python{PYTHON}" / "site-packages"
+    packages.mkdir(parents=True)
+    base = run.alias(Path(sys.base_prefix)) if not sys.base_prefix.isascii() else sys.base_prefix
+    (home / "pyvenv.cfg").write_text(f"home = {base}/bin\ninclude-system-site-packages = false\n")
+    (home / "bin").mkdir()
+    (home / "bin/python3").symlink_to(f"{base}/bin/python{PYTHON}")
+    folders = [Path(entry) for entry in sys.path[1:] if Path(entry).is_dir()]
+    lines = [str(run.alias(folder)) for folder in folders] + _import_hooks()
+    shutil.copyfile(Path(__file__).with_name("path_hook.py"), packages / "ocrtet_path_hook.py")
+    (packages / "ocrtet.pth").write_text("\n".join([*lines, "import ocrtet_path_hook\n"]))
+
+    libraries = run.path / "lib"
+    libraries.mkdir()
+    (libraries / libpython().name).symlink_to(libpython())
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if "_KEY" not in name or not name.startswith("OCRTET_")
+    }
+    return {
+        **_DEFAULTS,
+        **inherited,
+        "PATH": _before(home / "bin", os.environ.get("PATH", "") + ":/usr/bin:/bin"),
+        "LD_LIBRARY_PATH": _before(libraries, os.environ.get("LD_LIBRARY_PATH", "")),
+    }
+
+
+def weights_environment(config: WeightsConfig, run: RunFolder) -> dict[str, str]:
+    """Where a step finds the networks that it asks for by name."""
+    with suppress(OSError):  # with a converted folder, a read-only machine needs no cache
+        config.cache.mkdir(parents=True, exist_ok=True)
+    return {
+        "OCRTET_MODEL": config.model,
+        "OCRTET_CACHE_DIR": str(run.alias(config.cache)),
+        "OCRTET_WEIGHTS_DIR": str(run.alias(config.weights_dir)) if config.weights_dir else "",
+    }
+
+
+def backend_directory(run: RunFolder) -> Path:
+    """The wheel keeps a stub for each Python, and Triton wants one beside the backend."""
+    triton, folder = bundled_triton(), run.path / "backends/python"
+    folder.mkdir(parents=True)
+    stub = triton / "python_backend_stubs" / PYTHON / "triton_python_backend_stub"
+    for file in (*(triton / "backends/python").glob("*.*"), stub):
+        (folder / file.name).symlink_to(file)  # a copy could not find its libraries
+    return folder.parent
+
+
+def _import_hooks() -> list[str]:
+    """What .pth files run at start-up, such as the finders of editable installs."""
+    files = [
+        file for folder in site.getsitepackages() for file in sorted(Path(folder).glob("*.pth"))
+    ]
+    lines = [line for file in files for line in file.read_text(errors="replace").splitlines()]
+    return [line for line in lines if line.startswith("import ") and line.isascii()]
+
+
+def _before(folder: Path, others: str) -> str:
+    return ":".join([str(folder), *filter(None, others.split(":"))])

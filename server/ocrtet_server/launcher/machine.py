@@ -1,0 +1,51 @@
+"""What Triton needs of the machine."""
+
+from __future__ import annotations
+
+import importlib.util
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+from ocrtet_client import SetupError
+from ocrtet_server.launcher.run_folder import SHARED_MEMORY
+
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+_WANTED_SHARED_MEMORY = 512 << 20
+
+
+def bundled_triton() -> Path:
+    """The folder in NVIDIA's wheel that holds bin/, backends/ and the stubs."""
+    spec = importlib.util.find_spec("pytriton")
+    if not (spec and spec.origin):
+        raise SetupError(
+            "tritonserver is missing; run: pip install nvidia-pytriton==0.7.0. It needs glibc "
+            "2.35, as in Ubuntu 22.04 or Debian 12; on an older system use docker-compose.yml."
+        )
+    return Path(spec.origin).with_name("tritonserver")
+
+
+def libpython() -> Path:
+    """Looked for by name: conda's sysconfig calls itself static, and has the file all the same."""
+    name = f"libpython{PYTHON}.so.1.0"
+    library = Path(sysconfig.get_config_var("LIBDIR") or "/usr/lib")
+    multiarch = sysconfig.get_config_var("MULTIARCH") or ""
+    for folder in (library, library / multiarch, Path(sys.base_prefix, "lib")):
+        if (folder / name).exists():
+            return folder / name
+    raise SetupError(
+        f"Triton's steps need {name}, which this Python lacks. On Debian or Ubuntu run: "
+        f"apt install libpython{PYTHON}. Otherwise use a Python built with --enable-shared."
+    )
+
+
+def shared_memory_fault() -> str | None:
+    free = shutil.disk_usage(SHARED_MEMORY).free
+    if free >= _WANTED_SHARED_MEMORY:
+        return None
+    return (
+        f"{SHARED_MEMORY} has {free >> 20} MB free, and pages pass through it, so large or "
+        "concurrent ones will fail. Give it 2 GB: --shm-size=2g in Docker, or a memory-backed "
+        "emptyDir in Kubernetes."
+    )

@@ -1,0 +1,101 @@
+"""The run folder's model repository, kept in step with the user's."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import shutil
+from graphlib import TopologicalSorter
+
+import httpx
+
+from ocrtet_client import SetupError
+from ocrtet_server.config import EngineConfig
+from ocrtet_server.launcher.endpoints import Endpoints
+from ocrtet_server.launcher.run_folder import RunFolder
+from ocrtet_server.repository.check import checked_models
+from ocrtet_server.repository.models import Model
+from ocrtet_server.repository.tuning import Tuner
+
+log = logging.getLogger("ocrtet")
+
+_Stamp = tuple[object, ...]
+
+
+class ServedModels:
+    def __init__(self, config: EngineConfig, run: RunFolder) -> None:
+        if config.runtime == "triton" and config.weights_dir:
+            # `ocrtet convert --backend npu_ge` leaves its models beside the manifest.
+            converted = [path for path in [config.weights_dir / "repository"] if path.is_dir()]
+            config = config.model_copy(update={"repository": converted + config.repository})
+        self._config, self._run = config, run
+        self._stamps: dict[str, _Stamp] = {}
+        self._tuner = Tuner(config, run.alias)
+        for model in self._changed(checked_models(config)):
+            run.lay_out(model, run.repository / model.name)
+            self._stamps[model.name] = _stamp(model)
+
+    async def reload(self, endpoints: Endpoints) -> None:
+        async with httpx.AsyncClient(
+            base_url=f"http://{endpoints.address('http')}/v2/repository/models",
+            headers={"admin": endpoints.admin_key},
+            timeout=self._config.start_timeout,
+            trust_env=False,
+        ) as triton:
+            try:
+                models = await asyncio.to_thread(checked_models, self._config)
+                changed = await asyncio.to_thread(self._changed, models)
+                for model in changed:
+                    await self._load(model, triton)
+                for name in self._stamps.keys() - models.keys():
+                    await triton.post(f"/{name}/unload")
+                    shutil.rmtree(self._run.repository / name)
+                    del self._stamps[name]
+            except (SetupError, OSError, httpx.HTTPError) as error:
+                log.error("Reload failed, and what was loaded goes on serving: %s", error)
+            else:
+                log.info("Reloaded: %s.", ", ".join(model.name for model in changed) or "no change")
+
+    def _changed(self, models: dict[str, Model]) -> list[Model]:
+        """Tuned, and with every step before the ensembles that call it."""
+        calls = {name: [step.model_name for step in model.steps] for name, model in models.items()}
+        ordered = [models[name] for name in TopologicalSorter(calls).static_order()]
+        changed = [model for model in ordered if self._stamps.get(model.name) != _stamp(model)]
+        for model in changed:
+            self._tuner.tune(model)
+            called = model.parameter("triton_model") or f"{model.parameter('network')}_ge"
+            if model.parameter("runtime") == "triton" and called not in models:
+                raise SetupError(
+                    f"{model.name} calls the model {called}, which no repository has; write it "
+                    "with `ocrtet convert --backend npu_ge --out DIR`, and pass --weights-dir DIR."
+                )
+        return changed
+
+    async def _load(self, model: Model, triton: httpx.AsyncClient) -> None:
+        served = self._run.repository / model.name
+        fresh, former = self._run.path / "fresh", self._run.path / "former"
+        for leftover in (fresh, former):
+            shutil.rmtree(leftover, ignore_errors=True)
+        stamp = _stamp(model)
+        await asyncio.to_thread(self._run.lay_out, model, fresh)
+        if served.exists():
+            served.rename(former)
+        fresh.rename(served)
+        try:
+            reply = await triton.post(f"/{model.name}/load")
+            if not reply.is_success:
+                raise SetupError(reply.json()["error"])
+        except BaseException:
+            # Put back what worked, which is also what a restarted Triton must find.
+            served.rename(fresh)
+            if former.exists():
+                former.rename(served)
+            raise
+        self._stamps[model.name] = stamp
+
+
+def _stamp(model: Model) -> _Stamp:
+    files = sorted(
+        p for p in model.folder.rglob("*") if p.is_file() and "__pycache__" not in p.parts
+    )
+    return tuple((path, path.stat().st_mtime_ns, path.stat().st_size) for path in files)

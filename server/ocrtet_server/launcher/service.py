@@ -1,0 +1,140 @@
+"""Run the engine and the gateway together until told to stop."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+import secrets
+import signal
+import sys
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import TypeVar
+
+from ocrtet_gateway.config import GatewayConfig, Limits
+from ocrtet_gateway.http.server import Gateway
+from ocrtet_gateway.triton.pool import TritonPool
+from ocrtet_server.config import EngineConfig, TritonPorts, TritonTls
+from ocrtet_server.launcher.endpoints import Endpoints, caller_tls
+from ocrtet_server.launcher.engine import Engine
+from ocrtet_server.launcher.run_folder import new_run_folder
+
+log = logging.getLogger("ocrtet")
+_T = TypeVar("_T")
+_A_WEEK = 7 * 24 * 3600
+
+
+def serve_until_stopped(
+    front: GatewayConfig | None, config: EngineConfig, ports: TritonPorts, tls: TritonTls
+) -> None:
+    gateway = Gateway(front) if front else None
+    endpoints = Endpoints(ports, tls)
+
+    async def serve(engine: Engine) -> None:
+        reloads: set[asyncio.Task[None]] = set()
+
+        def reload() -> None:
+            reloads.add(task := asyncio.create_task(engine.reload()))
+            task.add_done_callback(reloads.discard)
+
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, reload)
+        triton = f"Triton gRPC {endpoints.address('grpc')}, HTTP {endpoints.address('http')}"
+        log.info("Ready: %s%s, pid %d.", f"{gateway.url}, " if gateway else "", triton, os.getpid())
+        await asyncio.Future()
+
+    with suppress(asyncio.CancelledError):
+        _run(config, endpoints, gateway, serve, shared=True)
+
+
+def with_private_server(config: EngineConfig, work: Callable[[str, str], Awaitable[_T]]) -> _T:
+    """Call `work` with the URL and key of a server that lives only for it."""
+    key = secrets.token_hex(16)
+    limits = config.model_dump(include=set(Limits.model_fields))
+    # Nobody else is served here, so a file may be as long, and wait as long, as it must.
+    patient = {"queue_timeout": _A_WEEK, "request_timeout": _A_WEEK, "max_pages": 100_000}
+    front = GatewayConfig.model_validate({"port": 0, "api_key": [key], **patient, **limits})
+    gateway = Gateway(front)
+    ports = TritonPorts(triton_grpc_port=0, triton_http_port=0, triton_metrics_port=0)
+    try:
+        return _run(
+            config, Endpoints(ports, TritonTls()), gateway, lambda _: work(gateway.url, key)
+        )
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
+
+
+async def gateway_until_stopped(
+    front: GatewayConfig, tritons: Sequence[str], tls: TritonTls
+) -> None:
+    pool, gateway = TritonPool(tritons, caller_tls(tls)), Gateway(front)
+    _cancel_on_signals()
+    with suppress(asyncio.CancelledError):
+        async with _serving(gateway, pool):
+            log.info("Listening on %s, for %s.", gateway.url, ", ".join(tritons))
+            await asyncio.Future()
+
+
+def _run(
+    config: EngineConfig,
+    endpoints: Endpoints,
+    gateway: Gateway | None,
+    work: Callable[[Engine], Awaitable[_T]],
+    shared: bool = False,
+) -> _T:
+    """A `shared` Triton may have callers of its own, so it is drained and not just killed."""
+
+    async def run(engine: Engine) -> _T:
+        _cancel_on_signals()
+        pool = TritonPool([endpoints.address("grpc")], endpoints.own_tls())
+        healing = None
+        try:
+            async with _serving(gateway, pool):
+                await engine.start()
+                healing = asyncio.create_task(engine.keep_up())
+                while gateway and not pool.ready:
+                    await asyncio.sleep(0.02)
+                return await work(engine)
+        finally:
+            if healing:
+                healing.cancel()
+            if shared:
+                await engine.stop()
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that a download cleans up too
+    with new_run_folder() as folder:
+        engine = Engine(config, endpoints, folder)
+        try:
+            return asyncio.run(run(engine))
+        finally:
+            engine.kill()
+
+
+@asynccontextmanager
+async def _serving(gateway: Gateway | None, pool: TritonPool) -> AsyncIterator[None]:
+    stop = asyncio.Event()
+    serving = asyncio.create_task(gateway.serve(pool, stop)) if gateway else None
+    try:
+        yield
+    finally:
+        stop.set()
+        if serving:
+            await serving
+
+
+def _cancel_on_signals() -> None:
+    """The first signal ends the wait and drains. A second interrupts the draining."""
+    task, loop = asyncio.current_task(), asyncio.get_running_loop()
+    assert task
+
+    def cancel() -> None:
+        log.info("Stopping.")
+        task.cancel()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, cancel)
+    # Ctrl-C reaches the gateway's worker processes too, which must live to finish their pages.
+    # They inherit this thread's mask, so an idle thread takes the signal in its place.
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])

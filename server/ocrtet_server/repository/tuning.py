@@ -1,0 +1,118 @@
+"""Fill in what a config leaves open: weights, runtime, instances, threads and limits.
+
+Whatever a config states, it keeps.
+"""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from tritonclient.grpc.model_config_pb2 import ModelInstanceGroup
+
+from ocrtet import ascend
+from ocrtet.cores import usable_cores
+from ocrtet.manifest import Manifest
+from ocrtet.runtimes import CPU_RUNTIMES, choose_runtime
+from ocrtet_client import SetupError
+from ocrtet_server.config import EngineConfig, RuntimeConfig
+from ocrtet_server.repository.models import Model
+from ocrtet_server.weights.networks import OCR_NETWORKS, load_definitions
+from ocrtet_server.weights.prepare import converted_in, folder_for, prepared
+
+log = logging.getLogger("ocrtet")
+
+_CORES_PER_INSTANCE = 4
+"""More threads than this gain little on one page, so more cores get more instances."""
+
+
+def chosen_devices(config: RuntimeConfig) -> list[int]:
+    count = ascend.device_count()
+    if config.devices is None:
+        return list(range(count or config.runtime == "om"))
+    # Some containers reach their cards without the usual device files; ais_bench then decides.
+    count = count or (ascend.visible_limit() if config.runtime in ("om", "torch") else 0)
+    devices = list(dict.fromkeys(map(int, config.devices.split(","))))
+    if max(devices) >= count:
+        raise SetupError(
+            f"--devices names NPU {max(devices)}, and this process sees {count} NPUs. They count "
+            f"from 0, after {ascend.VISIBLE} has chosen among the cards."
+        )
+    return devices
+
+
+class Tuner:
+    """`alias` gives a plain ASCII path to a folder, which is all that a step can open."""
+
+    def __init__(self, config: EngineConfig, alias: Callable[[Path], Path]) -> None:
+        self._config, self._alias = config, alias
+        self._runtime = choose_runtime(config.runtime)
+        self._devices = chosen_devices(config)
+
+    def tune(self, model: Model) -> None:
+        if model.config.backend != "python":
+            return
+        config, network = self._config, model.parameter("network")
+        runtime = model.parameter("runtime") or self._runtime_for(model, network)
+        on_cpu = runtime in (*CPU_RUNTIMES, "triton") or (
+            runtime == "torch" and config.torch_on_cpu
+        )
+        devices = [] if on_cpu else self._devices
+        instances = self._set_instances(model, len(devices) if network else 0)
+        defaults: dict[str, object] = {
+            "runtime": runtime,
+            # On an NPU the host only cuts out lines, and ais_bench holds the GIL.
+            "threads": 1 if devices and network else max(1, usable_cores() // instances),
+            "devices": ",".join(map(str, devices)),
+            "step_timeout": config.step_timeout,
+            "max_pixels": config.max_pixels,
+            "max_image_bytes": config.max_upload_bytes,
+            "max_lines": config.max_lines,
+            "image_folder": config.image_folder and self._alias(config.image_folder),
+        }
+        if network and not (model.parameter("weights") or model.parameter("model_dir")):
+            defaults["weights"] = self._alias(self._weights(model, network, runtime))
+        for name, value in defaults.items():
+            if value and name not in model.config.parameters:
+                model.config.parameters[name].string_value = str(value)
+        if config.torch_on_cpu and runtime == "torch":
+            model.config.parameters["torch_mode"].string_value = "cpu"
+
+    def _runtime_for(self, model: Model, network: str | None) -> str:
+        if network is None:  # a user's file: its kind decides, but a CPU runtime can be asked for
+            is_onnx = (model.parameter("file") or ".onnx").endswith(".onnx")
+            return self._runtime if is_onnx and self._config.runtime in CPU_RUNTIMES else "auto"
+        if self._runtime == "torch" and network != "resnet50":
+            return choose_runtime("auto")  # PP-OCR has no torch form
+        return self._runtime
+
+    def _set_instances(self, model: Model, devices: int) -> int:
+        groups = model.config.instance_group
+        if devices and model.built_in:
+            del groups[:]
+        if not groups:
+            on_cpu = usable_cores() // _CORES_PER_INSTANCE if model.built_in else 1
+            count = devices * self._config.instances_per_device or max(1, on_cpu)
+            groups.add(count=count, kind=ModelInstanceGroup.KIND_CPU)
+        return sum(max(1, group.count) for group in groups)
+
+    def _weights(self, model: Model, network: str, runtime: str) -> Path:
+        choose_runtime(runtime)
+        config = self._config
+        load_definitions([model.folder])
+        if runtime == "om" and not is_compiled(network, config):
+            more = "" if network in OCR_NETWORKS else f" --network {network}"
+            raise SetupError(
+                f"{model.name} needs the {network} as an OM file. Run `ocrtet convert{more} --out "
+                "DIR` and pass --weights-dir DIR, or choose a CPU runtime with --runtime."
+            )
+        folder = prepared(network, config) if runtime == "torch" else folder_for(network, config)
+        entry = Manifest.read(folder).networks[network]
+        log.info("%s: %s on %s.", model.name, entry.model, runtime)
+        return folder
+
+
+def is_compiled(network: str, config: RuntimeConfig) -> bool:
+    entry = converted_in(config).networks.get(network)
+    return entry is not None and entry.soc is not None

@@ -1,0 +1,71 @@
+"""A digest of everything that shapes a prepared graph, so that nobody has a version to bump."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import importlib.util
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from ocrtet.files import sha256_of
+from ocrtet.registry import NetworkSpec, Source
+from ocrtet_client import SetupError
+
+_LIBRARIES = ("numpy", "onnx")
+
+
+def cache_key(spec: NetworkSpec, source: Source) -> str:
+    facts = [
+        spec.build,
+        spec.gears,
+        replace(source, path=Path(), more=()),  # where the files lie changes nothing
+        *map(sha256_of, (source.path, *source.more)),
+        *map(sha256_of, code_behind(spec.build.partition(":")[0])),
+        *map(version, _LIBRARIES),
+    ]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
+@cache
+def code_behind(builder: str) -> list[Path]:
+    """A module's file, and those that it imports from its own package or ours, however deeply."""
+    packages = (builder.partition(".")[0], "ocrtet", "ocrtet_ocr", "ocrtet_classify")
+    files: dict[str, Path | None] = {}
+    pending = [builder]
+    while pending:
+        name = pending.pop()
+        if name not in files and name.partition(".")[0] in packages:
+            files[name] = path = _file_of(name)
+            pending += _imports(path, name) if path else []
+    if not files[builder]:
+        raise SetupError(f"There is no module {builder} to build a network; install its package.")
+    return [path for _, path in sorted(files.items()) if path]
+
+
+def _file_of(module: str) -> Path | None:
+    """Found without importing it, which would bring onnx into the server's memory."""
+    top, *rest = module.split(".")
+    spec = importlib.util.find_spec(top)
+    if not (spec and spec.origin):
+        return None
+    if not rest:
+        return Path(spec.origin)
+    place = Path(spec.origin).parent.joinpath(*rest)
+    return next((x for x in (place.with_suffix(".py"), place / "__init__.py") if x.is_file()), None)
+
+
+def _imports(path: Path, module: str) -> Iterator[str]:
+    """Some of the names are not modules, and have no file."""
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):
+                base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                yield from (base, *(f"{base}.{alias.name}" for alias in node.names))

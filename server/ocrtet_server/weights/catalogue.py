@@ -1,0 +1,119 @@
+"""The weights that ocrtet knows by name. PP-OCR is PaddlePaddle's, under Apache-2.0."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ocrtet.registry import HubFile, NetworkSpec
+from ocrtet_client import SetupError
+from ocrtet_ocr.networks import profiles
+
+
+@dataclass(frozen=True, slots=True)
+class OcrModel:
+    detector: HubFile
+    recognizer: HubFile
+    profile: profiles.Profile
+    tested: bool = False
+
+
+def _ppocr(path: str, sha256: str, hugging_face: str | None = None) -> HubFile:
+    return HubFile(
+        PurePosixPath(path).name,
+        sha256,
+        f"models/RapidAI/RapidOCR/resolve/v3.10.0/onnx/{path}",
+        hugging_face and f"SWHL/RapidOCR/resolve/main/{hugging_face}",
+    )
+
+
+MODELS = {
+    "ppocr-v4": OcrModel(
+        _ppocr(
+            "PP-OCRv4/det/ch_PP-OCRv4_det_mobile.onnx",
+            "d2a7720d45a54257208b1e13e36a8479894cb74155a5efe29462512d42f49da9",
+            "PP-OCRv4/ch_PP-OCRv4_det_infer.onnx",
+        ),
+        _ppocr(
+            "PP-OCRv4/rec/ch_PP-OCRv4_rec_mobile.onnx",
+            "48fc40f24f6d2a207a2b1091d3437eb3cc3eb6b676dc3ef9c37384005483683b",
+            "PP-OCRv4/ch_PP-OCRv4_rec_infer.onnx",
+        ),
+        profiles.V4,
+        tested=True,
+    ),
+    "ppocr-v6-small": OcrModel(
+        _ppocr(
+            "PP-OCRv6/det/PP-OCRv6_det_small.onnx",
+            "090f04abcd9d9a7498bc4ebf677e4cb9bdce1fe4197ddb7e529f1ef44e1ff94f",
+        ),
+        _ppocr(
+            "PP-OCRv6/rec/PP-OCRv6_rec_small.onnx",
+            "6f327246b50388f3c176ae304bd95767ea6dc0c9ae92153ef8cbe210b3c14884",
+        ),
+        profiles.V6,
+        tested=True,
+    ),
+    "ppocr-v4-server": OcrModel(
+        _ppocr(
+            "PP-OCRv4/det/ch_PP-OCRv4_det_server.onnx",
+            "cfa39a3f298f6d3fc71789834d15da36d11a6c59b489fc16ea4733728012f786",
+        ),
+        _ppocr(
+            "PP-OCRv4/rec/ch_PP-OCRv4_rec_server.onnx",
+            "6a2676219be9907c7fc9cf61ebaa843bf2898777def567925b78886fcd90c07a",
+        ),
+        profiles.V4,
+    ),
+    "ppocr-v6-tiny": OcrModel(
+        _ppocr(
+            "PP-OCRv6/det/PP-OCRv6_det_tiny.onnx",
+            "f42c0fbd294d95eac1a550e131b277dac97462c8025fa4b6c3cec1b7894bd3d5",
+        ),
+        _ppocr(
+            "PP-OCRv6/rec/PP-OCRv6_rec_tiny.onnx",
+            "e16e242de5937ad92609223f19bc2aff3727ee40b095f996907c24749bad251b",
+        ),
+        profiles.V6_TINY,
+    ),
+    "ppocr-v6-medium": OcrModel(
+        _ppocr(
+            "PP-OCRv6/det/PP-OCRv6_det_medium.onnx",
+            "92078b7355007ccfffcd4c8cd441a3afd4538904d06881b29a155e1e679907c2",
+        ),
+        _ppocr(
+            "PP-OCRv6/rec/PP-OCRv6_rec_medium.onnx",
+            "eef444829dbbe18d7fea59a3f6eb75647518d2b3a9568d27c92e42940204894b",
+        ),
+        profiles.V6,
+    ),
+}
+
+RESNET50 = HubFile(
+    "resnet50.safetensors",
+    "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+    hugging_face="timm/resnet50.a1_in1k/resolve/767268603ca0cb0bfe326fa87277f19c419566ef/model.safetensors",
+)
+IMAGENET_LABELS = HubFile(
+    "imagenet_labels.json",
+    "a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e",
+    hugging_face="microsoft/resnet-50/resolve/34c2154c194f829b11125337b98c8f5f9965ff19/config.json",
+)
+
+_OCR = "ocrtet_ocr.networks.builders"
+NETWORKS = {
+    spec.name: spec
+    for spec in (
+        NetworkSpec("detector", role="detector", build=f"{_OCR}:detector"),
+        NetworkSpec("recognizer", role="recognizer", build=f"{_OCR}:recognizer"),
+        NetworkSpec("resnet50", (RESNET50, IMAGENET_LABELS), build="ocrtet_classify.graph:build"),
+        NetworkSpec("paddlex_recognizer", role="recognizer", build=f"{_OCR}:paddlex_recognizer"),
+    )
+}
+"""What a config's `network` parameter may name, beside those that `register_network` adds."""
+
+
+def model_named(name: str) -> OcrModel:
+    if name not in MODELS:
+        raise SetupError(f"Unknown model {name!r}; choose from {', '.join(MODELS)}.")
+    return MODELS[name]

@@ -1,0 +1,81 @@
+"""Prepare each network once, into a cache folder named for everything that went into it."""
+
+from __future__ import annotations
+
+import logging
+import pkgutil
+import shutil
+import tempfile
+from pathlib import Path
+
+from filelock import FileLock
+
+from ocrtet.files import sha256_of
+from ocrtet.manifest import FILE_NAME, Entry, Manifest
+from ocrtet.registry import NetworkSpec, Source
+from ocrtet_client import SetupError
+from ocrtet_server.config import WeightsConfig
+from ocrtet_server.isolated import call_isolated
+from ocrtet_server.weights.cache_key import cache_key
+from ocrtet_server.weights.networks import network_named
+from ocrtet_server.weights.sources import source_of
+
+log = logging.getLogger("ocrtet")
+
+
+def folder_for(name: str, config: WeightsConfig) -> Path:
+    """A folder whose manifest lists the network: the user's converted one, or one in the cache."""
+    if config.weights_dir and name in converted_in(config).networks:
+        return config.weights_dir.absolute()
+    return prepared(name, config)
+
+
+def converted_in(config: WeightsConfig) -> Manifest:
+    folder = config.weights_dir
+    return Manifest.read(folder) if folder and (folder / FILE_NAME).exists() else Manifest()
+
+
+def prepared(name: str, config: WeightsConfig) -> Path:
+    spec = network_named(name)
+    source = source_of(spec, config)
+    recipe = cache_key(spec, source)
+    folder = config.cache / "prepared" / f"{name}-{recipe[:16]}"
+    if _is_complete(folder, name):
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        FileLock(folder.parent / ".lock"),
+        tempfile.TemporaryDirectory(dir=folder.parent) as scratch,
+    ):
+        if not _is_complete(folder, name):
+            log.info("Preparing the %s, once.", name)
+            # Another process, or onnx and a copy of the weights would stay in the server's memory.
+            call_isolated(f"{__name__}:_build", spec, source, Path(scratch, name), recipe)
+            shutil.rmtree(folder, ignore_errors=True)
+            Path(scratch, name).rename(folder)
+    return folder
+
+
+def _build(spec: NetworkSpec, source: Source, folder: Path, recipe: str) -> None:
+    folder.mkdir()
+    build = pkgutil.resolve_name(spec.build)
+    try:
+        entry: Entry = build(source, folder)
+    except OSError:
+        raise
+    except SetupError as error:
+        raise SetupError(f"Cannot use {source.path} as the {spec.name}: {error}.") from None
+    except Exception as error:
+        raise SetupError(
+            f"{source.path} is damaged, or is no {spec.name} ({error}); fetch or export it again."
+        ) from None
+    entry.gears = entry.gears or [tuple(gear) for gear in spec.gears]
+    entry.model, entry.source_sha256, entry.recipe = source.model, sha256_of(source.path), recipe
+    Manifest(networks={spec.name: entry}).write(folder)
+
+
+def _is_complete(folder: Path, name: str) -> bool:
+    try:
+        return (folder / Manifest.read(folder).networks[name].file).is_file()
+    except (SetupError, KeyError):
+        return False
