@@ -72,17 +72,21 @@ def word_f1(lines_by_path):
     for labels in {path.with_name("labels.jsonl") for path in lines_by_path}:
         for page in map(json.loads, labels.read_text().splitlines() if labels.exists() else []):
             if (found := lines_by_path.get(labels.with_name(page["image"]))) is not None:
-                ignored = page.get("ignore") or []
-                ours = _words(x for x in found if not _is_within(x["box"], ignored))
-                theirs = _words(page["lines"])
+                ours, theirs = map(Counter, words_of(found, page))
                 totals[labels].update(both=(ours & theirs).total(), all=(ours + theirs).total())
     return mean(200 * x["both"] / max(1, x["all"]) for x in totals.values()) if totals else None
+
+
+def words_of(found, page):
+    """Those that were read and those that are printed, in order. `page` is a row of labels."""
+    ignored = page.get("ignore") or []
+    return _words(x for x in found if not _is_within(x["box"], ignored)), _words(page["lines"])
 
 
 def _words(lines):
     text = unicodedata.normalize("NFKC", "\n".join(x["text"].strip() for x in lines)).casefold()
     unbroken = re.sub(r"([a-z])-\n(?=[a-z])", r"\1", text)
-    return Counter(re.findall(f"[{_CJK}]|[^\\W_{_CJK}]+", unbroken))
+    return re.findall(f"[{_CJK}]|[^\\W_{_CJK}]+", unbroken)
 
 
 def _is_within(box, regions):

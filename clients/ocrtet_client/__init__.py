@@ -25,6 +25,7 @@ from ocrtet_client.errors import (
     UploadTooLarge,
     UploadTooSlow,
 )
+from ocrtet_client.exports import Export, WarningSummary
 from ocrtet_client.options import Options
 from ocrtet_client.results import (
     Box,
@@ -52,6 +53,7 @@ __all__ = [
     "DamagedFile",
     "Document",
     "EmptyFile",
+    "Export",
     "ImageTooLarge",
     "InvalidOptions",
     "Label",
@@ -72,6 +74,7 @@ __all__ = [
     "UnsupportedFormat",
     "UploadTooLarge",
     "UploadTooSlow",
+    "WarningSummary",
     "Word",
 ]
 

@@ -11,6 +11,7 @@ from typing import Any
 import httpx
 
 from ocrtet_client.errors import OcrError, TimedOut, Unavailable
+from ocrtet_client.exports import Export, export_of
 from ocrtet_client.formats import Format as Format
 from ocrtet_client.options import Options
 from ocrtet_client.results import Classification, Document, Page
@@ -55,9 +56,10 @@ class Client:
 
     def export(
         self, source: Source, format: Format, options: Options | None = None, **query: Any
-    ) -> bytes:
-        """The result in any format, such as a searchable `pdf`."""
-        return self._send("/ocr", source, options, {**query, "format": format}).content
+    ) -> Export:
+        """The result in any format, such as a searchable `pdf`: bytes, with their `warnings`."""
+        response = self._send("/ocr", source, options, {**query, "format": format})
+        return export_of(response.content, response.headers)
 
     def classify(self, source: Source, **query: Any) -> Classification:
         response = self._send("/classify", source, None, query)
@@ -128,8 +130,9 @@ class AsyncClient:
 
     async def export(
         self, source: Source, format: Format, options: Options | None = None, **query: Any
-    ) -> bytes:
-        return (await self._send("/ocr", source, options, {**query, "format": format})).content
+    ) -> Export:
+        response = await self._send("/ocr", source, options, {**query, "format": format})
+        return export_of(response.content, response.headers)
 
     async def classify(self, source: Source, **query: Any) -> Classification:
         response = await self._send("/classify", source, None, query)

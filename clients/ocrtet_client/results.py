@@ -67,9 +67,10 @@ class Word(_Extensible):
     text: str
     confidence: float = Field(description="0 to 1.")
     box: Box
+    corrected: bool = Field(default=False, description="Whether the word list changed it.")
     extras: _Added = {}
 
-    _late_keys: ClassVar = {"extras": TypeAdapter(dict)}
+    _late_keys: ClassVar = {"extras": TypeAdapter(dict), "corrected": TypeAdapter(bool)}
 
 
 class Line(_Extensible):

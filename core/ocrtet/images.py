@@ -12,13 +12,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pillow_heif
-import simplejpeg
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from ocrtet.pixels import rgb_pixels
+from ocrtet.damage import Damage, decode_pixels
 from ocrtet.tensors import Array
 from ocrtet_client.errors import DamagedFile, EmptyFile, OcrError, UnsupportedFormat
 from ocrtet_client.limits import MAX_PIXELS, check_pixels
+from ocrtet_client.results import PageWarning
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "JPEG2000", "PPM", "AVIF", "HEIF")
 _FORMAT_NAMES = "JPEG, PNG, TIFF, WebP, BMP, GIF, JPEG 2000, PNM, HEIC or AVIF"
@@ -26,8 +26,7 @@ _SIGNATURE = re.compile(
     rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|RIFF....WEBP|GIF8[79]a|....jP  |....ftyp(hei|avif)",
     re.DOTALL,
 )
-# libjpeg only warns of these, and fills the rest of the picture with grey or noise.
-_JPEG_DAMAGE = re.compile(r"premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
+_MOST_LOST = 0.3  # of a damaged image that is still read
 
 pillow_heif.register_heif_opener(thumbnails=False)
 Image.MAX_IMAGE_PIXELS = None  # `check_pixels` takes its place, with the operator's limit
@@ -39,10 +38,11 @@ class Picture:
     pixels: Array
     """uint8 [H, W, 3], RGB."""
     dpi: int | None
+    warnings: tuple[PageWarning, ...] = ()
 
 
 def decode_image(data: bytes, max_pixels: int = MAX_PIXELS) -> Picture:
-    """Decode a file of one page, raising a `BadInput` for anything less than a whole image."""
+    """Decode a file of one page, raising a `BadInput` if it is no image, or is much damaged."""
     with open_image(data) as image:
         frames = page_frames(image, at_most=2)
         if len(frames) > 1:
@@ -113,12 +113,30 @@ def decode_frame(image: Image.Image, data: bytes, frame: int, max_pixels: int) -
     """Decode one frame of `image`, which `open_image(data)` gave."""
     image.seek(frame)
     check_pixels(*image.size, max_pixels)
-    if image.format == "PNG":
-        Image.open(io.BytesIO(data), formats=["PNG"]).verify()  # loading skips the checksums
-    pixels = _strict_jpeg(data) if image.format in ("JPEG", "MPO") else None
-    if pixels is None or image.mode == "CMYK":
-        pixels = rgb_pixels(image)
-    return Picture(_upright(pixels, orientation_of(image)), _dpi(image))
+    pixels, damage = decode_pixels(image, data)
+    orientation = orientation_of(image)
+    found = (_damage_warning(damage, pixels.shape[1], orientation),) if damage else ()
+    return Picture(np.ascontiguousarray(_oriented(pixels, orientation)), dpi_of(image), found)
+
+
+def _damage_warning(damage: Damage, width: int, orientation: int) -> PageWarning:
+    share, box = float(damage.lost.mean()), None
+    if share > _MOST_LOST:
+        raise DamagedFile(
+            f"The image is damaged or cut short, and {share:.0%} of it is lost ({damage.cause}); "
+            "save or upload it again."
+        )
+    if share:
+        lost = _oriented(
+            np.broadcast_to(damage.lost[:, None], (len(damage.lost), width)), orientation
+        )
+        (top, bottom), (left, right) = (
+            np.flatnonzero(lost.any(x))[[0, -1]].tolist() for x in (1, 0)
+        )
+        box = (left, top), (right, top), (right, bottom), (left, bottom)
+    effect = f"{max(share, 0.01):.0%} of it is lost" if share else "parts may be lost or changed"
+    detail = f"The image is damaged ({damage.cause}), and {effect}; save or upload it again."
+    return PageWarning(code="damaged_image", detail=detail, box=box)
 
 
 def orientation_of(image: Image.Image) -> int:
@@ -129,30 +147,21 @@ def orientation_of(image: Image.Image) -> int:
         return 1
 
 
-def _strict_jpeg(data: bytes) -> Array | None:
-    """Decode, noticing the damage that Pillow hides. None leaves a harmless oddity to Pillow."""
-    try:
-        return np.asarray(simplejpeg.decode_jpeg(data, strict=True))
-    except (ValueError, KeyError) as error:
-        if _JPEG_DAMAGE.search(str(error)):
-            raise
-        return None
-
-
-def _upright(pixels: Array, orientation: int) -> Array:
+def _oriented(pixels: Array, orientation: int) -> Array:
     if orientation in (5, 6, 7, 8):
         pixels = pixels.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):
         pixels = pixels[:, ::-1]
     if orientation in (3, 4, 7, 8):
         pixels = pixels[::-1]
-    return np.ascontiguousarray(pixels)
+    return pixels
 
 
-def _dpi(image: Image.Image) -> int | None:
+def dpi_of(image: Image.Image, axis: int = 0) -> int | None:
+    """As stored: axis 0 is across and 1 is down. A fax has fewer dots down than across."""
     try:
-        dpi = float(image.info["dpi"][0])
-    except (KeyError, TypeError, ValueError, ZeroDivisionError):
+        dpi = float(image.info["dpi"][axis])
+    except (LookupError, TypeError, ValueError, ZeroDivisionError):
         return None
     # Pillow reports 1 for a TIFF that states nothing.
     return round(dpi) if math.isfinite(dpi) and dpi >= 2 else None

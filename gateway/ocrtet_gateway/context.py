@@ -10,6 +10,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
+from ocrtet_client.exports import WarningTally
+
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
 
@@ -21,6 +23,7 @@ class RequestContext:
     deadline: float = float("inf")
     """On the monotonic clock."""
     pages: int = 0
+    warnings: WarningTally = field(default_factory=WarningTally)
     code: str | None = None
     """The error's, if it failed."""
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))

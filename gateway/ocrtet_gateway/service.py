@@ -129,7 +129,9 @@ class Service:
         page.number, page.dpi = number, rendering.dpi or page.dpi
         if rendering.preview:
             page.extras |= {"preview": rendering.preview, "page_count": job.count}
+        page.warnings[:0] = rendering.warnings
         context.pages += 1
+        context.warnings.add(number, page.warnings)
         return page
 
     async def _infer(

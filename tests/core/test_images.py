@@ -67,10 +67,52 @@ def test_transparency_leaves_every_ink_visible(inks):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
-def test_a_file_cut_short_is_an_error(format, share):
+@pytest.mark.parametrize("share", [0.1, 0.5])
+def test_a_file_that_is_much_lost_is_an_error(format, share):
     with pytest.raises(DamagedFile, match="again"):
         decode_image(FILES[format][: int(share * len(FILES[format]))])
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_file_that_lacks_its_end_is_read_with_a_warning_or_refused(format):
+    page = draw(sentences(20, words=2))
+    data = encoded(page, format)
+    if format not in ("JPEG", "PNG", "BMP", "PPM"):  # these keep no rows apart
+        with pytest.raises(DamagedFile):
+            decode_image(data[: int(0.85 * len(data))])
+        return
+    picture = decode_image(data[: int(0.85 * len(data))])
+    (warning,) = picture.warnings
+    (_, top), _, (_, bottom), _ = warning.box
+    assert warning.code == "damaged_image" and 0.1 < (bottom - top) / page.height < 0.25
+    kept = np.ones(page.height, bool)
+    kept[max(0, top - 16) : bottom + 2] = False
+    assert np.abs(picture.pixels[kept].astype(int) - np.asarray(page)[kept]).mean() < 3
+    assert picture.pixels[top : bottom + 1].min() > 250
+
+
+def test_damage_that_loses_no_row_is_a_warning_too():
+    png, jpeg = bytearray(FILES["PNG"]), FILES["JPEG"]
+    png[-13] ^= 1  # the checksum of the pixels
+    middle = len(jpeg) * 9 // 10
+    for data in (jpeg[:-2], bytes(png), FILES["PNG"][:-12], jpeg[:middle] + jpeg[middle + 40 :]):
+        assert [warning.code for warning in decode_image(data).warnings] == ["damaged_image"]
+    assert [decode_image(data).warnings for data in FILES.values()] == [()] * len(FILES)
+
+
+def test_the_box_of_the_lost_part_follows_exif():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    data = encoded(draw(sentences(20, words=2)), "JPEG", exif=exif.tobytes())
+    picture = decode_image(data[: int(0.85 * len(data))])
+    (left, top), _, (right, bottom), _ = picture.warnings[0].box
+    assert (left, top, bottom) == (0, 0, len(picture.pixels) - 1) and right < 250
+
+
+def test_a_progressive_jpeg_with_only_its_first_scans_is_an_error():
+    data = encoded(PAGE, "JPEG", progressive=True)
+    with pytest.raises(DamagedFile):
+        decode_image(data[: len(data) // 4])
 
 
 def test_a_jpeg_cut_short_and_closed_again_is_an_error():

@@ -159,3 +159,9 @@ def test_a_page_with_text_gets_no_second_layer_and_other_pages_are_kept(server):
     assert poppler(twice).split() == ["first", "page", "second", "page"]
     with pikepdf.open(io.BytesIO(twice)) as pdf:
         assert pdf.check_pdf_syntax() == []
+
+
+def test_a_fax_keeps_its_proportions_in_a_pdf(server):
+    fax = encoded(Image.new("1", (408, 196), 1), "TIFF", compression="group3", dpi=(204, 98))
+    with pikepdf.open(io.BytesIO(server.post(fax, format="pdf").content)) as pdf:
+        assert [round(side) for side in pdf.pages[0].MediaBox] == [0, 0, 144, 144]

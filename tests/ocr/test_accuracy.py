@@ -35,4 +35,4 @@ def test_words_that_only_the_networks_can_know(read, size, wear):
     words = list(made_up_words(120, seed=size))
     page = read(wear(draw([" ".join(words[n : n + 6]) for n in range(0, 120, 6)], size)))
     misread = Counter(words) - Counter(page["text"].split())
-    assert misread.total() <= 10, misread
+    assert misread.total() <= 3, misread

@@ -37,6 +37,10 @@ def wrapped(left, width, rows, narrow_left, narrow_width, narrow_rows):
 
 LAYOUTS = {
     "two columns": column(0, 0, 300, 12) + column(325, 0, 300, 12),
+    "figures level with one another in both columns": [
+        x for left in (0, 325) for x in column(left, 0, 300, 5)
+        + table(140, [(left + 20, 30, "12"), (left + 150, 30, "34")], 3) + column(left, 240, 300, 5)
+    ],
     "four uneven columns": [x for n in range(4) for x in column(220 * n, 7 * n, 200, 14 - 2 * n)],
     "title over columns": line(100, -60, 420, size=36) + column(0, 0, 300, 9) + column(325, 0, 300, 9),
     "heading between sections": (
@@ -111,6 +115,60 @@ def test_order_at_any_angle_and_size(name, degrees, scale):
 
 def test_an_item_shares_its_row_with_its_price():
     assert order_of(LAYOUTS["receipt"]) == [[[2 * n, 2 * n + 1] for n in range(12)]]
+
+
+def invoice(chance):
+    """Blocks of text and a margin note, above a table. Gives the lines and the table's rows."""
+    layout, rows, top = [], [], 0
+
+    def words(count):
+        return " ".join(chance.choices(["water", "export", "station", "account"], k=count))
+
+    def row(*cells):
+        """Text goes by its left edge, and anything at 900 or more by its right."""
+        rows.append(list(range(len(layout), len(layout) + len(cells))))
+        for x, text in cells:
+            layout.extend(line(x - 8 * len(text) * (x >= 900), top, 8 * len(text), text))
+
+    note = chance.choice([1000, 1150, 1300])
+    for left, count in [*chance.choice([[(30, 4)], [(30, 3), (420, 4)]]), (note, 3)]:
+        for number in range(chance.randint(2, 5)):
+            layout += line(left, number * 26, 60 * count, words(count))
+    top, edges = 150, [1000, 1130, 1400, 1580]
+    row((30, "Product"), (330, "Title"), *zip(edges, ["Qty", "Price", "Tax", "Total"], strict=True))
+    for _ in range(chance.randint(1, 4)):
+        top += 30
+        row((30, words(2)), (330, words(chance.randint(2, 6))), *((x, "754.46") for x in edges))
+        for _ in range(chance.choice([0, 0, 2])):
+            top += 26
+            row((30, words(3)), (330, words(4)))
+            rows.pop()
+    top += 50
+    row((900, "Total"), *((x, "838.36") for x in edges[1:]))
+    top += 50
+    row((chance.choice([900, 1300]), "Total amount to be paid"), (1580, "838.36"))
+    return layout, rows
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_note_above_an_invoices_last_columns_parts_no_amount_from_its_label(seed):
+    layout, rows = invoice(random.Random(seed))
+    found = [row for paragraph in order_of(layout, seed=seed) for row in paragraph]
+    assert [row for row in rows if row not in found] == []
+
+
+def test_short_labels_meet_their_values_on_a_tilted_page():
+    layout = table(0, [(0, 90, "Water"), (900, 30, "12")], 8)
+    centres = np.array([quad.mean(axis=0) for quad, _ in layout])
+    shifts = centres @ rotation(np.radians(1)).T - centres  # the boxes are too short to show it
+    quads = np.array([quad for quad, _ in layout]) + shifts[:, None]
+    rows = [row for rows in arrange(quads, [text for _, text in layout]) for row in rows]
+    assert rows == [[2 * n, 2 * n + 1] for n in range(8)]
+
+
+def test_a_slanted_stamp_is_read_after_the_rows_that_it_crosses():
+    stamp = rectangle(0, 0, 200, 20) @ rotation(-0.5).T + (250, 100)
+    assert flat(order_of([*column(0, 0, 300, 6), (stamp, "draft copy")])) == list(range(7))
 
 
 def test_paragraphs_end_at_gaps_and_indents():

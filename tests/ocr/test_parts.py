@@ -4,6 +4,7 @@ from itertools import groupby, pairwise
 
 import cv2
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -116,8 +117,16 @@ def test_a_weak_hint_is_enough_after_a_comma_with_a_gap_and_before_a_j():
     assert (spelled([1, 0, 8], {1: 0.03}), spelled([1, 0, 2], {1: 0.03})) == ("a j", "ab")
 
 
+@pytest.mark.parametrize("text", ["1,2", "a_b", "a@b", "a.b", "1.2"])
+def test_a_hint_makes_no_space_inside_an_amount_an_address_or_a_file_name(text):
+    alphabet, labels = "ab12,._@", []
+    for character in text:
+        labels += [alphabet.index(character) + 1, 0]
+    assert decode(columns(labels, {1: 0.5, 3: 0.5}), alphabet, 6, 6).text == text
+
+
 def test_a_model_that_needs_no_help_gets_only_the_spaces_that_it_reads():
-    for hint, text in ((0.3, "ab"), (0.6, "a b")):
+    for hint, text in ((0.12, "ab"), (0.6, "a b")):
         assert (
             decode(columns([1, 0, 2], {1: hint}), ALPHABET, 3, 6, infer_spaces=False).text == text
         )

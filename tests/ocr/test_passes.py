@@ -12,9 +12,10 @@ from ocrtet_ocr.recognize import DetectedPage, recognize_lines
 from ocrtet_ocr.recognize.draft import Draft, Line
 from ocrtet_ocr.recognize.orientation import read_every_line, try_other_turns
 from ocrtet_ocr.recognize.pooling import run_pooled
-from ocrtet_ocr.recognize.rereading import leave_out_unsure, reread_doubtful
+from ocrtet_ocr.recognize.rereading import reread_and_vote
 from ocrtet_ocr.recognize.sample import choose_height, choose_turn_and_width
 from ocrtet_ocr.recognize.sideways import join_fragments
+from ocrtet_ocr.recognize.unsure import leave_out_unsure
 from ocrtet_ocr.recognize.vertical import find_vertical_writing
 from support.fake_networks import block_reader, blocks, page_of
 
@@ -47,8 +48,14 @@ def texts(draft):
     ids=["long and clear", "doubtful", "short", "a model with one height"],
 )
 def test_the_low_height_is_for_a_long_clear_page(heights, rows, doubt, chosen):
-    draft, read = start(detected(*[blocks(TEXT, doubt=doubt)] * rows), heights=heights)
+    draft, read = start(
+        detected(*[blocks(TEXT, doubt=doubt)] * rows, quality="fast"), heights=heights
+    )
     assert choose_height(draft, read).height == chosen
+
+
+def test_by_default_no_page_is_read_at_the_low_height():
+    assert choose_height(*start(detected(*[blocks(TEXT)] * 14), heights=(48, 32))).height == 48
 
 
 def test_the_sample_finds_the_turn_and_the_width_that_the_profile_asks_for():
@@ -73,7 +80,7 @@ def test_one_line_is_turned_against_its_page():
 def test_a_line_that_lost_letters_is_read_again_wider():
     draft, read = start(detected(blocks(TEXT)))
     narrow = read_every_line(replace(draft, width_scale=0.3), read)
-    assert texts(narrow) != [TEXT] == texts(reread_doubtful(narrow, read))
+    assert texts(narrow) != [TEXT] == texts(reread_and_vote(narrow, read))
 
 
 def test_unsure_lines_are_set_aside():
@@ -108,9 +115,9 @@ def test_pages_share_batches_and_read_as_they_do_alone():
     pages = [detected(blocks(f"abc{n}").rotate(180 * (n % 2))) for n in range(20)]
     reader, recognizer = block_reader()
     alone = [recognize_lines([page], reader)[0] for page in pages]
-    assert max(shape[0] for shape in recognizer.shapes) == 1
+    calls, recognizer.shapes = len(recognizer.shapes), []
     assert recognize_lines(pages, reader) == alone
-    assert max(shape[0] for shape in recognizer.shapes) == 4
+    assert len(recognizer.shapes) < calls / 2
     assert [found.lines[0].text for found in alone] == [f"abc{n}" for n in range(20)]
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFilter, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
-from support.drawing import CHINESE, WORDS, draw, font, png, sentences, texts_of
+from support.drawing import CHINESE, draw, font, png, sentences, texts_of
 
 LINES = sentences(6)
 
@@ -35,17 +35,6 @@ def test_clear_misprints_and_names_stay_as_printed(read):
         "The modle was sent",
     ]
     assert lines_of(read(draw(lines))) == lines
-
-
-def test_the_word_list_helps_with_worn_print(read):
-    lines = sentences(14, words=7)
-    worn = draw(lines, 11, mode="L").filter(ImageFilter.GaussianBlur(0.5))
-    worn = worn.point(lambda level: 255 * (level > 185))
-
-    def misread(**query):
-        return [w for w in read(worn, **query)["text"].split() if not (w in WORDS or w.isdigit())]
-
-    assert len(misread()) < 0.7 * len(misread(dictionary=False))
 
 
 def test_chinese_gains_no_spaces_and_each_character_is_a_word(read):

@@ -1,17 +1,18 @@
 """The word list, on columns whose doubts are known."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ocrtet_ocr.language.spelling import is_english, is_settled, respelled
+from ocrtet_ocr.language.spelling import is_english, respelled
 from ocrtet_ocr.readings import COLUMN, LETTERS
 from ocrtet_ocr.recognize.ctc import decode
 
-ALPHABET = LETTERS + "0123456789é."
+ALPHABET = LETTERS + "0123456789é.()@_/中文"
 LATIN = ["", *LETTERS, " "]
 
 
@@ -32,27 +33,29 @@ def reading(text, doubts=None):
     ("text", "doubts", "meant"),
     [
         ("is hcreby sent", {4: ("e", 0.2)}, "is hereby sent"),
-        ("recipieint", {7: ("", 0.3)}, "recipient"),
-        ("wil1 noté", {3: ("l", 0.3), 8: ("e", 0.3)}, "will note"),
-        ("Dcpartmcnt.", {1: ("e", 0.3), 7: ("e", 0.3)}, "Department."),
-        ("adjus tment", {5: ("", 0.4)}, "adjustment"),
-        ("moming govemment 305o", {}, "morning government 3050"),
+        ("the recipieint", {11: ("", 0.3)}, "the recipient"),
+        ("our (dcpartmcnt).", {6: ("e", 0.3), 12: ("e", 0.3)}, "our (department)."),
     ],
 )
-def test_a_doubt_is_settled_for_the_word(text, doubts, meant):
-    assert respelled(reading(text, doubts)).text == meant
+def test_a_real_doubt_is_settled_and_marked(text, doubts, meant):
+    settled = respelled(reading(text, doubts))
+    marked = "".join(c.text for c in settled.characters if c.corrected)
+    assert (settled.text, marked) == (meant, meant.split()[1].strip("()."))
 
 
 @pytest.mark.parametrize(
     ("text", "doubts"),
     [
-        ("hcreby", {1: ("e", 0.003)}),  # a misprint, clearly printed
-        ("farm", {1: ("o", 0.45)}),  # already a word
-        ("SDN", {1: ("O", 0.05)}),  # an abbreviation
-        ("modem 12oz", {}),
-        ("7days", {0: ("", 0.4)}),
-        ("5010", {0: ("S", 0.4), 1: ("O", 0.4), 2: ("L", 0.4), 3: ("O", 0.4)}),
-        ("some times", {4: ("", 0.4)}),
+        ("is hcreby sent", {4: ("e", 0.1)}),  # the network is fairly sure
+        ("the farm is", {5: ("o", 0.45)}),  # already a word
+        ("from Smyth and", {7: ("i", 0.45)}),
+        ("from SMYTH and", {7: ("I", 0.45)}),
+        ("the café is", {7: ("e", 0.45)}),
+        ("see ITEM5 and wil1 go", {8: ("S", 0.45), 17: ("l", 0.45)}),
+        ("to smytb@smytb.org or", {7: ("h", 0.45), 13: ("h", 0.45)}),
+        ("see rcport.pdf and my_filc", {5: ("e", 0.45), 25: ("e", 0.45)}),
+        ("12 hcreby 34", {4: ("e", 0.45)}),  # not in prose
+        ("Wamer tumer moming bit.ly/35o7 305o", {}),
     ],
 )
 def test_what_may_be_right_stays(text, doubts):
@@ -60,28 +63,55 @@ def test_what_may_be_right_stays(text, doubts):
 
 
 def test_only_allowed_characters_come_in():
-    assert respelled(reading("moming 35o"), "gimno350").text == "moming 350"
+    assert (
+        respelled(reading("is hcrcby", {4: ("e", 0.3), 6: ("e", 0.3)}), "ishcrby").text
+        == "is hcrcby"
+    )
 
 
-@given(st.text("aehnrstE1. ", min_size=1, max_size=30))
-def test_sure_text_never_changes(text):
-    assert respelled(reading(text)).text == reading(text).text
-
-
-@given(
-    st.text("aehnrst ", min_size=1, max_size=30),
-    st.dictionaries(st.integers(0, 29), st.tuples(st.sampled_from(["", *"aeio"]), st.just(0.4))),
+# Listed words with one letter changed, which is what tempts a word list, and anything else.
+NEAR_WORDS = st.builds(
+    lambda word, place, new: word[:place] + new + word[place + 1 :],
+    st.sampled_from(["morning", "moming", "turner", "tumer", "hereby", "Warner", "3507", "the"]),
+    st.integers(0, 7),
+    st.sampled_from(["", "m", "o", *ALPHABET]),
 )
-def test_characters_stay_in_order_along_the_line(text, doubts):
-    edges = [x for c in respelled(reading(text, doubts)).characters for x in (c.start, c.end)]
+TEXTS = st.lists(NEAR_WORDS | st.text(ALPHABET, min_size=1), min_size=1, max_size=6).map(" ".join)
+
+
+def doubts_of(shares):
+    return st.dictionaries(st.integers(0, 40), st.tuples(st.sampled_from(LATIN[:-1]), shares))
+
+
+@settings(max_examples=300)
+@given(TEXTS, doubts_of(st.floats(0, 0.1)))
+def test_sure_text_never_changes(text, doubts):
+    sure = reading(text, doubts)
+    assert respelled(sure).characters == sure.characters
+
+
+@settings(max_examples=300)
+@given(TEXTS, doubts_of(st.floats(0.15, 0.49)))
+def test_only_plain_words_change_and_each_is_marked_and_keeps_its_place(text, doubts):
+    before = reading(text, doubts)
+    after = respelled(before)
+    for old, new in zip(before.text.split(), re.finditer(r"\S+", after.text), strict=True):
+        assert (old != new[0]) == any(c.corrected for c in after.characters[slice(*new.span())])
+        assert old == new[0] or re.fullmatch(r"\(?[a-z]+\)?\.?", old)
+    edges = [x for c in after.characters for x in (c.start, c.end)]
     assert all(a <= b + 1e-9 for a, b in pairwise([0, *edges, 1]))
 
 
-def test_other_languages_are_told_from_english():
-    assert is_english([reading("Please return thc signed agreement to Okonkwo")])
-    assert not is_english([reading("Bitte senden Sie den unterschriebenen Vertrag an uns")])
-
-
-def test_the_list_cannot_vouch_for_a_number():
-    assert is_settled(reading("pay hcreby 120", {5: ("e", 0.4)}))
-    assert not is_settled(reading("pay hereby 120", {13: ("O", 0.4)}))
+@pytest.mark.parametrize(
+    ("text", "english"),
+    [
+        ("Please return thc signed agreement to Okonkwo before Friday", True),
+        ("Bitte senden Sie den unterschriebenen Vertrag an uns", False),
+        ("Die Information ist in der Hand", False),
+        ("中文中文中文中文中文 please return this signed", False),
+        ("中文", False),
+        ("Total due", False),
+    ],
+)
+def test_which_pages_are_english(text, english):
+    assert is_english([reading(text)]) == english

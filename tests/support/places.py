@@ -24,6 +24,14 @@ def need(present, what):
     return present
 
 
+def need_fonts():
+    """Those that the drawn pages choose from. Gives DejaVu Sans, which has many scripts."""
+    found = {path.name: path for path in Path("/usr/share/fonts").rglob("*.tt[fc]")}
+    wanted = {"DejaVuSans.ttf", "LiberationSerif-Regular.ttf", "wqy-microhei.ttc"}
+    need(wanted <= found.keys(), "fonts-dejavu-core, fonts-liberation and fonts-wqy-microhei")
+    return found["DejaVuSans.ttf"]
+
+
 def shared(path):
     if not (SHARED / path).exists():
         pytest.skip(f"needs the evaluation data ../shared/{path}")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import logging
 import sys
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,16 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from ocrtet.files import write_atomically
 from ocrtet_cli.reading.draw import draw_page
 from ocrtet_cli.reading.inputs import Input
-from ocrtet_client import AsyncClient, OcrError, Options, Unauthorized, Unavailable
+from ocrtet_client import (
+    AsyncClient,
+    OcrError,
+    Options,
+    PageWarning,
+    Unauthorized,
+    Unavailable,
+    WarningSummary,
+)
+from ocrtet_client.exports import Export, WarningTally
 from ocrtet_client.formats import FORMATS, Format
 from ocrtet_server.config import EngineConfig
 
@@ -90,7 +100,10 @@ async def _read_all(batch: Batch, inputs: list[Input], url: str, api_key: str | 
 async def _read(item: Input, batch: Batch, client: AsyncClient, turns: asyncio.Semaphore) -> bytes:
     async with turns:
         data = item.read()
-        result = await client.export(data, batch.format, batch.options, **batch.query)
+        export = await client.export(data, batch.format, batch.options, **batch.query)
+        result = bytes(export)
+        for warning in _warnings_of(export, batch.format):
+            log.warning("%s: %s", item, _described(warning))
         if batch.draw:
             async for page in client.pages(
                 data, batch.options, preview=_DRAWING_SIDE, **batch.query
@@ -102,6 +115,24 @@ async def _read(item: Input, batch: Batch, client: AsyncClient, turns: asyncio.S
         write_atomically(output, result)
         return b""
     return result
+
+
+def _warnings_of(export: Export, format: Format) -> Iterable[WarningSummary]:
+    """A stream's headers are sent before its pages are read, so its rows are the only source."""
+    if format != "ndjson":
+        return export.warnings
+    tally = WarningTally()
+    for row in map(json.loads, export.splitlines()):
+        if "error" in row:
+            raise OcrError.from_problem(row["error"])
+        tally.add(row["number"], map(PageWarning.model_validate, row.get("warnings", ())))
+    return tally.by_code.values()
+
+
+def _described(warning: WarningSummary) -> str:
+    pages = ", ".join(map(str, warning.pages))
+    times = f", {warning.count} times" if warning.count > 1 else ""
+    return f"{warning.code} on page {pages}{times}: {warning.detail}"
 
 
 async def _finish(item: Input, task: asyncio.Task[bytes], batch: Batch) -> bool:

@@ -22,4 +22,4 @@ def decode_page(source: Source, number: int) -> Picture:
 def render_page(source: Source, number: int, dpi: int | None, preview: int | None) -> Rendering:
     """`dpi` is for PDFs: an image has the pixels that it has."""
     picture = decode_page(source, number)
-    return rendering_of(picture.pixels, picture.dpi, preview)
+    return rendering_of(picture.pixels, picture.dpi, preview, picture.warnings)

@@ -11,6 +11,7 @@ from pypdfium2 import raw
 
 from ocrtet_client import DamagedFile, PasswordRequired
 from ocrtet_client.limits import check_pixels
+from ocrtet_gateway.documents.scans import damaged_scans
 from ocrtet_gateway.documents.source import Rendering, Source, rendering_of
 
 POINTS_PER_INCH = 72
@@ -59,7 +60,7 @@ def render_page(source: Source, number: int, dpi: int | None, preview: int | Non
         scale = dpi / POINTS_PER_INCH * (1 - 1e-6)
         check_pixels(math.ceil(width * scale), math.ceil(height * scale), source.max_pixels)
         bitmap = page.render(scale=scale, rev_byteorder=True)
-        return rendering_of(bitmap.to_numpy()[..., :3], dpi, preview)
+        return rendering_of(bitmap.to_numpy()[..., :3], dpi, preview, damaged_scans(page, bitmap))
 
 
 def _natural_dpi(page: pdfium.PdfPage) -> int:

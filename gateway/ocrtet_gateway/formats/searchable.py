@@ -12,7 +12,7 @@ import pypdfium2 as pdfium
 from pikepdf import Name
 
 from ocrtet import Array
-from ocrtet.images import is_pdf, open_image, orientation_of
+from ocrtet.images import dpi_of, is_pdf, open_image, orientation_of, page_frames
 from ocrtet_client import DamagedFile, Line, Page
 from ocrtet_gateway.documents.frames import decode_page
 from ocrtet_gateway.documents.pdf import POINTS_PER_INCH, open_pdf
@@ -78,8 +78,9 @@ def _is_text_already(line: Line, to_page: Array, text: pdfium.PdfTextPage) -> bo
 
 def _add_image(pdf: pikepdf.Pdf, source: Source, data: bytes, page: Page, font: BlankFont) -> None:
     points = POINTS_PER_INCH / (page.dpi or _ASSUMED_DPI)
-    points = min(points, _LARGEST_PAGE / max(page.width, page.height))
-    width, height = page.width * points, page.height * points
+    width, height = float(page.width), page.height * _pixel_aspect(data, page)
+    points = min(points, _LARGEST_PAGE / max(width, height))
+    width, height = width * points, height * points
     sheet = pdf.add_blank_page()
     sheet.obj.MediaBox = [0, 0, width, height]
     image, orientation = _image_object(pdf, source, data, page.number)
@@ -87,6 +88,16 @@ def _add_image(pdf: pikepdf.Pdf, source: Source, data: bytes, page: Page, font: 
     upright = _UPRIGHT.get(orientation, _UPRIGHT[1])
     sheet.contents_add(f"q {width:.4f} 0 0 {height:.4f} 0 0 cm {upright} cm {name} Do Q".encode())
     _add_text(sheet, page.lines, _pixels_to_page(page, (0, 0, width, height), 0), font)
+
+
+def _pixel_aspect(data: bytes, page: Page) -> float:
+    """How much higher than wide a pixel is. In a fax it is about twice."""
+    with open_image(data) as image:
+        image.seek(page_frames(image, at_most=page.number)[-1])
+        across, down = dpi_of(image, 0), dpi_of(image, 1)
+        if not (across and down and 0.2 < across / down < 5):
+            return 1.0
+        return down / across if orientation_of(image) >= 5 else across / down
 
 
 def _image_object(

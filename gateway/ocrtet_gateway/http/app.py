@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.staticfiles import StaticFiles
 
+from ocrtet_client.exports import CODES_HEADER, SUMMARY_HEADER
 from ocrtet_client.formats import FORMATS
 from ocrtet_gateway.compat import paddlex, rapidocr
 from ocrtet_gateway.http import routes
@@ -52,7 +53,13 @@ def create_app(service: Service, keys: Keys) -> FastAPI:
             allow_origins=[origin.rstrip("/") for origin in origins],
             allow_methods=["GET", "POST"],
             allow_headers=["*"],
-            expose_headers=["Retry-After", "Server-Timing", "X-Request-ID"],
+            expose_headers=[
+                "Retry-After",
+                "Server-Timing",
+                "X-Request-ID",
+                CODES_HEADER,
+                SUMMARY_HEADER,
+            ],
         )
     return app
 

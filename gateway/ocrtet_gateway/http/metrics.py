@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+_MOST_CODES = 50
 _BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
 
 
@@ -24,6 +25,15 @@ class Metrics:
             buckets=_BUCKETS,
         )
         self.pages = Counter("ocrtet_pages", "Pages read.", registry=registry)
+        self._warnings = Counter(
+            "ocrtet_warnings", "Warnings on pages.", ["code"], registry=registry
+        )
+        self._codes: set[str] = set()
+
+    def count_warnings(self, code: str, count: int) -> None:
+        if len(self._codes) < _MOST_CODES:  # users' steps may make up any number of them
+            self._codes.add(code)
+        self._warnings.labels(code if code in self._codes else "other").inc(count)
 
     def gauge(self, name: str, meaning: str, value: Callable[[], float]) -> None:
         Gauge(f"ocrtet_{name}", meaning, registry=self.registry).set_function(value)

@@ -11,6 +11,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ocrtet_client.formats import FORMATS
 from ocrtet_gateway.context import RequestContext
 from ocrtet_gateway.http.keys import Keys
 from ocrtet_gateway.http.metrics import Metrics
@@ -56,6 +57,8 @@ class RequestMiddleware:
         self._metrics.requests.labels(route, status).inc()
         self._metrics.seconds.labels(route).observe(exchange.seconds)
         self._metrics.pages.inc(context.pages)
+        for summary in context.warnings.by_code.values():
+            self._metrics.count_warnings(summary.code, summary.count)
         if scope["path"] in _POLLED and status in (200, 503):
             return
         fields = {
@@ -66,6 +69,7 @@ class RequestMiddleware:
             "ms": round(exchange.seconds * 1000),
             "pages": context.pages or None,
             "code": context.code,
+            "warnings": sum(x.count for x in context.warnings.by_code.values()) or None,
         }
         log.info("request", extra={"fields": fields})
 
@@ -99,6 +103,10 @@ class _Exchange:
             stages = {**self._context.seconds, "total": self.seconds}
             headers = MutableHeaders(scope=message)
             headers["X-Request-ID"] = self._context.id
+            if (
+                headers.get("content-type") != FORMATS["ndjson"].media_type
+            ):  # its pages are still to come
+                headers.update(self._context.warnings.headers())
             headers["X-Content-Type-Options"] = "nosniff"
             headers["Server-Timing"] = ", ".join(
                 f"{k};dur={v * 1000:.1f}" for k, v in stages.items()

@@ -51,8 +51,13 @@ export function pageView(page, preview) {
     text.append(span);
     picture.append(box);
   });
+  const details = new Set(page.warnings.map((warning) => warning.detail));
+  const warnings = [...details].map((detail) => element("p", { className: "warning", textContent: detail }));
+  for (const { box } of page.warnings.filter((warning) => warning.box)) {
+    picture.append(shape("polygon", { class: "doubt", points: box.join(" ") }));
+  }
   if (!page.lines.length) text.append(element("em", { textContent: "No text was found." }));
   const view = element("section", { className: "page" });
-  view.append(element("h2", { textContent: label }), picture, text);
+  view.append(element("h2", { textContent: label }), picture, text, ...warnings.slice(0, 5));
   return view;
 }

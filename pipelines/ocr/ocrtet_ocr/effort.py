@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
+
+from ocrtet_ocr import views
+from ocrtet_ocr.views import View
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,14 +19,16 @@ class Effort:
     """About how many characters of such lines it takes."""
     wanted_text: float = 19
     """Their thickness in that pass."""
-    clear: float = 0.985
-    """A page whose sample reads this surely at the model's lowest height is read at that height."""
-    extra_letter_width: float = 0
-    """Added to the profile's `letter_width`."""
-    extra_ideograph_width: float = 0
-    """Added to the profile's `ideograph_width`."""
-    doubt: float = 0.95
-    """A line read with less confidence is read again, wider and at full height."""
+    low_height: bool = False
+    """Whether a clear page is read at the model's lowest height. That confuses small signs."""
+    width: float = 1.0
+    """The share of the profile's `letter_width` and `ideograph_width` that characters get."""
+    doubt: float = 0.9
+    """A word that has a character under this confidence is read again, as every number is."""
+    confirmed: float = 0.85
+    """A second reading that agrees, at this mean confidence, makes further ones needless."""
+    views: tuple[View, ...] = (views.NEGATIVE, views.WIDE, views.BLURRED, views.LOOSE)
+    """The view for that second reading, and then the further ones."""
 
 
 EFFORTS = {
@@ -33,13 +37,16 @@ EFFORTS = {
         small_text=11,
         small_letters=60,
         wanted_text=16,
-        clear=0.93,
-        extra_letter_width=-2,
-        extra_ideograph_width=-4,
-        doubt=0.8,
+        low_height=True,
+        width=0.87,
+        doubt=0.6,
+        confirmed=0,
+        views=(views.NEGATIVE, views.WIDE),
     ),
     "balanced": Effort(),
     "best": Effort(
-        small_letters=10, clear=math.inf, extra_letter_width=2, extra_ideograph_width=6, doubt=0.97
+        doubt=1.01,
+        confirmed=0.98,
+        views=(*Effort().views, views.FADED, views.SHEARED, views.NARROW, views.WIDE_NEGATIVE),
     ),
 }

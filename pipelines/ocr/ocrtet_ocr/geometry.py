@@ -8,8 +8,10 @@ from __future__ import annotations
 import numpy as np
 
 from ocrtet import Array
+from ocrtet_client import Box
 
 NO_QUADS = np.zeros((0, 4, 2), np.float32)
+_LONG_LINE = 16  # in heights
 
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> Array:
@@ -86,3 +88,28 @@ def weighted_median(values: Array, weights: Array) -> float:
     order = np.argsort(values)
     totals = np.cumsum(weights[order])
     return float(values[order][np.searchsorted(totals, totals[-1] / 2)])
+
+
+def refined_tilt(quads: Array, rough: float) -> float:
+    """The direction of a page's rows, near the `rough` one that its lines have.
+
+    Short lines show it too poorly to join a label to a value far across the page. Where there are
+    no long ones, it is the direction in which the most boxes stand in rows.
+    """
+    height = max(1.0, float(np.median(heights(quads))))
+    if len(quads) < 4 or np.sort(lengths(quads))[-3] > _LONG_LINE * height:
+        return rough
+    centres, offsets = quads.mean(axis=1), np.radians(np.linspace(-1.2, 1.2, 25))
+
+    def in_rows(offset: float) -> float:
+        levels = np.sort((centres @ rotation(rough + offset))[:, 1]) / height
+        steps = np.concatenate([levels[apart:] - levels[:-apart] for apart in (1, 2, 3)])
+        return float(np.exp(-((steps / 0.2) ** 2)).sum() - abs(offset) * 30)
+
+    return rough + float(max(offsets, key=in_rows))
+
+
+def whole_pixels(quads: Array, width: int, height: int) -> list[Box]:
+    """Quads [N, 4, 2] as boxes whose every corner is a pixel of the image."""
+    boxes: list[Box] = np.clip(quads.round(), 0, (width - 1, height - 1)).astype(int).tolist()
+    return boxes

@@ -29,6 +29,8 @@ class RecognizedLine(BaseModel):
     """For each character of `text`."""
     vertical: bool = False
     """Upright characters one below another: the spans run down the quad, not along it."""
+    corrected: list[int] = []
+    """The indices in `text` of the letters that the word list chose."""
 
 
 class Recognized(BaseModel):

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ocrtet_client import Line, Page
+from ocrtet_ocr.geometry import whole_pixels
 from ocrtet_ocr.layout import arrange
 from ocrtet_ocr.layout.gutters import split_at_gutters
-from ocrtet_ocr.layout.words import inked_quad, split_words, whole_pixels
+from ocrtet_ocr.layout.words import inked_quad, split_words
 from ocrtet_ocr.lines import Recognized, Settings
 
 

@@ -27,3 +27,13 @@ def resized(image: Array, size: tuple[int, int]) -> Array:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
     enlarging = size[0] > 1.1 * image.shape[1]
     return cv2.resize(image, size, interpolation=cv2.INTER_CUBIC if enlarging else cv2.INTER_LINEAR)
+
+
+def sampled(image: Array, quad: Array, width: int, height: int) -> Array:
+    """The nearest pixel to each point of a grid over a quad, [height, width] and any channels."""
+    along, across = ((np.arange(count) + 0.5) / count for count in (width, height))
+    points = (
+        quad[0] + along[:, None] * (quad[1] - quad[0]) + across[:, None, None] * (quad[3] - quad[0])
+    )
+    x, y = (points[..., axis].astype(int).clip(0, image.shape[1 - axis] - 1) for axis in (0, 1))
+    return np.asarray(image[y, x])

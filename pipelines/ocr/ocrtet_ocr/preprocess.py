@@ -15,4 +15,10 @@ def decode_page(
     """The pixels are uint8 [H, W, 3], RGB, as a viewer shows them."""
     picture = decode_image(image, max_pixels)
     height, width = picture.pixels.shape[:2]
-    return picture.pixels, Settings(options=options, width=width, height=height, dpi=picture.dpi)
+    return picture.pixels, Settings(
+        options=options,
+        width=width,
+        height=height,
+        dpi=picture.dpi,
+        warnings=list(picture.warnings),
+    )

@@ -1,16 +1,14 @@
-"""What the recogniser made of one line: its raw columns, and the characters decoded from them."""
+"""What the recogniser made of one line: its raw columns, and the characters in them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import fmean
 from string import ascii_letters
 from typing import NamedTuple
 
 import numpy as np
-
-from ocrtet import Array
 
 BLANK = 0
 LETTERS = ascii_letters
@@ -25,21 +23,33 @@ COLUMN = np.dtype(
 """The network's three outputs, and the width in columns of the blank paper centred there."""
 
 
+class Alternative(NamedTuple):
+    text: str
+    replaces: int = 1
+    """How many characters it would stand for, from the one that has it."""
+
+
 class Character(NamedTuple):
     text: str
     confidence: float
     start: float
     """With `end`, in fractions of the line's length."""
     end: float
+    alternatives: frozenset[Alternative] = frozenset()
+    """What else the network took seriously in its place."""
+    corrected: bool = False
+    """Whether the word list chose it."""
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Reading:
     characters: Sequence[Character] = ()
-    columns: Array = field(default_factory=lambda: np.empty(0, COLUMN))
-    """What it was decoded from."""
     length: float = 0
-    """The line's, in columns."""
+    """The line's, in the recogniser's columns."""
 
     @property
     def text(self) -> str:
@@ -52,8 +62,37 @@ class Reading:
 
     @property
     def evidence(self) -> float:
-        """How much was read, and how surely: a few confident characters count for little."""
-        return sum(max(0.0, c.confidence - 0.5) for c in self.characters if c.text != " ")
+        """How much was read, and how surely: a few confident characters count for little.
+
+        Punctuation counts for nothing, since dots and dashes read as well upside down.
+        """
+        return sum(max(0.0, c.confidence - 0.5) for c in self.characters if c.text.isalnum())
+
+    def of(self, characters: Sequence[Character]) -> Reading:
+        """The same line with other characters, in order along it and with no stray spaces."""
+        tidy: list[Character] = []
+        for c in characters:
+            if c.text != " " or (tidy and tidy[-1].text != " "):
+                start = min(max(c.start, tidy[-1].end if tidy else 0), 1)
+                tidy.append(c._replace(start=start, end=min(max(c.end, start), 1)))
+        return Reading(tidy[:-1] if tidy and tidy[-1].text == " " else tidy, self.length)
+
+    def moved(self, start: float, end: float) -> Reading:
+        """With its places counted along another line, on which it lies from `start` to `end`."""
+        scale = end - start
+        return Reading(
+            [
+                c._replace(start=start + c.start * scale, end=start + c.end * scale)
+                for c in self.characters
+            ]
+        )
+
+    def within(self, start: float, end: float) -> list[Character]:
+        """The characters whose middles lie there, less any spaces at the ends."""
+        inside = [
+            n for n, c in enumerate(self.characters) if start <= c.middle <= end and c.text != " "
+        ]
+        return list(self.characters[inside[0] : inside[-1] + 1]) if inside else []
 
 
 class Peak(NamedTuple):

@@ -2,9 +2,13 @@
 
 A first detection pass at a modest scale shows how large the text is. Text that was too small for
 it gets a pass at a larger scale, and text so large that it fell into words gets one at a smaller.
+Then the boxes are checked against the page's ink.
 """
 
 from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
@@ -13,11 +17,19 @@ from ocrtet import Array, Network
 from ocrtet_client import ImageTooLarge, Options
 from ocrtet_ocr.detect import scales
 from ocrtet_ocr.detect.boxes import find_quads
+from ocrtet_ocr.detect.cleaning import without_seals, without_watermark
+from ocrtet_ocr.detect.ink import find_ink
+from ocrtet_ocr.detect.leaders import without_leaders
 from ocrtet_ocr.detect.merging import LARGE_TEXT, join_overlapping, merge_passes, without_fragments
+from ocrtet_ocr.detect.missed import with_missed_marks
+from ocrtet_ocr.detect.stacks import split_stacks
 from ocrtet_ocr.detect.tiles import text_map
 from ocrtet_ocr.effort import EFFORTS
-from ocrtet_ocr.geometry import NO_QUADS, contains, rectangle, thicknesses
+from ocrtet_ocr.geometry import NO_QUADS, aspects, contains, rectangle, thicknesses
 from ocrtet_ocr.pixels import border_colour, is_blank, resized
+
+CLEANINGS = [without_watermark, without_seals]
+REPAIRS = [split_stacks, with_missed_marks, without_leaders]
 
 _TIGHT_CROP = 320  # an image with a side this short may have text right up to its edges
 
@@ -34,7 +46,53 @@ def detect_lines(page: Array, detector: Network, options: Options) -> Array:
                 f"{scales.MOST_PIXELS:,} pixels; choose a smaller scale."
             )
         return _detect_at(page, options.detect_scale, detector, options)
-    scale = scales.first_scale(height, width, EFFORTS[options.quality])
+    quads = _detect_at_every_scale(page, detector, options)
+    if not len(quads):
+        return quads
+    shapes = aspects(quads)
+    if (1 / shapes[shapes < 0.4]).sum() <= shapes[shapes > 2.5].sum():
+        return _checked_against_ink(
+            page, quads, partial(_detect_at_every_scale, detector=detector, options=options)
+        )
+
+    # The page lies on its side. Mirrored about its diagonal, its lines are level.
+    def detect_mirrored(image: Array) -> Array:
+        return _mirrored(_detect_at_every_scale(cv2.transpose(image), detector, options))
+
+    return _mirrored(_checked_against_ink(cv2.transpose(page), _mirrored(quads), detect_mirrored))
+
+
+def _checked_against_ink(page: Array, quads: Array, detect: Callable[[Array], Array]) -> Array:
+    """Mend the detector's habitual mistakes. `detect` runs it again, on a cleaned copy."""
+    ink, erased = find_ink(page, quads), [NO_QUADS]
+    left, top, width, height = cv2.boundingRect(ink.boxed)
+    if not (width and ink.is_paper(np.s_[top : top + height, left : left + width])):
+        return quads  # in a photograph of a scene, much that is no text looks like ink
+    for clean in CLEANINGS:
+        cleaned = clean(page, quads, ink)
+        if cleaned is not None and len(found := detect(cleaned)):
+            erased.append(_apart_from(quads, found))  # pale or coloured text is still to be read
+            page, quads, ink = cleaned, found, find_ink(cleaned, found)
+    for repair in REPAIRS:
+        quads = repair(ink, quads)
+    return np.concatenate([quads, *erased])
+
+
+def _apart_from(quads: Array, others: Array) -> Array:
+    """Those that neither lie in one of the others nor hold one."""
+    centres = others.mean(axis=1)
+    apart = [
+        not (contains(others, q.mean(axis=0)).any() or contains(q, centres).any()) for q in quads
+    ]
+    return np.asarray(quads[np.array(apart, bool)])
+
+
+def _mirrored(quads: Array) -> Array:
+    return np.ascontiguousarray(quads[:, [0, 3, 2, 1], ::-1])
+
+
+def _detect_at_every_scale(page: Array, detector: Network, options: Options) -> Array:
+    scale = scales.first_scale(len(page), page.shape[1], EFFORTS[options.quality])
     quads = _detect_at(page, scale, detector, options)
     if not len(quads):
         return NO_QUADS if is_blank(page) else _search(page, scale, detector, options)

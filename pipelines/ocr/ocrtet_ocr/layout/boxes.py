@@ -7,7 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_ocr.geometry import directions, heights, lengths, rotation, weighted_median
+from ocrtet_ocr.geometry import (
+    directions,
+    heights,
+    lengths,
+    refined_tilt,
+    rotation,
+    weighted_median,
+)
 from ocrtet_ocr.language.scripts import WORD
 
 LineBoxes = Array
@@ -25,6 +32,8 @@ _LINE = np.dtype(
         ("reach", float),  # the middle of the next line of its column, or else its own bottom
         ("words", int),
         ("prose", bool),  # a full line of running text, beside another such
+        ("figure", bool),  # mostly digits
+        ("slanted", bool),  # at an angle to the page, and not at a right one
     ]
 )
 
@@ -33,13 +42,14 @@ _LEADING = 1.5  # the widest gap between two lines of one paragraph
 _DOUBLE_SPACING = 2.6
 _PROSE_WIDTH = 5.0
 _MANY_LETTERS = 12  # enough to make a sentence of a line that is full of figures
+_SLANT = 0.5  # the sine of twice 15 degrees
 _HEADLINE = 1.8  # times the usual size
 
 
 def level_boxes(quads: Array, texts: Sequence[str]) -> LineBoxes:
     """Turn the page so that its text runs right. Vertical columns become rows."""
     angles, length, size = directions(quads), lengths(quads), np.maximum(heights(quads), 1e-3)
-    direction = _main_direction(angles, length / size)
+    direction = refined_tilt(quads, _main_direction(angles, length / size))
     x, y = (quads.mean(axis=1) @ rotation(direction)).T
     # A line that runs across the others stands in the order where it begins, and blocks nothing.
     across = np.abs(np.sin(angles - direction)) > 0.7
@@ -55,8 +65,10 @@ def level_boxes(quads: Array, texts: Sequence[str]) -> LineBoxes:
     boxes["words"] = [
         len(WORD.findall(t)) or n // 2 for t, n in zip(texts, length / size, strict=True)
     ]
+    boxes["figure"] = [2 * sum(map(str.isdigit, text)) >= max(1, len(text)) for text in texts]
     wordy = np.array([_is_wordy(text) for text in texts]) & (boxes["words"] >= 3)
     boxes["prose"] = wordy & (2 * half_width >= _PROSE_WIDTH * size)
+    boxes["slanted"] = np.abs(np.sin(2 * (angles - direction))) > _SLANT
     boxes[:] = boxes[np.lexsort((boxes["left"], boxes["middle"]))]
     _close_headlines(boxes)
     _link_lines(boxes)

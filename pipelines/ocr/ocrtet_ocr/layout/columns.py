@@ -12,6 +12,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_ocr.layout.boxes import LineBoxes, bands_of, on_rows_of
+from ocrtet_ocr.layout.tables import outside_tables
 
 _DISPLAY_TYPE = 1.2  # times the usual size
 
@@ -80,7 +81,7 @@ def _cut(boxes: LineBoxes) -> list[LineBoxes] | None:
     bands, places = bands_of(boxes), _gutter_places(boxes)
     for x, first, last in _clear_runs(boxes, bands, places):
         run = (bands >= first) & (bands <= last)
-        run = _without_tables(boxes, bands, run, x)
+        run = outside_tables(boxes, bands, run, x)
         left, right = boxes[run & (boxes["right"] <= x)], boxes[run & (boxes["right"] > x)]
         if _are_columns(left, right):
             above = bands < bands[run].min()
@@ -117,18 +118,6 @@ def _clear_runs(boxes: LineBoxes, bands: Array, places: Array) -> Iterator[tuple
     for run in np.lexsort((off_centre, lines[first] - lines[end])):
         if prose[end[run]] - prose[first[run]] >= 2:
             yield places[place[run]], first[run], end[run] - 1
-
-
-def _without_tables(boxes: LineBoxes, bands: Array, run: Array, x: float) -> Array:
-    """Leave out a table above or below the columns that merely has a gap in line with theirs."""
-    with_prose = bands[run & boxes["prose"]]
-    for end in (run & (bands < with_prose.min()), run & (bands > with_prose.max())):
-        left, right = boxes[end & (boxes["right"] <= x)], boxes[end & (boxes["right"] > x)]
-        if min(len(left), len(right)) < 3:
-            continue
-        if min(on_rows_of(left, right).mean(), on_rows_of(right, left).mean()) > 0.8:
-            run = run & ~end
-    return run
 
 
 def _row_share(left: LineBoxes, right: LineBoxes) -> float:

@@ -92,6 +92,7 @@ def _parts(line: RecognizedLine, cuts: list[tuple[int, int]]) -> list[Recognized
                 confidence=round(fmean(inked), 4),
                 spans=((np.array(line.spans[own]) - start) / (end - start)).tolist(),
                 confidences=confidences,
+                corrected=[index - first for index in line.corrected if first <= index <= last],
             )
         )
     return parts

@@ -7,8 +7,8 @@ from statistics import fmean
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_client import Box, Word
-from ocrtet_ocr.geometry import section, turned
+from ocrtet_client import Word
+from ocrtet_ocr.geometry import section, turned, whole_pixels
 from ocrtet_ocr.language.scripts import WORD
 from ocrtet_ocr.lines import RecognizedLine
 
@@ -30,7 +30,12 @@ def split_words(line: RecognizedLine, width: int, height: int) -> list[Word]:
     quads = np.concatenate([tops, bottoms[:, ::-1]], axis=1)
     boxes = whole_pixels(np.roll(quads, int(line.vertical), axis=1), width, height)
     return [
-        Word(text=m[0], confidence=round(fmean(confidences[m.start() : m.end()]), 4), box=box)
+        Word(
+            text=m[0],
+            confidence=round(fmean(confidences[m.start() : m.end()]), 4),
+            box=box,
+            corrected=any(m.start() <= index < m.end() for index in line.corrected),
+        )
         for m, box in zip(matches, boxes, strict=True)
     ]
 
@@ -44,9 +49,3 @@ def inked_quad(line: RecognizedLine) -> Array:
     """`reading_quad` from its first character to its last. The detector's may overhang a gutter."""
     start, end = (line.spans[0][0], line.spans[-1][1]) if line.spans else (0.0, 1.0)
     return section(reading_quad(line), start, end)
-
-
-def whole_pixels(quads: Array, width: int, height: int) -> list[Box]:
-    """Quads [N, 4, 2] as boxes whose every corner is a pixel of the image."""
-    boxes: list[Box] = np.clip(quads.round(), 0, (width - 1, height - 1)).astype(int).tolist()
-    return boxes

@@ -33,7 +33,9 @@ class Profile(BaseModel):
 
 
 V4 = Profile(scripts=("Hans", "Latn"))
-V6 = Profile(heights=(LINE_HEIGHT, 32), scripts=("Hans", "Hant", "Jpan", "Latn"))
+V6 = Profile(
+    heights=(LINE_HEIGHT, 32), scripts=("Hans", "Hant", "Jpan", "Latn"), infer_spaces=False
+)
 V6_TINY = V6.model_copy(update={"scripts": ("Hans", "Latn")})
 
 # By catalogue name, and by `Global.model_name` in PaddlePaddle's exports.

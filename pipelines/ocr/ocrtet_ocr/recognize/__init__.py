@@ -11,23 +11,45 @@ from ocrtet_client import Options
 from ocrtet_client.results import Angle
 from ocrtet_ocr.geometry import turned
 from ocrtet_ocr.lines import Recognized, RecognizedLine
-from ocrtet_ocr.recognize import orientation, rereading, sample, sideways, vertical, word_list
+from ocrtet_ocr.recognize import (
+    clipped_ends,
+    lone_marks,
+    lookalikes,
+    lost_points,
+    orientation,
+    overprint,
+    punctuation,
+    rereading,
+    sample,
+    sideways,
+    unsure,
+    vertical,
+    word_list,
+)
 from ocrtet_ocr.recognize.draft import Draft, Line, Read
 from ocrtet_ocr.recognize.pooling import run_pooled
 from ocrtet_ocr.recognize.reader import Reader
+from ocrtet_ocr.recognize.warnings import warnings_of
 
 __all__ = ["PASSES", "DetectedPage", "Reader", "recognize_lines"]
 
 PASSES: list[Callable[[Draft, Read], Draft]] = [
     sample.choose_height,
     sample.choose_turn_and_width,
+    sample.choose_blur,
     orientation.read_every_line,
-    # Before any other direction is tried, so that upright text has had its best chance.
-    rereading.reread_doubtful,
+    overprint.read_through_overprint,
     orientation.try_other_turns,
     sideways.join_fragments,
-    rereading.leave_out_unsure,
+    punctuation.rule_out_full_width,
+    rereading.reread_and_vote,
+    clipped_ends.lengthen_clipped,
+    lone_marks.read_in_context,
+    lookalikes.tell_lookalikes_apart,
+    lost_points.restore_lost_points,
+    unsure.leave_out_unsure,
     vertical.find_vertical_writing,
+    vertical.read_columns_upright,
     word_list.settle_doubtful_letters,
 ]
 """What is done to a page, in order."""
@@ -48,12 +70,15 @@ def recognize_lines(pages: Sequence[DetectedPage], reader: Reader) -> list[Recog
 
 
 def _recognize(page: DetectedPage, reader: Reader, read: Read) -> Recognized:
-    draft = Draft(page.pixels, page.options, reader.profile, [Line(quad) for quad in page.quads])
-    if page.options.mode != "detect" and draft.lines:
+    options, found = page.options, list(map(Line, page.quads))
+    draft = Draft(page.pixels, options, reader.profile, found, reader.alphabet, options.characters)
+    warnings = []
+    if options.mode != "detect" and draft.lines:
         for improve in PASSES:
             draft = improve(draft, read)
+        warnings = warnings_of(draft)
     lines = list(map(_finished, draft.lines))
-    return Recognized(angle=_angle(draft.lines), lines=lines, model=reader.model)
+    return Recognized(angle=_angle(draft.lines), lines=lines, model=reader.model, warnings=warnings)
 
 
 def _angle(lines: Sequence[Line]) -> Angle:
@@ -72,4 +97,5 @@ def _finished(line: Line) -> RecognizedLine:
         spans=[(round(c.start, 5), round(c.end, 5)) for c in characters],
         confidences=[round(c.confidence, 4) for c in characters],
         vertical=line.vertical,
+        corrected=[index for index, c in enumerate(characters) if c.corrected],
     )

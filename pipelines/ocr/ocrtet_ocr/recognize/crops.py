@@ -11,6 +11,7 @@ from ocrtet_ocr.networks.gears import COLUMN_WIDTH
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
 from ocrtet_ocr.pixels import border_colour
 
+_LEAST_CONTRAST = 25
 _LONGEST_SIDE = 30_000  # OpenCV's warps take no source past 32,767
 
 
@@ -57,3 +58,17 @@ def paper_gaps(line: Array) -> Array:
     gaps = np.zeros(-(-line.shape[1] // COLUMN_WIDTH), np.float32)
     np.maximum.at(gaps, (starts + ends - 1) // (2 * COLUMN_WIDTH), (ends - starts) / COLUMN_WIDTH)
     return gaps
+
+
+def glyph_boxes(line: Array) -> Array:
+    """int [N, 4]: the left, top, right and bottom of each blob of ink, but for rules and specks."""
+    grey = cv2.cvtColor(line, cv2.COLOR_RGB2GRAY)
+    contrast = cv2.absdiff(grey, np.full_like(grey, np.median(grey)))
+    strongest = contrast[len(line) // 4 : -len(line) // 4].max()
+    ink = (contrast > max(_LEAST_CONTRAST, 0.45 * strongest)).view(np.uint8)
+    boxes: Array = cv2.connectedComponentsWithStats(ink)[2][1:, :4]
+    boxes[:, 2:] += boxes[:, :2]
+    (height, width), (left, top, right, bottom) = grey.shape, boxes.T
+    is_rule = (right - left > 0.95 * width) | (bottom - top > 0.9 * height)
+    outside = (bottom < height / 5) | (top > 4 * height / 5)
+    return np.asarray(boxes[~is_rule & ~outside & (np.maximum(right - left, bottom - top) > 3)])

@@ -9,8 +9,10 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_ocr.language.scripts import is_cjk
-from ocrtet_ocr.readings import BLANK, Character, Peak, Reading
+from ocrtet_ocr.readings import BLANK, LETTERS, Alternative, Character, Peak, Reading
 from ocrtet_ocr.recognize.spaces import find_spaces
+
+_REAL_CHANCE = 0.15
 
 
 def decode(
@@ -22,15 +24,16 @@ def decode(
     """
     peaks = _peaks(columns, alphabet)
     if not peaks:
-        return Reading((), columns, length)
+        return Reading((), length)
     spaced = find_spaces(peaks, columns, height, infer_spaces)
-    spans = np.clip(_spans(peaks, spaced, height) / length, 0, 1).tolist()
+    spans = np.clip(_spans(peaks, list(map(bool, spaced)), height) / length, 0, 1).tolist()
     characters: list[Character] = []
-    for peak, after_space, (start, end) in zip(peaks, [False, *spaced], spans, strict=True):
+    for peak, after_space, (start, end) in zip(peaks, [0.0, *spaced], spans, strict=True):
         if after_space:
-            characters.append(Character(" ", 1.0, characters[-1].end, start))
-        characters += [Character(letter, peak.confidence, start, end) for letter in peak.text]
-    return Reading(characters, columns, length)
+            characters.append(Character(" ", after_space, characters[-1].end, start))
+        others = _runners_up(peak, columns)
+        characters += [Character(x, peak.confidence, start, end, others) for x in peak.text]
+    return Reading(characters, length)
 
 
 def _peaks(columns: Array, alphabet: Sequence[str]) -> list[Peak]:
@@ -44,6 +47,16 @@ def _peaks(columns: Array, alphabet: Sequence[str]) -> list[Peak]:
         for label, confidence, first, last in runs
         if BLANK < label <= len(alphabet) and not alphabet[label - 1].isspace()
     ]
+
+
+def _runners_up(peak: Peak, columns: Array) -> frozenset[Alternative]:
+    """Other Latin letters, or none at all, where the network gives them a real chance."""
+    if peak.confidence > 1 - _REAL_CHANCE:
+        return frozenset()
+    run = columns[peak.first : peak.last + 1]
+    shares = run["latin"][run["confidence"].argmax(), :-1]
+    texts = (["", *LETTERS][index] for index in np.flatnonzero(shares >= _REAL_CHANCE))
+    return frozenset(Alternative(text) for text in texts if text != peak.text)
 
 
 def _spans(peaks: list[Peak], spaced: list[bool], height: float) -> Array:

@@ -9,9 +9,11 @@ from ocrtet import Array
 from ocrtet_client import Options
 from ocrtet_ocr.effort import EFFORTS, Effort
 from ocrtet_ocr.geometry import aspects, turned
+from ocrtet_ocr.language.scripts import is_cjk
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT, Profile
 from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize.reader import Strip
+from ocrtet_ocr.views import Filter
 
 Read = Callable[[Sequence[Strip]], list[Reading]]
 """Runs the recogniser, and gives one reading for each strip."""
@@ -28,6 +30,8 @@ class Line:
     vertical: bool = False
     readings: Mapping[int, Reading] = field(default_factory=dict)
     """The best reading so far in each direction that was tried, by turn."""
+    filters: tuple[Filter, ...] = ()
+    """What its pixels need before every reading."""
 
     @property
     def aspect(self) -> float:
@@ -48,6 +52,9 @@ class Draft:
     options: Options
     profile: Profile
     lines: Sequence[Line]
+    alphabet: Sequence[str] = ()
+    characters: str | None = None
+    """The only ones that may be read, if not all."""
     left_out: Sequence[Line] = ()
     """Lines that were read too unsurely to be returned."""
     turn: int = 0
@@ -60,6 +67,13 @@ class Draft:
     def effort(self) -> Effort:
         return EFFORTS[self.options.quality]
 
+    @property
+    def has_cjk(self) -> bool:
+        """Whether a line has a sure CJK character. A lone one could be a dash or a plus."""
+        readings = (line.reading.characters for line in self.lines)
+        characters = (c for found in readings if len(found) > 1 for c in found)
+        return any(is_cjk(c.text) and c.text.isalpha() and c.confidence > 0.9 for c in characters)
+
     def with_lines(self, changed: Mapping[int, Line]) -> Draft:
         """With the lines at these indices replaced."""
         return replace(self, lines=[changed.get(n, line) for n, line in enumerate(self.lines)])
@@ -68,7 +82,7 @@ class Draft:
         self, line: Line, turn: int, width_scale: float = 1, height: int = LINE_HEIGHT
     ) -> Strip:
         quad = turned(line.quad, turn)
-        return Strip(self.pixels, quad, width_scale, self.options.characters, height)
+        return Strip(self.pixels, quad, width_scale, self.characters, height, line.filters)
 
     def read_turns(self, wanted: Sequence[tuple[int, int]], read: Read) -> Draft:
         """With each line index read at its turn, unless it has been already."""

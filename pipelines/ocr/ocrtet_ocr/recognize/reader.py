@@ -19,6 +19,7 @@ from ocrtet_ocr.readings import COLUMN, Reading
 from ocrtet_ocr.recognize.crops import crop_line, paper_gaps
 from ocrtet_ocr.recognize.ctc import decode
 from ocrtet_ocr.recognize.windows import Window, join_windows, plan_windows
+from ocrtet_ocr.views import Filter
 
 _FULL = 0.75  # a batch any emptier is split into smaller ones, if there are such gears
 _PADDING = 128  # zero after normalisation, as in training
@@ -33,12 +34,16 @@ class Strip:
     width_scale: float = 1.0
     characters: str | None = None
     height: int = LINE_HEIGHT
+    filters: tuple[Filter, ...] = ()
 
     @cached_property
+    def aspect(self) -> float:
+        return float(lengths(self.quad)) / max(1.0, float(heights(self.quad)))
+
+    @property
     def natural_width(self) -> int:
         """Its width at the recogniser's full height."""
-        aspect = float(lengths(self.quad)) / max(1.0, float(heights(self.quad)))
-        return max(1, round(LINE_HEIGHT * aspect))
+        return max(1, round(LINE_HEIGHT * self.aspect))
 
 
 @dataclass(slots=True)
@@ -65,7 +70,7 @@ class Reader:
         # A compiled network takes only the heights that it was compiled for.
         self.profile = (profile or Profile()).model_copy(update={"heights": tuple(self.heights)})
         self._recognizer = recognizer
-        self._alphabet = alphabet
+        self.alphabet = alphabet
         self._widths = sorted({gear[2] for gear in recognizer.gears})
         self._pool = ThreadPoolExecutor(threads)
         self._mask = lru_cache(maxsize=16)(self._make_mask)
@@ -127,7 +132,10 @@ class Reader:
             start, width = piece.window.start, piece.window.width
             ends = start / piece.line_width, (start + width) / piece.line_width
             image, quad = piece.strip.image, section(piece.strip.quad, *ends)
-            row[:, :width] = crop_line(image, quad, width, height, self.profile.soften_edges)
+            crop = crop_line(image, quad, width, height, self.profile.soften_edges)
+            for apply in piece.strip.filters:
+                crop = apply(crop)
+            row[:, :width] = crop
         masks = np.stack([self._mask(piece.strip.characters) for piece in batch])
         best, confidence, latin = run_in_gears(self._recognizer, pixels, masks)
         for index, piece in enumerate(batch):
@@ -140,8 +148,8 @@ class Reader:
         columns = join_windows([p.window for p in line], [p.columns for p in line])
         length = line[0].line_width / COLUMN_WIDTH
         height = length * LINE_HEIGHT / line[0].strip.natural_width
-        return decode(columns, self._alphabet, length, height, self.profile.infer_spaces)
+        return decode(columns, self.alphabet, length, height, self.profile.infer_spaces)
 
     def _make_mask(self, characters: str | None) -> Array:
-        allowed = set(self._alphabet if characters is None else characters)
-        return np.array([True, *(letter in allowed for letter in self._alphabet), True], np.uint8)
+        allowed = set(self.alphabet if characters is None else characters)
+        return np.array([True, *(letter in allowed for letter in self.alphabet), True], np.uint8)

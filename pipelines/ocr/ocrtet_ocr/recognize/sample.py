@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from statistics import median
+from statistics import fmean, median
 
 import numpy as np
 
@@ -13,20 +13,23 @@ from ocrtet_ocr.readings import Reading, mean_confidence
 from ocrtet_ocr.recognize.draft import Draft, Read
 from ocrtet_ocr.recognize.orientation import ELONGATED, SURE, TALLEST_CHARACTER, reads_better
 from ocrtet_ocr.recognize.widths import page_width_scale
+from ocrtet_ocr.views import dots_joined
 
 _SIZE = 4
 _MUCH_TEXT = 150  # the length of all lines, in line heights
+_CLEAR = 0.93
+_DOTTED = 0.04  # the mean doubt from which the sample is tried blurred
 _IS_TEXT = 0.6  # rules and barcodes read less surely, and say nothing of the page's direction
 
 
 def choose_height(draft: Draft, read: Read) -> Draft:
-    """Read a long, clear page at the model's lowest height, which is faster."""
+    """With `quality=fast`, read a long, clear page at the model's lowest height."""
     lowest, (axis, sample) = min(draft.profile.heights), _sample(draft)
     length = sum(max(line.aspect, 1 / line.aspect) for line in draft.lines)
-    if lowest == LINE_HEIGHT or draft.effort.clear > 1 or length <= _MUCH_TEXT or not sample:
+    if lowest == LINE_HEIGHT or not draft.effort.low_height or length <= _MUCH_TEXT or not sample:
         return draft
     low, readings = _read_sample(replace(draft, height=lowest), sample, axis, read)
-    return low if median(x.confidence for x in readings) >= draft.effort.clear else draft
+    return low if median(x.confidence for x in readings) >= _CLEAR else draft
 
 
 def choose_turn_and_width(draft: Draft, read: Read) -> Draft:
@@ -43,6 +46,25 @@ def choose_turn_and_width(draft: Draft, read: Read) -> Draft:
         return draft
     natural = [draft.strip(draft.lines[index], turn).natural_width for index in sample]
     return replace(draft, turn=turn, width_scale=page_width_scale(readings, natural, draft))
+
+
+def choose_blur(draft: Draft, read: Read) -> Draft:
+    """Blur every line if the sample reads clearly better so, as print made of dots does."""
+    sample = [x for x in draft.lines if draft.turn in x.readings]
+    sharp = [line.readings[draft.turn] for line in sample]
+    if not sample or _doubt(sharp) < _DOTTED:
+        return draft
+    lines = [replace(line, readings={}, filters=(dots_joined,)) for line in draft.lines]
+    strips = [
+        replace(draft.strip(x, draft.turn, draft.width_scale), filters=(dots_joined,))
+        for x in sample
+    ]
+    return replace(draft, lines=lines) if _doubt(read(strips)) < 0.6 * _doubt(sharp) else draft
+
+
+def _doubt(readings: list[Reading]) -> float:
+    doubts = [1 - c.confidence for x in readings for c in x.characters if c.text.isalnum()]
+    return fmean(doubts or [1])
 
 
 def _sample(draft: Draft) -> tuple[int, list[int]]:

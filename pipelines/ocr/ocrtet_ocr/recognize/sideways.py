@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_ocr.geometry import rectangle
+from ocrtet_ocr.geometry import directions, heights, rectangle, refined_tilt, rotation
 from ocrtet_ocr.language.scripts import mostly_cjk
 from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize.draft import Draft, Line, Read
@@ -31,7 +31,9 @@ def join_fragments(draft: Draft, read: Read) -> Draft:
     for line, (members, _) in zip(joined.lines, stacks, strict=True):
         down = line.readings[1].evidence >= line.readings[3].evidence
         line, parts = replace(line, turn=1 if down else 3), [fragments[n] for n in members]
-        if _is_whole(line.reading, [part.reading for part in parts]):
+        if not _are_cells(parts, draft) and _is_whole(
+            line.reading, [part.reading for part in parts]
+        ):
             replaced.update(parts)
             added.append(line)
     return replace(draft, lines=[*(x for x in draft.lines if x not in replaced), *added])
@@ -65,8 +67,28 @@ def _stacks(quads: Array) -> Iterator[tuple[list[int], Array]]:
             yield members, rectangle(left, lows[first, 1] - width, right, bottom + width)
 
 
+def _are_cells(parts: Sequence[Line], draft: Draft) -> bool:
+    """Whether they stand one to a row of other lines. Sideways letters are packed closer."""
+    rows = np.array([x.quad for x in draft.lines if x.turn == 0 and x.aspect >= 2]).reshape(
+        -1, 4, 2
+    )
+    if not len(rows) or any(part.turn for part in parts):
+        return False
+    # A sideways letter can pass for one upright digit, but not for two.
+    if 2 * sum(len(x.reading.text) > 1 and x.reading.text.isdigit() for x in parts) >= len(parts):
+        return True
+    centres, sizes = np.array([part.quad for part in parts]).mean(axis=1), heights(rows)
+    # Short labels show the tilt badly, so a level page is tried too.
+    for level in map(rotation, (refined_tilt(rows, float(np.median(directions(rows)))), 0)):
+        own, middles = ((points @ level)[:, 1] for points in (centres, rows.mean(axis=1)))
+        on_a_row = (np.abs(own[:, None] - middles) < 0.25 * sizes).any(axis=1)
+        if on_a_row.mean() > 0.7 and np.median(np.diff(own)) > 0.7 * np.median(sizes):
+            return True
+    return False
+
+
 def _is_whole(joined: Reading, parts: Sequence[Reading]) -> bool:
-    """Whether the fragments read at least as well together. A column of a table does not."""
+    """Whether the fragments read at least as well together."""
     apart = sum(part.evidence for part in parts)
     return (
         joined.confidence >= SURE

@@ -1,8 +1,9 @@
-"""Where a line has spaces, from the recogniser's hints and from the paper itself."""
+"""Where a line has spaces, from the recogniser's probabilities and from gaps in the ink."""
 
 from __future__ import annotations
 
 import math
+import re
 from itertools import pairwise
 from statistics import fmean, median
 
@@ -10,38 +11,66 @@ from ocrtet import Array
 from ocrtet_ocr.language.scripts import is_cjk
 from ocrtet_ocr.readings import Peak
 
-# PP-OCRv4 saw little spaced text in training: between words it mostly prefers the blank, but
-# gives the space a share that it gives it nowhere else.
-_SPACE_HINT = 0.04
-_SPACE_HINT_IN_NUMBER = 0.15
-_FAINT_HINT = 0.004
-"""Enough, where the paper shows a gap far wider than those between the line's letters."""
-_WEAK_HINT = 0.015
-"""Enough before a j, whose hook reaches back under the space and hides the gap."""
-_SURE_SPACE = 0.95
+# The probability of a space that it takes to make one.
+_SPACE = 0.2
+_INSIDE_FIELD = 0.7
+"""Where it would split an amount, an address or a file name."""
+_BESIDE_CJK = 0.5
+_UNLIKELY = 0.98
+# PP-OCRv4 saw little spaced text in training. Between words it mostly prefers the blank, but gives
+# the space a probability that it gives it nowhere else. These apply with `infer_spaces`.
+_HINT = 0.04
+_HINT_BEFORE_J = 0.015  # its hook reaches back under the space, and hides the gap
+_HINT_AT_GAP = 0.004
+
 _NARROW = frozenset("1Iijl")
-_NUMERIC = frozenset("0123456789.,:/-")
+_FUSED_AMOUNTS = re.compile(r"\d([.,])\d\d(?=\d+\1\d\d(?!\d))")
 
 
-def find_spaces(peaks: list[Peak], columns: Array, height: float, infer: bool) -> list[bool]:
-    """For each peak but the last, whether a space follows it.
+def find_spaces(peaks: list[Peak], columns: Array, height: float, infer: bool) -> list[float]:
+    """For each peak but the last, the confidence of a space after it, or 0 for none.
 
-    Without `infer`, only where the network itself finds a space likeliest.
+    `height` is in columns.
     """
     space, pairs = columns["latin"][:, -1].tolist(), list(pairwise(peaks))
     hints = [max(space[a.last + 1 : b.first], default=0.0) for a, b in pairs]
-    if not infer:
-        return [
-            _is_space(*pair, hint, False, height) and hint > 0.5
-            for pair, hint in zip(pairs, hints, strict=True)
-        ]
-    wide_gap = _wide_gaps(pairs, columns["gap"].tolist(), height)
-    return [
-        _is_space(*pair, hint, gap, height) and not (in_step and hint < _SURE_SPACE)
-        for pair, hint, gap, in_step in zip(
-            pairs, hints, wide_gap, _digits_in_step(pairs, hints), strict=True
-        )
-    ]
+    gaps, numbers = (
+        _wide_gaps(pairs, columns["gap"].tolist(), height),
+        _digits_in_step(pairs, hints),
+    )
+    seams = {x.end() - 1 for x in _FUSED_AMOUNTS.finditer("".join(peak.text for peak in peaks))}
+    spaces = []
+    for index, (before, after) in enumerate(pairs):
+        if is_cjk(before.text) and is_cjk(after.text):  # only where a character would fit
+            needed = _BESIDE_CJK if after.centre - before.centre > 1.5 * height else 1.0
+        elif is_cjk(before.text) or is_cjk(after.text):
+            needed = _BESIDE_CJK
+        elif numbers[index] or (before.text in "@_" and after.text.islower() and not gaps[index]):
+            needed = _UNLIKELY
+        elif index in seams and gaps[index]:
+            needed = _HINT_AT_GAP
+        elif _is_inside_field(before.text, after.text, gaps[index]):
+            needed = _INSIDE_FIELD
+        else:
+            needed = _inferred(before.text, after.text, gaps[index]) if infer else _SPACE
+        hint = hints[index]
+        spaces.append(0.0 if hint <= needed else 1.0 if hint > _HINT else 0.5)
+    return spaces
+
+
+def _is_inside_field(before: str, after: str, wide_gap: bool) -> bool:
+    """Signs that join the parts of a field leave blank paper, which can pass for a space."""
+    if before in "_@" or after in "_@.,;%" or (before in ".," and after.isdigit()):
+        return True
+    return not wide_gap and ("/" in (before, after) or (before == "." and after.islower()))
+
+
+def _inferred(before: str, after: str, wide_gap: bool) -> float:
+    if before in "0123456789:/-" and after in "0123456789:/-":
+        return _SPACE if not wide_gap else 3 * _HINT
+    if wide_gap and (before.isalnum() or before in ",;") and (after.isalnum() or after in "-($"):
+        return _HINT_AT_GAP
+    return _HINT_BEFORE_J if after == "j" else _HINT
 
 
 def _wide_gaps(pairs: list[tuple[Peak, Peak]], paper: list[float], height: float) -> list[bool]:
@@ -67,29 +96,9 @@ def _digits_in_step(pairs: list[tuple[Peak, Peak]], hints: list[float]) -> list[
     adds half a digit to the step.
     """
     steps = [b.centre - a.centre if (a.text + b.text).isdigit() else math.inf for a, b in pairs]
-    joined = [
-        s for s, hint in zip(steps, hints, strict=True) if s < math.inf and hint < _SPACE_HINT
-    ]
+    joined = [s for s, hint in zip(steps, hints, strict=True) if s < math.inf and hint < _HINT]
     pitch = fmean(joined) if joined else 0
     return [
         step < 1.25 * pitch and "1" in (a.text, b.text)
         for (a, b), step in zip(pairs, steps, strict=True)
     ]
-
-
-def _is_space(before: Peak, after: Peak, hint: float, wide_gap: bool, height: float) -> bool:
-    wide = is_cjk(before.text), is_cjk(after.text)
-    if all(wide):  # only a gap that could hold another character
-        return hint > 0.5 and after.centre - before.centre > 1.5 * height
-    if any(wide):
-        return hint > 0.5
-    in_number = before.text in _NUMERIC and after.text in _NUMERIC
-    if in_number:
-        return hint > _SPACE_HINT_IN_NUMBER
-    if wide_gap and before.text.isdigit() and after.text.islower():
-        return hint > _FAINT_HINT / 20  # after a number, v4 hardly ever expects a space
-    # A comma is followed by a space far more often than not, so its gap counts as a letter's does.
-    ends_word = before.text.isalnum() or (before.text in ",;" and after.text.isalpha())
-    if wide_gap and ends_word and after.text.isalnum():
-        return hint > _FAINT_HINT
-    return hint > (_WEAK_HINT if ends_word and after.text == "j" else _SPACE_HINT)

@@ -8,18 +8,17 @@ width, and small crowded print has fewer.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 
 from ocrtet_ocr.language.scripts import is_cjk
 from ocrtet_ocr.networks.gears import COLUMN_WIDTH
-from ocrtet_ocr.networks.profiles import LINE_HEIGHT
-from ocrtet_ocr.readings import Character, Reading
-from ocrtet_ocr.recognize.draft import Draft
+from ocrtet_ocr.readings import Reading
+from ocrtet_ocr.recognize.draft import Draft, Line
 
 _NARROWEST, _WIDEST = 0.55, 1.4
-# As shares of the width that a line's characters need.
-_CROWDED = 0.85
-_SPACIOUS = 1.25
+_CROWDED = 0.85  # of the width that a line's characters need
+_LEGIBLE = 0.8  # a less confident reading may have missed most of the characters
 
 
 def page_width_scale(sample: Sequence[Reading], natural: Sequence[int], draft: Draft) -> float:
@@ -28,24 +27,24 @@ def page_width_scale(sample: Sequence[Reading], natural: Sequence[int], draft: D
     return min(max(median(wanted), _NARROWEST), _WIDEST)
 
 
-def second_width_scale(reading: Reading, natural: int, draft: Draft) -> float | None:
-    """The scale for a second reading, if the first was crowded or unsure and wider may help."""
-    needed, used = _needed_width(reading, draft), reading.length * COLUMN_WIDTH
-    low = draft.height < LINE_HEIGHT
-    doubtful = low and any(map(_is_doubtful, reading.characters))
-    if used >= _CROWDED * needed and reading.confidence >= draft.effort.doubt and not doubtful:
-        return None
-    wider = min(max(_SPACIOUS * needed, natural), _WIDEST * natural)
-    return wider / natural if wider > 1.1 * used or low else None
+def is_crowded(draft: Draft, line: Line) -> bool:
+    """Whether it was read so narrow that letters may have been dropped."""
+    used = line.reading.length * COLUMN_WIDTH
+    widest = _WIDEST * draft.strip(line, line.turn).natural_width
+    return used < _CROWDED * min(_needed_width(line.reading, draft), widest)
 
 
-def _is_doubtful(character: Character) -> bool:
-    """Whether one character alone calls for a second reading. A low height loses accents first."""
-    accented = character.text.isalpha() and not (character.text.isascii() or is_cjk(character.text))
-    return character.confidence < (0.9 if accented else 0.6)
+def needed_width_scale(draft: Draft, line: Line, share: float) -> float:
+    """The scale at which a line has this share of the width that its characters need."""
+    needed = _needed_width(line.reading, draft) / draft.strip(line, line.turn).natural_width
+    least = _NARROWEST if line.reading.confidence >= _LEGIBLE else 0.9
+    return min(share * max(needed, least), _WIDEST)
 
 
 def _needed_width(reading: Reading, draft: Draft) -> float:
-    letter = draft.profile.letter_width + draft.effort.extra_letter_width
-    ideograph = draft.profile.ideograph_width + draft.effort.extra_ideograph_width
-    return sum(ideograph if is_cjk(c.text) else letter for c in reading.characters)
+    profile = draft.profile
+    widths = (profile.ideograph_width if is_cjk(x) else profile.letter_width for x in reading.text)
+    # Where the box has blank stretches, the characters are closer than their count suggests.
+    steps = sorted(b.middle - a.middle for a, b in pairwise(reading.characters))
+    filled = len(steps) and min(1, (len(steps) + 1) * 1.1 * steps[len(steps) * 2 // 3])
+    return draft.effort.width * sum(widths) / max(filled or 1, 0.5)

@@ -1,0 +1,145 @@
+"""What each heuristic is worth: the errors that come back when it alone is switched off.
+
+python benchmarks/ablation.py [FOLDER] [--model ppocr-v4] [--seeds 100 104] [--only NAME...]
+
+It reads the labelled pages in FOLDER, and pages of every kind in `drawn` from the given seeds.
+A heuristic that prevents no error on pages that it was not made with should be deleted.
+"""
+
+import argparse
+import hashlib
+import json
+import re
+from collections import Counter, defaultdict
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from tqdm import tqdm
+
+import drawn
+import heuristics
+from load import words_of
+from ocrtet import Placement, open_network
+from ocrtet.manifest import Manifest
+from ocrtet_client import BadInput, Options
+from ocrtet_ocr.detect import detect_lines
+from ocrtet_ocr.networks.profiles import profile_of
+from ocrtet_ocr.page import build_page
+from ocrtet_ocr.preprocess import decode_page
+from ocrtet_ocr.recognize import DetectedPage, Reader, recognize_lines
+from ocrtet_server.config import WeightsConfig
+from ocrtet_server.weights.prepare import prepared
+
+ALL_ON = "Errors with all on"
+COLUMNS = ("Words", "Order", "Drawn rows")
+
+
+class Remembering:
+    """A network that computes each image once. A switch changes few of a page's crops."""
+
+    def __init__(self, name, config):
+        folder = prepared(name, config)
+        self.entry = Manifest.read(folder).networks[name]
+        self.gears, self.known = self.entry.gears, {}
+        self.network = open_network(folder / self.entry.file, Placement(threads=1))
+
+    def run(self, *inputs):
+        rows = [[np.ascontiguousarray(x[n : n + 1]) for x in inputs] for n in range(len(inputs[0]))]
+        return [np.concatenate(x) for x in zip(*map(self._run_one, rows), strict=True)]
+
+    def _run_one(self, row):
+        key = row[0].shape, *(hashlib.sha1(x.data).digest() for x in row)
+        if key not in self.known:
+            self.known[key] = self.network.run(*row)
+        return self.known[key]
+
+
+def readings(data, detector, reader, wanted):
+    """The page with all on, and then without each heuristic. Only stages that change are rerun."""
+    pixels, settings = decode_page(data, Options())
+
+    def detect():
+        return detect_lines(pixels, detector, settings.options)
+
+    def recognize(quads):
+        return recognize_lines([DetectedPage(pixels, quads, settings.options)], reader)[0]
+
+    def from_detection():
+        return lines if np.array_equal(others := detect(), quads) else recognize(others)
+
+    lines = recognize(quads := detect())
+    yield ALL_ON, build_page(lines, settings)
+    for switches, rerun in (
+        (heuristics.DETECTION, from_detection),
+        (heuristics.RECOGNITION, partial(recognize, quads)),
+        (heuristics.LAYOUT, lambda: lines),
+    ):
+        for name in filter(wanted, switches):
+            with switches[name]():
+                page = build_page(rerun(), settings)
+            yield name, page
+
+
+def labelled_errors(labels, page):
+    """Words missed or added, and the edits that it takes to have them all in order."""
+    ours, theirs = words_of([line.model_dump() for line in page.lines], labels)
+    missed, added = Counter(theirs) - Counter(ours), Counter(ours) - Counter(theirs)
+    edits = Levenshtein.distance(ours, theirs) if labels.get("ordered") else 0
+    return Counter({"Words": missed.total() + added.total(), "Order": edits})
+
+
+def drawn_errors(kind, rows, page):
+    """Rows that are not exact, and rows that are not there."""
+
+    def plain(row):
+        row = re.sub(r"[.…·]+", " ", row) if kind == "contents" else row  # leaders are no content
+        return ("" if kind == "comb" else " ").join(row.split())
+
+    ours, theirs = (Counter(filter(None, map(plain, x))) for x in (page.text.split("\n"), rows))
+    return Counter({"Drawn rows": max((theirs - ours).total(), (ours - theirs).total())})
+
+
+def cases(folder, seeds):
+    """Each page's bytes, and the function that counts a reading's errors."""
+    for path in sorted(folder.rglob("labels.jsonl")) if folder else ():
+        for labels in map(json.loads, path.read_text().splitlines()):
+            yield path.with_name(labels["image"]).read_bytes(), partial(labelled_errors, labels)
+    for seed in range(*seeds):
+        for kind in drawn.KINDS:
+            sample = drawn.sample(kind, seed)
+            yield sample.data, partial(drawn_errors, kind, sample.rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("--model", default="ppocr-v4")
+    parser.add_argument("--weights-dir", type=Path, default=Path(__file__).parents[1] / ".weights")
+    parser.add_argument("--seeds", type=int, nargs=2, default=(100, 104), help="first and end")
+    parser.add_argument("--only", nargs="+", default=[""], help="parts of heuristics' names")
+    args = parser.parse_args()
+    config = WeightsConfig(model=args.model, weights_dir=args.weights_dir)
+    detector, recognizer = Remembering("detector", config), Remembering("recognizer", config)
+    reader = Reader(recognizer, recognizer.entry.labels, profile=profile_of(recognizer.entry))
+    errors = defaultdict(Counter)
+    for data, count in tqdm(cases(args.folder, args.seeds), unit="page"):
+        try:
+            for name, page in readings(
+                data, detector, reader, lambda name: any(x in name for x in args.only)
+            ):
+                errors[name].update(count(page))
+        except BadInput as error:
+            tqdm.write(f"A page was refused: {error}")
+        detector.known.clear()
+        recognizer.known.clear()
+    base = errors.pop(ALL_ON)
+    print(f"| Switched off | {' | '.join(COLUMNS)} |\n|---|---|---|---|")
+    print(f"| {ALL_ON} | {' | '.join(str(base[x]) for x in COLUMNS)} |")
+    for name, found in errors.items():
+        print(f"| {name} | {' | '.join(f'{found[x] - base[x]:+}' for x in COLUMNS)} |")
+
+
+if __name__ == "__main__":
+    main()

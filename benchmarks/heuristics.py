@@ -1,0 +1,97 @@
+"""Each heuristic of the pipeline, and how to switch it off."""
+
+import re
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from unittest.mock import patch
+
+from ocrtet_ocr import detect, page, recognize
+from ocrtet_ocr.effort import EFFORTS
+from ocrtet_ocr.geometry import NO_QUADS
+
+# The last acts only with quality=fast.
+_ESSENTIAL = ("read_every_line", "leave_out_unsure", "choose_height")
+
+
+@contextmanager
+def _without(steps, step):
+    index = steps.index(step)
+    del steps[index]
+    try:
+        yield
+    finally:
+        steps.insert(index, step)
+
+
+def _set(target, value):
+    return lambda: patch(f"ocrtet_ocr.{target}", value)
+
+
+def _without_view(view):
+    effort = EFFORTS["balanced"]
+    views = tuple(other for other in effort.views if other is not view)
+    return lambda: patch.dict(EFFORTS, balanced=replace(effort, views=views))
+
+
+def _never(*_):
+    return False
+
+
+def _as_given(first, *_):
+    return first
+
+
+def _the_run(boxes, bands, run, x):
+    return run
+
+
+def _no_pairs(pairs, *_):
+    return [False] * len(pairs)
+
+
+def _each_of(steps):
+    return {
+        step.__name__: partial(_without, steps, step)
+        for step in steps
+        if step.__name__ not in _ESSENTIAL
+    }
+
+
+DETECTION = {
+    **_each_of(detect.CLEANINGS),
+    **_each_of(detect.REPAIRS),
+    "small text at a larger scale": _set("detect.scales.small_text_region", _never),
+    "print too small to detect": _set("detect.scales._undetected", lambda *_: NO_QUADS),
+    "large text at a smaller scale": _set("detect.LARGE_TEXT", 10**6),
+    "thinned lines": _set("detect.merging._THINNED", 0),
+    "without_fragments": _set("detect.without_fragments", _as_given),
+    "join_overlapping": _set("detect.join_overlapping", _as_given),
+}
+RECOGNITION = {
+    **_each_of(recognize.PASSES),
+    **{f"the view {x.name}": _without_view(x) for x in EFFORTS["balanced"].views[1:]},
+    "second reading of numbers": _set("recognize.rereading._is_number", _never),
+    "second reading of names": _set("recognize.rereading._is_name", _never),
+    "second reading of unlisted words": _set("recognize.rereading._is_unlisted", _never),
+    "second reading of overhangs": _set("recognize.rereading._OVERHANG", 10**6),
+    "second reading of crowded lines": _set("recognize.rereading.is_crowded", _never),
+    **{
+        f"lookalikes: {x}": _set(f"recognize.lookalikes._{x}", _never)
+        for x in ("comma", "capital", "zero", "small_o")
+    },
+    "spaces at wide gaps": _set("recognize.spaces._wide_gaps", _no_pairs),
+    "a space between amounts": _set("recognize.spaces._FUSED_AMOUNTS", re.compile("(?!)")),
+    "no space beside a 1": _set("recognize.spaces._digits_in_step", _no_pairs),
+    "no space inside a field": _set("recognize.spaces._is_inside_field", _never),
+}
+LAYOUT = {
+    "split_at_gutters": lambda: patch.object(page, "split_at_gutters", _as_given),
+    "refined tilt": _set("geometry._LONG_LINE", 0),
+    "running heads": _set("layout.columns._without_margins", lambda boxes: [boxes]),
+    "display type last": _set("layout.columns._with_display_type_last", _as_given),
+    "tables at a column's end": _set("layout.columns.outside_tables", _the_run),
+    "rows of figures": _set("layout.with_rows_spanned", _as_given),
+    "insets across a gutter": _set("layout.columns._cut_around_insets", _never),
+    "headlines in pieces": _set("layout.boxes._close_headlines", _never),
+}

@@ -1,0 +1,146 @@
+"""Give a box to ink that looks like a character and has none.
+
+The detector passes over a lone digit, dash or brace, and clips a first digit, a minus or an
+underscore. The recogniser decides whether such a mark is text.
+"""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from ocrtet import Array
+from ocrtet_ocr.detect.ink import Ink, blobs, painted
+from ocrtet_ocr.geometry import contains, directions, heights, lengths, rectangle, rotation
+
+# In heights of a line's box, which is about 1.3 em.
+_SHORTEST_DASH = 0.16
+_FLAT = 0.25
+_LOWEST_CHARACTER = 0.3
+_LARGEST = 1.1
+_MARGIN = 0.12
+_ON_ROW = 0.3
+_BESIDE = 0.55
+_CLUTTER = 0.04  # the share of the paper around a mark that may have other ink
+_MOST_STRAYS = 12  # more marks than this outside any row are a picture or dirt
+
+
+def with_missed_marks(ink: Ink, quads: Array) -> Array:
+    quads, level = quads * ink.zoom, rotation(ink.tilt)
+    characters, dashes = _glyphs(ink)
+    _unclip(ink, quads, np.concatenate([characters, dashes]))
+    centres, sizes, spans = quads.mean(axis=1) @ level, heights(quads), lengths(quads)
+    in_rows: list[Array] = []
+    strays: list[Array] = []
+    for left, top, width, height in _marks(ink, characters, dashes).tolist():
+        corners = rectangle(left, top, left + width, top + height)
+        x, y = centre = corners.mean(axis=0) @ level
+        along, across = np.abs(centres - centre).T
+        near = np.flatnonzero((across < 0.8 * sizes) & (along < spans / 2 + 2 * sizes + width))
+        if any(_take_in(quads[index], corners) for index in near):
+            continue
+        row = across < _ON_ROW * sizes
+        size = min(np.median(sizes[row]), 1.5 * ink.height) if row.any() else ink.height
+        reach = width / 2 + 0.2 * size, max(size / 2, 0.6 * height)
+        box = rectangle(x - reach[0], y - reach[1], x + reach[0], y + reach[1]) @ level.T
+        if height >= _LOWEST_CHARACTER * ink.height:
+            (in_rows if row.any() else strays).append(box)
+        # A speck looks like a dash too, so a dash must be in a column of cells as well as a row.
+        elif (
+            row.any()
+            and (~row & (along < spans / 2) & (spans < 8 * sizes) & (across < 12 * size)).any()
+        ):
+            in_rows.append(box)
+    added = in_rows + (strays if len(strays) <= _MOST_STRAYS else [])
+    return np.array([*quads, *added], np.float32) / np.float32(ink.zoom)
+
+
+def _glyphs(ink: Ink) -> tuple[Array, Array]:
+    """Blobs as high as characters, some of which may touch; and dashes, which are often faint."""
+    dark, faint = ink.blobs, blobs(ink.traces)
+    along, across = dark[:, 2:].T / ink.height
+    characters = dark[(across >= _LOWEST_CHARACTER) & (across < _LARGEST) & (along < 3)]
+    along, across = faint[:, 2:].T / ink.height
+    flat = (across < _FLAT) & (along >= np.maximum(_SHORTEST_DASH, 1.3 * across))
+    return characters, faint[flat & (along < _LARGEST)]
+
+
+def _unclip(ink: Ink, quads: Array, glyphs: Array) -> None:
+    """Grow each quad, in place, over the glyphs that its ends cut, and over its underscores."""
+    lows, highs = glyphs[:, :2], glyphs[:, :2] + glyphs[:, 2:]
+    order = np.argsort(lows[:, 1] + highs[:, 1])
+    centres = ((lows + highs) / 2)[order]
+    for quad in quads:
+        first, last = np.searchsorted(centres[:, 1], (quad[:, 1].min(), quad[:, 1].max()))
+        own = order[first:last][contains(quad, centres[first:last])]
+        size, length = float(heights(quad)), float(lengths(quad))
+        if not len(own) or size > 1.5 * ink.height:
+            continue
+        turn, margin = rotation(float(directions(quad))), _MARGIN * size
+        (lefts, tops), (rights, bottoms) = (((x[own] - quad[0]) @ turn).T for x in (lows, highs))
+        top, bottom = 0.0, size
+        if length < 3 * ink.height and size < ink.height:  # a short box is often too small
+            top, bottom = min(0, tops.min() - margin), max(size, bottoms.max() + margin)
+        elif (underscores := (tops > 0.75 * size) & (bottoms - tops < _FLAT * size)).any():
+            bottom = max(size, bottoms[underscores].max() + margin)
+        left = lefts.min() - margin if lefts.min() < 0 else 0
+        right = rights.max() + margin if rights.max() > length else length
+        quad[:] = rectangle(left, top, right, bottom) @ turn.T + quad[0]
+
+
+def _marks(ink: Ink, characters: Array, dashes: Array) -> Array:
+    """The glyphs outside every box, joined into words, if they stand on clean paper."""
+    glyphs = np.concatenate([characters[characters[:, 2] < _LARGEST * ink.height], dashes])
+    left, top, width, height = glyphs.T
+    outside = glyphs[ink.boxed[top + height // 2, left + width // 2] == 0]
+    if not len(outside):
+        return np.asarray(outside)
+    found = blobs(
+        cv2.morphologyEx(painted(outside, ink.marks), cv2.MORPH_CLOSE, ink.kernel(0, 0.4))
+    )
+    is_rule = (found[:, 3] < _FLAT * ink.height) & (found[:, 2] > _LARGEST * ink.height)
+    found = found[~is_rule & (found[:, 3] < _LARGEST * ink.height)]
+    clean = [mark for mark in found.tolist() if _is_on_clean_paper(ink, *mark)]
+    return np.array(clean, int).reshape(-1, 4)
+
+
+def _is_on_clean_paper(ink: Ink, left: int, top: int, width: int, height: int) -> bool:
+    """On the page's own even background, with little around it but boxed text and rules."""
+    far, near = round(2.5 * ink.height), round(0.6 * ink.height)
+    x, y = max(0, left - far), max(0, top - far)
+    area = np.s_[y : top + height + far, x : left + width + far]
+    traces = ink.traces[area]
+    thick = cv2.dilate(traces, np.ones((3, 3), np.uint8))
+    rules: list[Array] = [
+        cv2.morphologyEx(thick, cv2.MORPH_OPEN, ink.kernel(*k)) for k in ((0, 1.4), (0.95, 0))
+    ]
+    other = traces > (ink.boxed[area] | rules[0] | rules[1])
+
+    def around(reach: int) -> tuple[slice, slice]:
+        rows = slice(max(0, top - y - reach), top - y + height + reach)
+        return rows, slice(max(0, left - x - reach), left - x + width + reach)
+
+    other[around(2)] = False
+    solid = (rules[0] & rules[1]).mean()  # as the dark parts of a picture are
+    clutter = max(other[around(near)].mean(), other.mean(), solid / 2)
+    return bool(clutter < _CLUTTER and ink.is_paper(area, 0.75))
+
+
+def _take_in(quad: Array, mark: Array) -> bool:
+    """Grow a quad, in place, over a mark just past its end or an underscore just below it."""
+    turn, size, length = (
+        rotation(float(directions(quad))),
+        float(heights(quad)),
+        float(lengths(quad)),
+    )
+    corners = (mark - quad[0]) @ turn
+    (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0)
+    middle, margin = (top + bottom) / 2 / size, _MARGIN * size
+    if abs(middle - 0.5) < _ON_ROW and right > -_BESIDE * size and left < length + _BESIDE * size:
+        grown = rectangle(min(0, left - margin), 0, max(length, right + margin), size)
+    elif 0.8 < middle < 1.2 and bottom - top < _FLAT * size and left > 0 and right < length:
+        grown = rectangle(0, 0, length, max(size, bottom + margin))
+    else:
+        return False
+    quad[:] = grown @ turn.T + quad[0]
+    return True

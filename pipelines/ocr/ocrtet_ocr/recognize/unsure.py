@@ -1,0 +1,29 @@
+"""The pass that applies `min_confidence`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ocrtet_ocr.language.scripts import is_cjk
+from ocrtet_ocr.recognize.draft import Draft, Line, Read
+
+_LONE_IDEOGRAPH = 0.99
+
+
+def leave_out_unsure(draft: Draft, read: Read) -> Draft:
+    no_cjk = not draft.has_cjk and any(len(line.reading.text) > 2 for line in draft.lines)
+
+    def is_kept(line: Line) -> bool:
+        reading = line.reading
+        # Windows, railings and tick boxes look like the simplest ideographs.
+        if (
+            no_cjk
+            and len(reading.text) == 1
+            and is_cjk(reading.text)
+            and draft.options.min_confidence
+        ):
+            return reading.confidence >= max(_LONE_IDEOGRAPH, draft.options.min_confidence)
+        return bool(reading.characters) and reading.confidence >= draft.options.min_confidence
+
+    left_out = [line for line in draft.lines if not is_kept(line)]
+    return replace(draft, lines=list(filter(is_kept, draft.lines)), left_out=left_out)
