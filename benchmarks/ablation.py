@@ -13,6 +13,7 @@ import re
 from collections import Counter, defaultdict
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -56,6 +57,23 @@ class Remembering:
         return self.known[key]
 
 
+class RememberingReader(Reader):
+    """The same for whole strips, which spares cutting them out and decoding them."""
+
+    def __init__(self, network):
+        super().__init__(network, network.entry.labels, profile=profile_of(network.entry))
+        self.known = {}
+
+    def read(self, strips):
+        keys = [(id(x.image), x.quad.tobytes(), x.width_scale, x.height, x.filters) for x in strips]
+        new = {key: x for key, x in zip(keys, strips, strict=True) if key not in self.known}
+        for (key, strip), reading in zip(
+            new.items(), super().read(list(new.values())), strict=True
+        ):
+            self.known[key] = reading, strip  # the strip keeps its image's id from being reused
+        return [self.known[key][0] for key in keys]
+
+
 def readings(data, detector, reader, wanted):
     """The page with all on, and then without each heuristic. Only stages that change are rerun."""
     pixels, settings = decode_page(data, Options())
@@ -69,11 +87,16 @@ def readings(data, detector, reader, wanted):
     def from_detection():
         return lines if np.array_equal(others := detect(), quads) else recognize(others)
 
+    def from_decoding():
+        reader.known.clear()
+        return recognize(quads)
+
     lines = recognize(quads := detect())
     yield ALL_ON, build_page(lines, settings)
     for switches, rerun in (
         (heuristics.DETECTION, from_detection),
         (heuristics.RECOGNITION, partial(recognize, quads)),
+        (heuristics.DECODING, from_decoding),
         (heuristics.LAYOUT, lambda: lines),
     ):
         for name in filter(wanted, switches):
@@ -101,10 +124,10 @@ def drawn_errors(kind, rows, page):
     return Counter({"Drawn rows": max((theirs - ours).total(), (ours - theirs).total())})
 
 
-def cases(folder, seeds):
+def cases(folder, every, seeds):
     """Each page's bytes, and the function that counts a reading's errors."""
     for path in sorted(folder.rglob("labels.jsonl")) if folder else ():
-        for labels in map(json.loads, path.read_text().splitlines()):
+        for labels in map(json.loads, path.read_text().splitlines()[::every]):
             yield path.with_name(labels["image"]).read_bytes(), partial(labelled_errors, labels)
     for seed in range(*seeds):
         for kind in drawn.KINDS:
@@ -112,19 +135,21 @@ def cases(folder, seeds):
             yield sample.data, partial(drawn_errors, kind, sample.rows)
 
 
+@patch("ocrtet_ocr.recognize.warnings_of", lambda draft: [])  # they are not scored
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--model", default="ppocr-v4")
     parser.add_argument("--weights-dir", type=Path, default=Path(__file__).parents[1] / ".weights")
+    parser.add_argument("--every", type=int, default=1, help="read only every Nth labelled page")
     parser.add_argument("--seeds", type=int, nargs=2, default=(100, 104), help="first and end")
     parser.add_argument("--only", nargs="+", default=[""], help="parts of heuristics' names")
     args = parser.parse_args()
     config = WeightsConfig(model=args.model, weights_dir=args.weights_dir)
     detector, recognizer = Remembering("detector", config), Remembering("recognizer", config)
-    reader = Reader(recognizer, recognizer.entry.labels, profile=profile_of(recognizer.entry))
+    reader = RememberingReader(recognizer)
     errors = defaultdict(Counter)
-    for data, count in tqdm(cases(args.folder, args.seeds), unit="page"):
+    for data, count in tqdm(cases(args.folder, args.every, args.seeds), unit="page"):
         try:
             for name, page in readings(
                 data, detector, reader, lambda name: any(x in name for x in args.only)
@@ -132,8 +157,8 @@ def main():
                 errors[name].update(count(page))
         except BadInput as error:
             tqdm.write(f"A page was refused: {error}")
-        detector.known.clear()
-        recognizer.known.clear()
+        for memory in (detector, recognizer, reader):
+            memory.known.clear()
     base = errors.pop(ALL_ON)
     print(f"| Switched off | {' | '.join(COLUMNS)} |\n|---|---|---|---|")
     print(f"| {ALL_ON} | {' | '.join(str(base[x]) for x in COLUMNS)} |")

@@ -80,6 +80,8 @@ RECOGNITION = {
         f"lookalikes: {x}": _set(f"recognize.lookalikes._{x}", _never)
         for x in ("comma", "capital", "zero", "small_o")
     },
+}
+DECODING = {
     "spaces at wide gaps": _set("recognize.spaces._wide_gaps", _no_pairs),
     "a space between amounts": _set("recognize.spaces._FUSED_AMOUNTS", re.compile("(?!)")),
     "no space beside a 1": _set("recognize.spaces._digits_in_step", _no_pairs),

@@ -58,7 +58,7 @@ def peak_memory(process: psutil.Process) -> Iterator[list[int]]:
     def watch() -> None:
         while not done.is_set():
             peak[0] = max(peak[0], memory_of(process))
-            done.wait(0.5)
+            done.wait(0.2)
 
     (watcher := threading.Thread(target=watch)).start()
     try:
@@ -121,11 +121,17 @@ class Running:
     def post(self, data: bytes, path: str = "/ocr", **query: Any) -> httpx.Response:
         return self.client.post(path, files={"file": data}, params=query)
 
+    def metric(self, name: str) -> float:
+        """One of the gateway's, with any labels, as in `errors_total{code="x",fault="y"}`."""
+        rows = (row.rpartition(" ") for row in self.client.get("/metrics").text.splitlines())
+        return next((float(value) for key, _, value in rows if key == f"ocrtet_{name}"), 0.0)
+
     def triton(self) -> psutil.Process:
         return next(child for child in self.process.children() if child.name() == "tritonserver")
 
     def stub(self, model: str) -> psutil.Process:
-        return next(x for x in self.triton().children() if f"/{model}/" in " ".join(x.cmdline()))
+        alive = (x for x in self.triton().children() if x.status() != psutil.STATUS_ZOMBIE)
+        return next(x for x in alive if f"/{model}/" in " ".join(x.cmdline()))
 
     def stop(self) -> None:
         # Triton waits 30 s for any idle HTTP connection, which a second signal cuts short.

@@ -113,6 +113,13 @@ class PasswordRequired(BadInput):
     http_status = 422
 
 
+class PageCrashed(BadInput):
+    """The page crashed a step, also when it was read alone."""
+
+    code = "page_crashed"
+    http_status = 422
+
+
 class UploadTooSlow(BadInput):
     code = "upload_too_slow"
     http_status = 408
@@ -142,6 +149,23 @@ class Unavailable(OcrError):
 class Overloaded(Unavailable):
     code = "overloaded"
     http_status = 429
+
+
+class EngineFailed(Unavailable):
+    """Triton went away under a request, or a part of it did. No step said so itself."""
+
+
+class StepDied(EngineFailed):
+    """Triton's answer while a step is dead."""
+
+    retry_after = 6
+    step = "a step"
+
+
+class SharedMemoryFull(EngineFailed):
+    """Triton's answer when a page does not fit into /dev/shm beside what is there."""
+
+    retry_after = 6
 
 
 class SetupError(OcrError):

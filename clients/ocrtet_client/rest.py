@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import ssl
-from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing, closing, contextmanager
 from typing import Any
 
 import httpx
@@ -17,6 +19,7 @@ from ocrtet_client.options import Options
 from ocrtet_client.results import Classification, Document, Page
 from ocrtet_client.retries import RETRIES, retrying, retrying_async
 from ocrtet_client.sources import Source, bytes_of
+from ocrtet_client.streams import PageStream
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 
@@ -24,8 +27,8 @@ DEFAULT_URL = "http://127.0.0.1:8080"
 class Client:
     """Reads files through the gateway, and retries when it answers 429 or 503.
 
-    Every method takes the query options `pages`, `dpi` and `pipeline`, and a PDF's `password`,
-    as keywords. Failures are raised as the contract's errors.
+    Every method takes the query options `pages`, `dpi`, `pipeline` and `on_error`, and a PDF's
+    `password`, as keywords. Failures are raised as the contract's errors.
     """
 
     def __init__(
@@ -44,15 +47,23 @@ class Client:
         return Document.model_validate_json(self.export(source, "json", options, **query))
 
     def pages(self, source: Source, options: Options | None = None, **query: Any) -> Iterator[Page]:
-        """Each page as soon as it is read. Leaving the loop stops the server's work."""
-        response = self._send("/ocr", source, options, {**query, "format": "ndjson"}, stream=True)
-        try:
-            with _reaching(self._http):
-                rows = _Rows()
-                for chunk in response.iter_bytes():
-                    yield from rows.pages(chunk)
-        finally:
-            response.close()
+        """Each page as soon as it is read. Leaving the loop stops the server's work.
+
+        After a lost connection or a retryable error, it goes on at the next page.
+        """
+        data, stream = bytes_of(source), PageStream(query, self._retries)
+        while True:
+            try:
+                with closing(self._post("/ocr", _arguments(data, options, stream.query))) as reply:
+                    stream.begin(reply.headers)
+                    with _reaching(self._http):
+                        for chunk in reply.iter_bytes():
+                            yield from stream.pages(chunk)
+                return stream.end()
+            except Unavailable as error:
+                if (pause := stream.pause_after(error)) is None:
+                    return None
+                time.sleep(pause)
 
     def export(
         self, source: Source, format: Format, options: Options | None = None, **query: Any
@@ -75,25 +86,19 @@ class Client:
         self.close()
 
     def _send(
-        self,
-        path: str,
-        source: Source,
-        options: Options | None,
-        query: dict[str, Any],
-        stream: bool = False,
+        self, path: str, source: Source, options: Options | None, query: dict[str, Any]
     ) -> httpx.Response:
         arguments = _arguments(source, options, query)
+        return retrying(lambda: self._post(path, arguments, stream=False), self._retries)
 
-        def attempt() -> httpx.Response:
-            with _reaching(self._http):
-                request = self._http.build_request("POST", path, **arguments)
-                response = self._http.send(request, stream=stream)
-                if not response.is_success:
-                    response.read()
-                    raise _error_of(response)
-                return response
-
-        return retrying(attempt, self._retries)
+    def _post(self, path: str, arguments: dict[str, Any], stream: bool = True) -> httpx.Response:
+        with _reaching(self._http):
+            request = self._http.build_request("POST", path, **arguments)
+            response = self._http.send(request, stream=stream)
+            if not response.is_success:
+                response.read()
+                raise _error_of(response)
+            return response
 
 
 class AsyncClient:
@@ -117,16 +122,32 @@ class AsyncClient:
     async def pages(
         self, source: Source, options: Options | None = None, **query: Any
     ) -> AsyncIterator[Page]:
-        query = {**query, "format": "ndjson"}
-        response = await self._send("/ocr", source, options, query, stream=True)
-        try:
-            with _reaching(self._http):
-                rows = _Rows()
-                async for chunk in response.aiter_bytes():
-                    for page in rows.pages(chunk):
-                        yield page
-        finally:
-            await response.aclose()
+        async with aclosing(
+            self.follow(PageStream(query, self._retries), source, options)
+        ) as pages:
+            async for page in pages:
+                yield page
+
+    async def follow(
+        self, stream: PageStream, source: Source, options: Options | None = None
+    ) -> AsyncGenerator[Page, None]:
+        """`pages`, for a caller who wants to know the stream's `count`."""
+        data = bytes_of(source)
+        while True:
+            try:
+                arguments = _arguments(data, options, stream.query)
+                async with aclosing(await self._post("/ocr", arguments)) as reply:
+                    stream.begin(reply.headers)
+                    with _reaching(self._http):
+                        async for chunk in reply.aiter_bytes():
+                            for page in stream.pages(chunk):
+                                yield page
+                stream.end()
+                return
+            except Unavailable as error:
+                if (pause := stream.pause_after(error)) is None:
+                    return
+                await asyncio.sleep(pause)
 
     async def export(
         self, source: Source, format: Format, options: Options | None = None, **query: Any
@@ -148,39 +169,23 @@ class AsyncClient:
         await self.close()
 
     async def _send(
-        self,
-        path: str,
-        source: Source,
-        options: Options | None,
-        query: dict[str, Any],
-        stream: bool = False,
+        self, path: str, source: Source, options: Options | None, query: dict[str, Any]
     ) -> httpx.Response:
         arguments = _arguments(source, options, query)
+        return await retrying_async(
+            lambda: self._post(path, arguments, stream=False), self._retries
+        )
 
-        async def attempt() -> httpx.Response:
-            with _reaching(self._http):
-                request = self._http.build_request("POST", path, **arguments)
-                response = await self._http.send(request, stream=stream)
-                if not response.is_success:
-                    await response.aread()
-                    raise _error_of(response)
-                return response
-
-        return await retrying_async(attempt, self._retries)
-
-
-class _Rows:
-    """Splits ndjson at newlines only; httpx's `iter_lines` also splits at U+2028 inside text."""
-
-    def __init__(self) -> None:
-        self._rest = b""
-
-    def pages(self, chunk: bytes) -> Iterator[Page]:
-        *rows, self._rest = (self._rest + chunk).split(b"\n")
-        for row in map(json.loads, rows):
-            if "error" in row:
-                raise OcrError.from_problem(row["error"])
-            yield Page.model_validate(row)
+    async def _post(
+        self, path: str, arguments: dict[str, Any], stream: bool = True
+    ) -> httpx.Response:
+        with _reaching(self._http):
+            request = self._http.build_request("POST", path, **arguments)
+            response = await self._http.send(request, stream=stream)
+            if not response.is_success:
+                await response.aread()
+                raise _error_of(response)
+            return response
 
 
 def _connection(
@@ -226,7 +231,7 @@ def _error_of(response: httpx.Response) -> OcrError:
     try:
         error = OcrError.from_problem(response.json())
     except (ValueError, KeyError, TypeError):  # a proxy's own page
-        kind = Unavailable if response.status_code in (429, 502, 503) else OcrError
+        kind = Unavailable if response.status_code in (429, 502, 503, 504) else OcrError
         error = kind(f"{response.request.url.host} answered {response.status_code}.")
     wait = response.headers.get("Retry-After", "")
     if isinstance(error, Unavailable) and wait.isdecimal():

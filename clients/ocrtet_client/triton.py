@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from typing import Any
 
 import numpy as np
 from tritonclient.grpc import InferInput, InferResult
 from tritonclient.utils import InferenceServerException
 
-from ocrtet_client.errors import BadInput, OcrError, TimedOut, Unavailable, UnknownPipeline
+from ocrtet_client.errors import (
+    BadInput,
+    EngineFailed,
+    OcrError,
+    SharedMemoryFull,
+    StepDied,
+    TimedOut,
+    UnknownPipeline,
+)
 from ocrtet_client.limits import MAX_EXTRA_BYTES
 from ocrtet_client.options import Options
 from ocrtet_client.results import Classification, Page, add_extra
@@ -25,7 +34,8 @@ CHANNEL_ARGS = [
     ("grpc.enable_http_proxy", 0),
 ]
 
-_SERVER_IS_GOING = ("is not healthy", "Server is stopping", "server is exiting")
+_SERVER_IS_GOING = ("Server is stopping", "server is exiting")
+_DEAD_STEP = re.compile(r"Stub process '(.+?)(?:_\d+){0,2}' is not healthy")
 
 
 def request_inputs(image: bytes, options: Options | None) -> list[InferInput]:
@@ -91,7 +101,13 @@ def error_of(failure: InferenceServerException, model: str) -> OcrError:
         )
     if status == "DEADLINE_EXCEEDED":
         return TimedOut("The page was not read in time; allow more, or send a smaller image.")
+    if dead := _DEAD_STEP.search(message):
+        error = StepDied(f"The step {dead[1]} died, and is being replaced; try again in a moment.")
+        error.step = f"the step {dead[1]}"
+        return error
+    if "Failed to increase the shared memory pool" in message:
+        return SharedMemoryFull("The server's /dev/shm is full; try again, or send a smaller page.")
     if status in ("UNAVAILABLE", "CANCELLED") or any(x in message for x in _SERVER_IS_GOING):
-        return Unavailable("The OCR engine is starting or restarting; try again in a few seconds.")
+        return EngineFailed("The OCR engine is starting or restarting; try again in a few seconds.")
     # A step written against pb_utils puts its traceback in the message, which is for the log alone.
     return OcrError(f"The pipeline {model!r} failed; the server's log has the cause.")

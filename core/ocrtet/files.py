@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import re
 import tempfile
@@ -9,6 +10,8 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from ocrtet_client.errors import SetupError
 
 
 @contextmanager
@@ -21,6 +24,20 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming_full_disk(folder: Path, setting: str) -> Iterator[None]:
+    """`setting` is what the user would change to write somewhere else."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise SetupError(
+            f"The disk that holds {folder} is full; free some space, or choose another folder "
+            f"with {setting}."
+        ) from None
 
 
 def write_atomically(path: Path, data: bytes) -> None:

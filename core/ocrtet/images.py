@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import IO
 
 import numpy as np
 import pillow_heif
@@ -64,14 +65,17 @@ def looks_readable(start: bytes) -> bool:
 
 
 @contextmanager
-def open_image(data: bytes) -> Iterator[Image.Image]:
-    """Read the header only. Whatever a decoder raises inside the block is a `DamagedFile`."""
+def open_image(data: bytes, file: IO[bytes] | None = None) -> Iterator[Image.Image]:
+    """Read the header only. Whatever a decoder raises inside the block is a `DamagedFile`.
+
+    With a `file` to read from, `data` need only be its first kilobyte.
+    """
     if not data:
         raise EmptyFile("The file is empty (0 bytes); send the image's bytes.")
     if is_pdf(data):
         raise UnsupportedFormat("The ensemble reads images; send a PDF to the gateway's POST /ocr.")
     try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+        with Image.open(file or io.BytesIO(data), formats=_FORMATS) as image:
             yield image
     except (OcrError, MemoryError):
         raise

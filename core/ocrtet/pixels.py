@@ -7,14 +7,22 @@ from PIL import ExifTags, Image
 
 from ocrtet.tensors import Array
 
+_BAND = 1 << 20  # pixels
+
 
 def rgb_pixels(image: Image.Image) -> Array:
     """uint8 [H, W, 3]."""
+    image.load()  # a TIFF's orientation may change its size
     if image.mode.startswith(("I", "F")):
         image = _eight_bit(image)
     elif image.has_transparency_data:
         image = _flattened(image.convert("RGBA"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    # In bands: converting it whole would hold three more copies of a large page at once.
+    pixels, rows = np.empty((image.height, image.width, 3), np.uint8), 1 + _BAND // image.width
+    for top in range(0, image.height, rows):
+        band = image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = band if band.mode == "RGB" else band.convert("RGB")
+    return pixels
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:

@@ -46,4 +46,11 @@ class GatewayConfig(Limits):
     queue_timeout: float = Field(
         default=15, ge=0, description="Seconds that a request may wait to be admitted."
     )
+    max_connections: int = Field(default=1000, gt=0, description="Connections open at once.")
+    header_timeout: float = Field(
+        default=10, gt=0, description="Seconds for a new connection to send its headers."
+    )
+    drain_timeout: float = Field(
+        default=60, ge=0, description="Seconds for requests to finish after SIGTERM."
+    )
     log_format: Literal["text", "json"] = Field(default="text", description="The form of the log.")

@@ -26,6 +26,8 @@ class RequestContext:
     warnings: WarningTally = field(default_factory=WarningTally)
     code: str | None = None
     """The error's, if it failed."""
+    fault: str = "caller"
+    """Whose that error is: the caller's or the server's."""
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     """By stage, summed over pages."""
     held: ExitStack = field(default_factory=ExitStack)

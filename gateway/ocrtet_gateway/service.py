@@ -3,81 +3,80 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
-from types import ModuleType
+from contextlib import ExitStack
 
 import anyio
 from tritonclient.grpc import InferResult
 
 from ocrtet.cores import usable_cores
 from ocrtet.images import is_pdf, may_have_pages, open_image
-from ocrtet_client import OcrError, Options, Page, TimedOut
+from ocrtet_client import (
+    InvalidOptions,
+    OcrError,
+    Options,
+    Page,
+    PageWarning,
+    TimedOut,
+    Unavailable,
+    UnknownPipeline,
+)
 from ocrtet_client.limits import check_pixels
+from ocrtet_client.page_ranges import select_pages
 from ocrtet_client.triton import page_of
 from ocrtet_gateway.admission import Budget
 from ocrtet_gateway.config import GatewayConfig
 from ocrtet_gateway.context import RequestContext
-from ocrtet_gateway.documents import frames, pdf
+from ocrtet_gateway.documents import pages
 from ocrtet_gateway.documents.source import Rendering, Source, in_memory_file
 from ocrtet_gateway.documents.workers import Workers
-from ocrtet_gateway.http.query import OcrQuery, select_pages
+from ocrtet_gateway.http.query import OcrQuery
 from ocrtet_gateway.http.uploads import Upload, Uploads
+from ocrtet_gateway.job import Job, Share
+from ocrtet_gateway.triton.inference import Inference
 from ocrtet_gateway.triton.pool import TritonPool
 
-_PIXELS_PER_PAGE = 20_000_000  # a larger image counts as several pages in flight
+log = logging.getLogger("ocrtet.gateway")
 
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    """An upload whose pages have been counted and chosen."""
-
-    upload: Upload
-    query: OcrQuery
-    context: RequestContext
-    numbers: list[int]
-    count: int
-    source: Source | None
-    """None for a lone image, which goes to Triton as it came."""
-    weight: int = 1
-
-    @property
-    def is_pdf(self) -> bool:
-        return is_pdf(self.upload.data)
+_PIXELS_PER_PAGE = 20_000_000  # a larger page counts as several in flight
+_NOT_THE_PAGES_FAULT = (Unavailable, InvalidOptions, UnknownPipeline)
 
 
 class Service:
     def __init__(self, config: GatewayConfig, pool: TritonPool) -> None:
         self.config, self.pool = config, pool
         self.uploads = Uploads(config)
-        self.workers = Workers(max(2, usable_cores() // 2), config.render_timeout)
         each = config.max_pages_in_flight or 2 + 2 * usable_cores()
         self.budget = Budget("pages", lambda: each * max(1, len(pool.ready)))
+        # More than the cores, so that slow files cannot hold them all. They start when needed.
+        self.workers = Workers(4 + usable_cores(), config.render_timeout)
 
     async def open(self, upload: Upload, query: OcrQuery, context: RequestContext) -> Job:
-        weight = None if is_pdf(upload.data) else await self._weigh(upload.data)
-        if weight and not query.preview:
-            return Job(upload, query, context, select_pages(query.pages, 1, 1), 1, None, weight)
-        source = self.source_of(upload, context)
+        size = None if is_pdf(upload.data) else await self._lone_size(upload.data)
+        if size and not query.preview:
+            return Job(upload, query, context, select_pages(query.pages, 1, 1), 1, None, size)
+        source = await self.source_of(upload, context)
         with context.timing("render"):
-            count = await self.workers.run(_renderer(upload).count_pages, source)
-        numbers = select_pages(query.pages, count, self.config.max_pages)
-        return Job(upload, query, context, numbers, count, source)
+            source = await self.workers.run(pages.indexed, source)
+        numbers = select_pages(query.pages, source.count, self.config.max_pages)
+        return Job(upload, query, context, numbers, source.count, source, size or (0, 0))
 
-    def source_of(self, upload: Upload, context: RequestContext) -> Source:
-        path = context.held.enter_context(in_memory_file(upload.data))
-        return Source(path, upload.password, self.config.max_pixels)
+    async def source_of(self, upload: Upload, context: RequestContext) -> Source:
+        path, config = context.held.enter_context(in_memory_file()), self.config
+        await anyio.to_thread.run_sync(path.write_bytes, upload.data)
+        return Source(path, upload.password, config.max_pixels, config.max_upload_bytes)
 
     async def pages(self, job: Job) -> AsyncGenerator[Page, None]:
-        """One document may use half of --max-pages-in-flight, so that it starves nobody."""
+        """One document may use half of --max-pages-in-flight."""
         reading: deque[asyncio.Task[Page]] = deque()
-        admitted = asyncio.Event()
+        share = Share(Budget("pages", lambda: max(1, self.budget.capacity() // 2)))
         try:
             for number in job.numbers:
-                if len(reading) >= max(1, self.budget.capacity() // 2):
+                if len(reading) >= share.pages.capacity():
                     yield await reading.popleft()
-                reading.append(asyncio.create_task(self._page(job, number, admitted)))
+                reading.append(asyncio.create_task(self._page(job, number, share)))
             while reading:
                 yield await reading.popleft()
         finally:
@@ -86,103 +85,142 @@ class Service:
                 task.add_done_callback(lambda done: done.cancelled() or done.exception())
 
     async def classify(self, data: bytes, pipeline: str, context: RequestContext) -> InferResult:
-        weight = await self._weigh(data) or 1
-        with context.timing("queue"):
-            await self.budget.take(weight, self.config.queue_timeout)
-        return await self._infer(pipeline, "CLASSES", data, Options(), context, weight)
+        weight = _weight(await self._lone_size(data) or (0, 0))
+        image = Inference(pipeline, "CLASSES", data, Options(), context, self.config.page_timeout)
+        with ExitStack() as room:
+            with context.timing("queue"):
+                await self.budget.take(weight, self.config.queue_timeout)
+            room.callback(self.budget.give_back, weight)
+            return await self._infer(image, room, begun=False)
 
-    async def _page(self, job: Job, number: int, admitted: asyncio.Event) -> Page:
+    async def _page(self, job: Job, number: int, share: Share) -> Page:
+        context, rendering = job.context, Rendering(job.upload.data, None, job.size)
         try:
-            with anyio.fail_after(job.context.remaining):
-                return await self._read(job, number, admitted)
+            with anyio.fail_after(context.remaining), ExitStack() as room:
+                rendering = await self._admit_and_render(job, number, share, room) or rendering
+                page = await self._read(job, number, rendering, room)
         except TimeoutError:
-            raise self._out_of_time() from None
+            raise self._out_of_time(context) from None
         except OcrError as error:
             if job.count > 1:
                 error.args = (f"Page {number}: {error.detail}",)
-            raise
-
-    async def _read(self, job: Job, number: int, admitted: asyncio.Event) -> Page:
-        context, query, weight = job.context, job.query, job.weight
-        first = number == job.numbers[0]
-        with context.timing("queue"):
-            # Only a document's first page can be refused: once begun, it is read to its end.
-            if not first:
-                await admitted.wait()
-            await self.budget.take(weight, self.config.queue_timeout if first else None)
-            admitted.set()
-        rendering = Rendering(job.upload.data, None)
-        if job.source:
-            try:
-                with context.timing("render"):
-                    render = _renderer(job.upload).render_page
-                    rendering = await self.workers.run(
-                        render, job.source, number, query.dpi, query.preview
-                    )
-            except BaseException:
-                self.budget.give_back(weight)
+            is_final = isinstance(error, _NOT_THE_PAGES_FAULT) or not context.remaining
+            if job.query.on_error == "fail" or is_final:
                 raise
-        result = await self._infer(
-            query.pipeline, "RESULT", rendering.image, query, context, weight
-        )
-        page = page_of(result)
+            page = _failed_page(rendering, error, context)
         page.number, page.dpi = number, rendering.dpi or page.dpi
         if rendering.preview:
             page.extras |= {"preview": rendering.preview, "page_count": job.count}
         page.warnings[:0] = rendering.warnings
-        context.pages += 1
         context.warnings.add(number, page.warnings)
         return page
 
-    async def _infer(
-        self,
-        model: str,
-        output: str,
-        image: bytes,
-        options: Options,
-        context: RequestContext,
-        weight: int,
-    ) -> InferResult:
-        """Returns `weight` to the budget, but only once Triton is done with the page.
+    async def _admit_and_render(
+        self, job: Job, number: int, share: Share, room: ExitStack
+    ) -> Rendering | None:
+        """`room` gets what the page holds of the budgets. A lone image needs no rendering."""
+        first, size = number == job.numbers[0], job.size
+
+        async def admit(weight: int) -> None:
+            room.close()  # never wait for more while holding some: two pages could deadlock
+            with job.context.timing("queue"):
+                # Only a document's first page can be refused: once begun, it is read to its end.
+                if not first:
+                    await share.admitted.wait()
+                timeout = self.config.queue_timeout if first else None
+                for budget, patience in ((share.pages, None), (self.budget, timeout)):
+                    await budget.take(weight, patience)
+                    room.callback(budget.give_back, weight)
+
+        # The turn to render comes first, so that a slow document's waiting pages hold no room.
+        async with share.renderers:
+            while True:
+                await admit(_weight(size))
+                if not job.source:
+                    return None
+                allowed = _weight(size) * _PIXELS_PER_PAGE
+                with job.context.timing("render"):
+                    try:
+                        rendering = await self.workers.run(
+                            pages.render,
+                            job.source,
+                            number,
+                            job.query.dpi,
+                            job.query.preview,
+                            allowed,
+                        )
+                    except OcrError:
+                        share.admitted.set()
+                        raise
+                if rendering.image:
+                    share.admitted.set()
+                    return rendering
+                size = rendering.size
+
+    async def _read(self, job: Job, number: int, rendering: Rendering, room: ExitStack) -> Page:
+        query, context, timeout = job.query, job.context, self.config.page_timeout
+        inference = Inference(query.pipeline, "RESULT", rendering.image, query, context, timeout)
+        result = await self._infer(inference, room, begun=number != job.numbers[0])
+        context.pages += 1
+        return await anyio.to_thread.run_sync(page_of, result)
+
+    async def _infer(self, page: Inference, room: ExitStack, begun: bool) -> InferResult:
+        """Takes over `room`, and frees it only once Triton is done with the page.
 
         Triton cannot recall a page from an ensemble, so a caller who leaves frees nothing.
         """
-        seconds = min(self.config.page_timeout, context.remaining)
-        call = asyncio.create_task(
-            self.pool.call(
-                lambda backend: backend.infer(model, output, image, options, context, seconds),
-                self.config.queue_timeout,
-            )
-        )
-        call.add_done_callback(lambda _: self.budget.give_back(weight))
+        held = room.pop_all()
+        call = asyncio.create_task(self.pool.call(page, self.config.queue_timeout, begun))
+        call.add_done_callback(lambda _: held.close())
         call.add_done_callback(lambda done: done.cancelled() or done.exception())
         try:
-            with context.timing("triton"):
+            with page.context.timing("triton"):
                 return await asyncio.shield(call)
         except TimedOut:
-            raise self._out_of_time(page=seconds == self.config.page_timeout) from None
+            raise self._out_of_time(page.context) from None
+        finally:
+            call.cancel()
 
-    def _out_of_time(self, page: bool = False) -> TimedOut:
+    def _out_of_time(self, context: RequestContext) -> TimedOut:
+        config = self.config
         what, limit = (
-            ("page", self.config.page_timeout) if page else ("request", self.config.request_timeout)
+            ("page", config.page_timeout)
+            if context.remaining > 0.1
+            else ("request", config.request_timeout)
         )
         return TimedOut(
             f"The {what} took over the limit of {limit:g} seconds (--{what}-timeout); "
             "send fewer or smaller pages."
         )
 
-    async def _weigh(self, data: bytes) -> int | None:
-        """From the header: how many pages an image counts as, or None if it may hold several."""
+    async def _lone_size(self, data: bytes) -> tuple[int, int] | None:
+        """From the header: an image's size, or None if it may hold several pages."""
 
-        def weigh() -> int | None:
+        def measure() -> tuple[int, int] | None:
             with open_image(data) as image:
-                check_pixels(*image.size, self.config.max_pixels)
                 if may_have_pages(image):
                     return None
-                return 1 + image.width * image.height // _PIXELS_PER_PAGE
+                check_pixels(*image.size, self.config.max_pixels)
+                return image.size
 
-        return await anyio.to_thread.run_sync(weigh)
+        return await anyio.to_thread.run_sync(measure)
 
 
-def _renderer(upload: Upload) -> ModuleType:
-    return pdf if is_pdf(upload.data) else frames
+def _weight(size: tuple[int, int]) -> int:
+    return 1 + size[0] * size[1] // _PIXELS_PER_PAGE
+
+
+def _failed_page(rendering: Rendering, error: OcrError, context: RequestContext) -> Page:
+    log.warning("Request %s skips a page: %s", context.id, error.__cause__ or error)
+    warning = PageWarning(code="page_failed", detail=f"{error.detail} ({error.code})")
+    width, height = rendering.size
+    return Page(
+        number=1,
+        width=width,
+        height=height,
+        dpi=None,
+        angle=0,
+        text="",
+        lines=[],
+        warnings=[warning],
+    )

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocrtet_ocr.geometry import rectangle, rotation
+from ocrtet_ocr.geometry import contains, rectangle, rotation
 from ocrtet_ocr.layout import arrange
+from ocrtet_ocr.row_index import RowIndex
 
 PROSE = "some words of running text that go on"
 SIZE, PITCH = 20, 24
@@ -192,3 +193,16 @@ def test_five_thousand_lines():
 def test_every_line_comes_out_exactly_once(boxes):
     layout = [x for c, r, width, size in boxes for x in line(150 * c, PITCH * r, width, size=size)]
     assert not layout or sorted(flat(order_of(layout))) == list(range(len(layout)))
+
+
+@given(st.integers(0, 1000), st.floats(-4, 4))
+def test_the_row_index_finds_what_a_full_search_would(seed, angle):
+    chance = np.random.default_rng(seed)
+    lows, sizes = chance.uniform(0, 500, (60, 2)), chance.uniform((5, 5), (300, 30), (60, 2))
+    sizes[:6] = sizes[:6, ::-1]
+    quads = np.array(
+        [rectangle(*a, *(a + b)) for a, b in zip(lows, sizes, strict=True)]
+    ) @ rotation(angle)
+    index = RowIndex(quads)
+    for point in chance.uniform(0, 500, (20, 2)) @ rotation(angle):
+        assert len(index.around(point)) == contains(quads, point).sum()

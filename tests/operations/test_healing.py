@@ -1,40 +1,34 @@
+import asyncio
 import os
+import shutil
 import signal
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 
+import hazards
 import stress
+from ocrtet_client import Client, PageCrashed
+from ocrtet_gateway.supervision import supervised
 from ocrtet_server.launcher.run_folder import new_run_folder
-from ocrtet_server.repository.new_step import write_step
 from running import Running, wait_for
 from support.drawing import document, png, sentences, texts_of
-
-TRAP = """
-import os, re
-from ocrtet import Step, json_tensor, triton_model
-
-class Trap(Step):
-    def run(self, inputs):
-        if inputs["PAGE"].shape[2] == 401:
-            os.abort()
-        if inputs["PAGE"].shape[2] == 402:
-            re.match("(a*)*b", "a" * 99)  # never ends, and holds the GIL
-        return {"TRAP": json_tensor(None)}
-
-TritonPythonModel = triton_model(Trap)
-"""
 
 
 @pytest.fixture(scope="module")
 def fragile(tmp_path_factory):
-    repository = tmp_path_factory.mktemp("models")
-    write_step("trap", repository, "beside", "trapped")
-    (repository / "trap/1/model.py").write_text(TRAP)
-    with Running("serve", "--repository", repository, "--step-timeout=4") as running:
+    flags = (
+        "--repository",
+        hazards.write_trap(tmp_path_factory.mktemp("models")),
+        "--step-timeout=3",
+    )
+    with Running("serve", *flags, "--header-timeout=2", command=hazards.FEW_FILES) as running:
         yield running
 
 
@@ -54,26 +48,66 @@ def is_gone(process):
     return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
 
 
-def test_killed_and_frozen_steps_are_replaced_under_load_with_nothing_lost(fragile, expected):
+def test_killed_and_frozen_steps_are_replaced_alone_with_nothing_lost(fragile, expected):
+    triton = fragile.triton()
     with stress.load(fragile, 2, expected) as outcomes:
         for step, how in (("ocr_recognize", signal.SIGKILL), ("ocr_detect", signal.SIGSTOP)):
             victim = fragile.stub(step)
+            region = Path("/dev/shm", victim.cmdline()[2])
             stress.recovery(fragile, victim, how)
             assert is_gone(victim) and fragile.post(stress.PAGES[0]).content == expected[0]
-    assert outcomes["lost"] == 0 < outcomes["refused"]
+            assert not region.exists()
+    assert set(outcomes) == {"answered"} and fragile.triton() == triton
     assert (
         "The step ocr_recognize died" in fragile.log and "The step ocr_detect hung" in fragile.log
     )
 
 
-@pytest.mark.parametrize("width", [401, 402], ids=["crash", "hang"])
-def test_an_input_that_kills_a_step_is_tried_once(fragile, width):
-    before = fragile.log.count("restarting Triton")
-    reply = fragile.post(png("poison", canvas=(width, 90)), pipeline="trapped")
-    assert (reply.status_code, "retry-after" in reply.headers) == (503, True)
-    wait_for(lambda: fragile.log.count("Triton is back") > before and fragile.is_ready())
-    assert texts_of(fragile.post(png("healthy"), pipeline="trapped")) == ["healthy"]
-    assert fragile.log.count("restarting Triton") == before + 1
+@pytest.mark.parametrize("width", [hazards.CRASHING_WIDTH, hazards.HANGING_WIDTH])
+def test_a_page_that_kills_a_step_fails_alone_and_is_then_known(fragile, width):
+    poison, texts = png("poison", canvas=(width, 90)), sentences(8, words=1)
+    before = fragile.log.count("The step trap died")
+    with ThreadPoolExecutor() as pool, Client(fragile.url) as client:
+        others = pool.submit(fragile.post, document(texts), pipeline="trapped")
+        with pytest.raises(PageCrashed, match="the step trap") as caught:
+            client.read(poison, pipeline="trapped")
+        assert texts_of(others.result()) == texts
+        request = caught.value.detail.split()[-1].rstrip(".")
+        assert f"A page of request {request} crashed the step trap" in fragile.log
+        with pytest.raises(PageCrashed, match=request):
+            client.read(poison, pipeline="trapped")
+        (page,) = client.read(poison, pipeline="trapped", on_error="skip").pages
+        assert (page.width, page.lines, page.warnings[0].code) == (width, [], "page_failed")
+        assert client.read(png("healthy"), pipeline="trapped").text == "healthy"
+    assert fragile.log.count("The step trap died") == before + 2
+
+
+def test_healing_outlives_a_flood_of_idle_connections(fragile, expected):
+    logged = len(fragile.log)
+    with hazards.idle_connections(fragile, 1100) as callers:
+        fragile.stub("ocr_postprocess").kill()
+        wait_for(lambda: "The step ocr_postprocess is back" in fragile.log)
+        callers[-1].sendall(b"POST /ocr HTTP/1.1\r\nHost: never finished")
+        with suppress(ConnectionResetError):
+            assert callers[-1].recv(1) == b""
+    assert (
+        httpx.post(
+            f"{fragile.url}/ocr", content=stress.PAGES[0], timeout=60, trust_env=False
+        ).content
+        == expected[0]
+    )
+    assert "--max-connections" in fragile.log and "Too many open files" not in fragile.log
+    assert len(fragile.log) - logged < 10_000
+
+
+def test_a_document_carries_on_when_the_run_folder_is_deleted(fragile):
+    texts, triton = sentences(12, words=1), fragile.triton()
+    with Client(fragile.url, retries=0) as client:
+        pages = client.pages(document(texts))
+        first = next(pages)
+        shutil.rmtree(triton.cwd())
+        assert [page.text for page in (first, *pages)] == texts
+    assert is_gone(triton) and "was deleted" in fragile.log
 
 
 def test_no_request_is_lost_when_one_of_two_tritons_is_killed(fragile, expected, server):
@@ -98,6 +132,28 @@ def test_ctrl_c_drains_and_leaves_nothing(fragile):
         assert len(texts_of(reply.result())) == len(texts)
     assert fragile.process.wait(60) == 0 and not left()
     wait_for(lambda: all(map(is_gone, family)), 10)
+
+
+def test_the_process_ends_when_triton_cannot_be_started_again(tmp_path):
+    script = hazards.write_trap(tmp_path / "models") / "trap/1/model.py"
+    script.write_text(f"import os; os.stat({str(tmp_path / 'needed')!r})\n{script.read_text()}")
+    (tmp_path / "needed").touch()
+    hasty = "import ocrtet_server.launcher.engine as e, ocrtet_cli.main as m; e._MOST_FAILED_STARTS = 2; m.main()"
+    command = [sys.executable, "-c", hasty]
+    with Running("serve", "--repository", tmp_path / "models", command=command) as server:
+        (tmp_path / "needed").unlink()
+        server.stub("trap").kill()
+        assert server.process.wait(120) == 1
+    assert "failed to start 2 times in a row" in server.log and "needed" in server.log
+
+
+def test_a_supervised_task_begins_again_after_an_error(caplog):
+    async def flaky():
+        if not caplog.records:
+            raise OSError("Too many open files")
+
+    asyncio.run(supervised("Healing", flaky))
+    assert "Healing failed" in caplog.text and "Too many open files" in caplog.text
 
 
 def test_kill_9_leaves_no_process_and_the_next_start_sweeps_up():

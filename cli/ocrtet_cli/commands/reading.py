@@ -31,6 +31,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @flag("--pages", help="Which pages to read, as in 1-3,7.")
 @flag("--dpi", type=int, help="The resolution at which PDFs are rendered.")
 @flag("--pipeline", help="Another ensemble than ocr.")
+@flag("--on-error", type=click.Choice(["fail", "skip"]), help="skip leaves a bad page empty.")
 @flag("--password", help="For locked PDFs. OCRTET_PASSWORD keeps it out of the process list.")
 def read(
     paths: tuple[str, ...],
@@ -61,5 +62,5 @@ def read(
             f"The {format} file would garble the terminal; add --out, or redirect the output."
         )
     chosen = Options.parse(options.model_dump(exclude_defaults=True) | step_options)
-    batch = Batch(inputs, format, chosen, query, out, draw, jobs)
+    batch = Batch(inputs, format, chosen, query, out, draw, jobs, url or engine.model_dump_json())
     sys.exit(0 if read_all(batch, url, api_key, engine) else 1)

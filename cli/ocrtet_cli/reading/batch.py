@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import logging
 import sys
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,17 +17,19 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from ocrtet.files import write_atomically
 from ocrtet_cli.reading.draw import draw_page
 from ocrtet_cli.reading.inputs import Input
+from ocrtet_cli.reading.journal import Journal
+from ocrtet_cli.reading.parts import PartReader
 from ocrtet_client import (
     AsyncClient,
     OcrError,
     Options,
-    PageWarning,
     Unauthorized,
     Unavailable,
     WarningSummary,
 )
-from ocrtet_client.exports import Export, WarningTally
+from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import FORMATS, Format
+from ocrtet_gateway.formats import writers
 from ocrtet_server.config import EngineConfig
 
 log = logging.getLogger("ocrtet")
@@ -45,6 +46,13 @@ class Batch:
     out: Path | None
     draw: Path | None
     jobs: int
+    reader: str = ""
+    """What tells its server or model from another, so that a rerun does not mix their pages."""
+
+    @property
+    def settings(self) -> str:
+        query = {name: value for name, value in self.query.items() if name != "password"}
+        return repr([self.reader, self.options.model_dump(), sorted(query.items()), self.draw])
 
     def output_of(self, item: Input) -> Path | None:
         return self.out and self.out / f"{item.name}.{FORMATS[self.format].suffix}"
@@ -77,6 +85,8 @@ async def _read_all(batch: Batch, inputs: list[Input], url: str, api_key: str | 
     waiting, failures = deque(inputs), 0
     progress = tqdm(total=len(inputs), unit="file", disable=True if len(inputs) == 1 else None)
     async with AsyncClient(url, api_key=api_key) as client:
+        preview = _DRAWING_SIDE if batch.draw else None
+        reader = PartReader(client, batch.options, {**batch.query, "preview": preview})
         with progress, logging_redirect_tqdm():
             try:
                 while waiting or reading:
@@ -84,7 +94,7 @@ async def _read_all(batch: Batch, inputs: list[Input], url: str, api_key: str | 
                     while waiting and len(reading) < 16 * batch.jobs:
                         item = waiting.popleft()
                         reading.append(
-                            (item, asyncio.create_task(_read(item, batch, client, turns)))
+                            (item, asyncio.create_task(_read(item, batch, reader, turns)))
                         )
                     failures += not await _finish(*reading.popleft(), batch)
                     progress.update()
@@ -97,36 +107,27 @@ async def _read_all(batch: Batch, inputs: list[Input], url: str, api_key: str | 
     return not failures
 
 
-async def _read(item: Input, batch: Batch, client: AsyncClient, turns: asyncio.Semaphore) -> bytes:
+async def _read(item: Input, batch: Batch, reader: PartReader, turns: asyncio.Semaphore) -> bytes:
     async with turns:
-        data = item.read()
-        export = await client.export(data, batch.format, batch.options, **batch.query)
-        result = bytes(export)
-        for warning in _warnings_of(export, batch.format):
-            log.warning("%s: %s", item, _described(warning))
-        if batch.draw:
-            async for page in client.pages(
-                data, batch.options, preview=_DRAWING_SIDE, **batch.query
-            ):
+        data, output, tally, parts = item.read(), batch.output_of(item), WarningTally(), []
+        journal = Journal(output, data, batch.settings)
+        async for page in reader.pages(data, journal):
+            if batch.draw and "preview" in page.extras:
                 write_atomically(batch.draw / f"{item.name}.{page.number}.png", draw_page(page))
+                del page.extras["preview"], page.extras["page_count"]
+            journal.add(page)
+            tally.add(page.number, page.warnings)
+            parts.append(writers.written_page(batch.format, page))
+        for warning in tally.by_code.values():
+            log.warning("%s: %s", item, _described(warning))
+        result = await reader.written(batch.format, parts, data)
     if not FORMATS[batch.format].binary and not result.endswith(b"\n"):
         result += b"\n"
-    if output := batch.output_of(item):
+    if output:
         write_atomically(output, result)
+        journal.remove()
         return b""
     return result
-
-
-def _warnings_of(export: Export, format: Format) -> Iterable[WarningSummary]:
-    """A stream's headers are sent before its pages are read, so its rows are the only source."""
-    if format != "ndjson":
-        return export.warnings
-    tally = WarningTally()
-    for row in map(json.loads, export.splitlines()):
-        if "error" in row:
-            raise OcrError.from_problem(row["error"])
-        tally.add(row["number"], map(PageWarning.model_validate, row.get("warnings", ())))
-    return tally.by_code.values()
 
 
 def _described(warning: WarningSummary) -> str:

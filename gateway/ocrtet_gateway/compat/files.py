@@ -6,13 +6,15 @@ import base64
 import re
 
 import httpx
+from anyio import to_thread
 
 from ocrtet_client import BadInput
 from ocrtet_gateway.context import RequestContext
 from ocrtet_gateway.service import Service
 
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200},", re.IGNORECASE)
-_NORMAL_BASE64 = str.maketrans("-_", "+/", " \t\r\n")
+_NORMAL_BASE64 = bytes.maketrans(b"-_", b"+/")
+_PIECE = 1 << 20
 _MOST_REDIRECTS = 5
 
 
@@ -24,15 +26,25 @@ class FetchRefused(BadInput):
 async def file_from(text: str, service: Service, context: RequestContext) -> bytes:
     if text[:8].lower().startswith(("http://", "https://")):
         return await _fetch(text, service, context)
-    return decode_base64(text)
+    return await to_thread.run_sync(decode_base64, text)
 
 
 def decode_base64(text: str) -> bytes:
-    """Wrapped, unpadded, URL-safe, or inside a data URL."""
+    """Wrapped, unpadded, URL-safe, or inside a data URL. In pieces, since each holds the GIL."""
     prefix = _DATA_URL.match(text)
-    bare = text[prefix.end() if prefix else 0 :].translate(_NORMAL_BASE64).rstrip("=")
+    decoded, rest = [], b""
     try:
-        return base64.b64decode(bare + "=" * (-len(bare) % 4), validate=True)
+        for start in range(prefix.end() if prefix else 0, len(text), _PIECE):
+            rest += (
+                text[start : start + _PIECE].encode("ascii").translate(_NORMAL_BASE64, b" \t\r\n")
+            )
+            whole = len(rest.rstrip(b"=")) // 4 * 4
+            if b"=" in rest[:whole]:
+                raise ValueError("padding inside the data")
+            decoded.append(base64.b64decode(rest[:whole], validate=True))
+            rest = rest[whole:][:8]
+        rest = rest.rstrip(b"=")
+        return b"".join([*decoded, base64.b64decode(rest + b"=" * (-len(rest) % 4), validate=True)])
     except ValueError:
         raise BadInput("The file is not valid base64; encode its bytes, or give its URL.") from None
 

@@ -7,8 +7,9 @@ import math
 import uuid
 from typing import Any, TypeVar
 
+from anyio import to_thread
 from fastapi import APIRouter, Request
-from fastapi.responses import JSONResponse
+from fastapi.responses import Response
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
@@ -19,7 +20,8 @@ from ocrtet_gateway.formats.markup import bounds
 from ocrtet_gateway.http import routes
 from ocrtet_gateway.http.query import OcrQuery
 from ocrtet_gateway.http.uploads import Upload
-from ocrtet_gateway.service import Job, Service
+from ocrtet_gateway.job import Job
+from ocrtet_gateway.service import Service
 
 router = APIRouter(prefix="/compat/paddlex", tags=["PaddleX"])
 
@@ -71,7 +73,7 @@ async def health(request: Request) -> dict[str, Any]:
 
 
 @router.post("/ocr")
-async def ocr(request: Request) -> JSONResponse:
+async def ocr(request: Request) -> Response:
     """JSON with `file` as base64 or a URL. docs/compatibility.md lists the other fields."""
     service: Service = request.app.state.service
     body, context = await _read_body(request, _OcrBody), request.state.context
@@ -79,16 +81,16 @@ async def ocr(request: Request) -> JSONResponse:
     job = await service.open(upload, body.query(), context)
     results, sizes = [], []
     async for page in service.pages(job):
-        results.append({"prunedResult": _pruned_result(page, body, job)})
+        results.append({"prunedResult": await to_thread.run_sync(_pruned_result, page, body, job)})
         sizes.append({"width": page.width, "height": page.height})
     info: dict[str, Any] = {**sizes[0], "type": "image"}
     if job.is_pdf or job.count > 1:
         info = {"numPages": len(sizes), "pages": sizes, "type": "pdf" if job.is_pdf else "tiff"}
-    return _success(body, {"ocrResults": results, "dataInfo": info})
+    return await _success(body, {"ocrResults": results, "dataInfo": info})
 
 
 @router.post("/image-classification")
-async def image_classification(request: Request) -> JSONResponse:
+async def image_classification(request: Request) -> Response:
     """JSON with `image` as base64 or a URL, and `topk`."""
     service: Service = request.app.state.service
     body, context = await _read_body(request, _ClassifyBody), request.state.context
@@ -101,12 +103,13 @@ async def image_classification(request: Request) -> JSONResponse:
         {"id": number, "name": found.label, "score": found.confidence}
         for number, found in zip(ids, classes, strict=True)
     ]
-    return _success(body, {"categories": categories[: body.topk]})
+    return await _success(body, {"categories": categories[: body.topk]})
 
 
 async def _read_body(request: Request, model: type[_B]) -> _B:
     try:
-        return model.model_validate_json(await request.app.state.service.uploads.body(request))
+        body = await request.app.state.service.uploads.body(request)
+        return await to_thread.run_sync(model.model_validate_json, body)
     except ValidationError as error:
         faults = [
             {"type": x["type"], "loc": ".".join(map(str, ("body", *x["loc"]))), "msg": x["msg"]}
@@ -115,9 +118,13 @@ async def _read_body(request: Request, model: type[_B]) -> _B:
         raise BadInput(json.dumps(faults)) from None
 
 
-def _success(body: _Body, result: dict[str, Any]) -> JSONResponse:
+async def _success(body: _Body, result: dict[str, Any]) -> Response:
     log_id = body.log_id or str(uuid.uuid4())
-    return JSONResponse({"logId": log_id, "result": result, "errorCode": 0, "errorMsg": "Success"})
+    reply = {"logId": log_id, "result": result, "errorCode": 0, "errorMsg": "Success"}
+    # json.dumps would hold the GIL for all of a long document.
+    pieces = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).iterencode(reply)
+    content = await to_thread.run_sync(lambda: "".join(pieces).encode())
+    return Response(content, media_type="application/json")
 
 
 def _pruned_result(page: Page, body: _OcrBody, job: Job) -> dict[str, Any]:

@@ -49,7 +49,9 @@ def count_pages(source: Source) -> int:
         return len(document)
 
 
-def render_page(source: Source, number: int, dpi: int | None, preview: int | None) -> Rendering:
+def render_page(
+    source: Source, number: int, dpi: int | None, preview: int | None, allowed: float = math.inf
+) -> Rendering:
     with open_pdf(source) as document:
         page = document[number - 1]
         width, height = page.get_size()
@@ -58,9 +60,13 @@ def render_page(source: Source, number: int, dpi: int | None, preview: int | Non
             dpi = max(1, min(_natural_dpi(page), math.floor(fitting)))
         # pypdfium2 rounds sizes up, so a hair's error would resample a scan by one pixel.
         scale = dpi / POINTS_PER_INCH * (1 - 1e-6)
-        check_pixels(math.ceil(width * scale), math.ceil(height * scale), source.max_pixels)
+        size = math.ceil(width * scale), math.ceil(height * scale)
+        check_pixels(*size, source.max_pixels)
+        if math.prod(size) > allowed:
+            return Rendering(b"", dpi, size)
         bitmap = page.render(scale=scale, rev_byteorder=True)
-        return rendering_of(bitmap.to_numpy()[..., :3], dpi, preview, damaged_scans(page, bitmap))
+        damage = damaged_scans(page, bitmap)
+        return rendering_of(bitmap.to_numpy()[..., :3], dpi, preview, damage, source.max_bytes)
 
 
 def _natural_dpi(page: pdfium.PdfPage) -> int:

@@ -15,6 +15,10 @@ from PIL import Image
 
 from ocrtet import Array
 from ocrtet_client import PageWarning
+from ocrtet_client.limits import MAX_UPLOAD_BYTES
+
+_LARGEST_RAW = 32 << 20  # bytes; colour A4 at 300 dpi is under this
+_LONGEST_PNG = 1_000_000  # pixels a side, in libpng
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,34 +26,59 @@ class Source:
     path: Path
     password: str | None
     max_pixels: int
+    max_bytes: int = MAX_UPLOAD_BYTES
+    """The largest compressed image that the ensemble takes."""
+    count: int = 0
+    """Its pages, once it is indexed."""
+    directories: tuple[int, ...] = ()
+    """Where each page of a TIFF begins."""
+
+    def start(self) -> bytes:
+        """Enough to tell its kind."""
+        with self.path.open("rb") as file:
+            return file.read(1024)
 
 
 @dataclass(frozen=True, slots=True)
 class Rendering:
     image: bytes
     dpi: int | None
+    size: tuple[int, int] = (0, 0)
     preview: str | None = None
     warnings: Sequence[PageWarning] = ()
 
 
 @contextmanager
-def in_memory_file(data: bytes) -> Iterator[Path]:
-    """A path from which other processes can read the bytes, with nothing written to a disk."""
+def in_memory_file() -> Iterator[Path]:
+    """A path that other processes can read, with nothing written to a disk."""
     with os.fdopen(os.memfd_create("upload"), "wb") as file:
-        file.write(data)
-        file.flush()
         yield Path(f"/proc/{os.getpid()}/fd/{file.fileno()}")
 
 
 def rendering_of(
-    pixels: Array, dpi: int | None, preview: int | None, warnings: Sequence[PageWarning]
+    pixels: Array,
+    dpi: int | None,
+    preview: int | None,
+    warnings: Sequence[PageWarning],
+    max_bytes: int,
 ) -> Rendering:
-    """As PNM: lossless, and free to write and read."""
+    height, width = pixels.shape[:2]
+    small = preview_of(pixels, preview) if preview else None
+    return Rendering(_lossless(pixels, max_bytes), dpi, (width, height), small, warnings)
+
+
+def _lossless(pixels: Array, max_bytes: int) -> bytes:
+    """PNM is free to write and read. But it is copied many times, so a large page goes as PNG."""
     height, width = pixels.shape[:2]
     grey = all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in (1, 2))
-    header = f"P{5 if grey else 6} {width} {height} 255\n".encode()
-    image = header + (pixels[..., 0] if grey else pixels).tobytes()
-    return Rendering(image, dpi, preview_of(pixels, preview) if preview else None, warnings)
+    samples = pixels[..., 0] if grey else pixels
+    if samples.size > _LARGEST_RAW and max(height, width) <= _LONGEST_PNG:
+        import cv2  # few workers ever need it
+
+        _, png = cv2.imencode(".png", samples if grey else cv2.cvtColor(samples, cv2.COLOR_RGB2BGR))
+        if len(png) <= max_bytes:
+            return png.tobytes()
+    return f"P{5 if grey else 6} {width} {height} 255\n".encode() + samples.tobytes()
 
 
 def preview_of(pixels: Array, side: int) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import resource
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -19,13 +20,16 @@ _MEMORY = 6 << 30
 class Workers:
     def __init__(self, count: int, seconds: float) -> None:
         self._turns = anyio.Semaphore(count)
+        self._processes = anyio.CapacityLimiter(count)  # by default anyio allows one a core
         self._seconds = seconds
 
     async def run(self, work: Callable[..., _T], *arguments: Any, pages: int = 1) -> _T:
         async with self._turns:
             try:
                 with anyio.fail_after(self._seconds * (1 + (pages - 1) / 20)):
-                    return await to_process.run_sync(_confined, work, arguments, cancellable=True)
+                    return await to_process.run_sync(
+                        _confined, work, arguments, cancellable=True, limiter=self._processes
+                    )
             except TimeoutError:
                 raise TimedOut(
                     f"A page took over {self._seconds:g} seconds to render (--render-timeout); "
@@ -46,4 +50,7 @@ def _confined(work: Callable[..., _T], arguments: tuple[Any, ...]) -> _T:
     hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
     if hard == resource.RLIM_INFINITY or hard > _MEMORY:
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, hard))
-    return work(*arguments)
+    try:
+        return work(*arguments)
+    finally:
+        gc.collect(1)  # pdfium's objects refer to one another, and hold the page's pixels

@@ -12,9 +12,9 @@ import pypdfium2 as pdfium
 from pikepdf import Name
 
 from ocrtet import Array
-from ocrtet.images import dpi_of, is_pdf, open_image, orientation_of, page_frames
+from ocrtet.images import dpi_of, is_pdf, orientation_of
 from ocrtet_client import DamagedFile, Line, Page
-from ocrtet_gateway.documents.frames import decode_page
+from ocrtet_gateway.documents.frames import decode_page, open_page
 from ocrtet_gateway.documents.pdf import POINTS_PER_INCH, open_pdf
 from ocrtet_gateway.documents.source import Source
 from ocrtet_gateway.formats.blank_font import BlankFont
@@ -46,7 +46,7 @@ def searchable_pdf(source: Source, pages: Iterable[Page]) -> bytes:
                 _add_to_pdf(pdf, source, pages, font)
             else:
                 for page in pages:
-                    _add_image(pdf, source, data, page, font)
+                    _add_image(pdf, source, page, font)
             font.finish()
             pdf.save(output, encryption=pdf.is_encrypted, fix_metadata_version=False)
     except (pikepdf.PdfError, pikepdf.PasswordError, IndexError) as error:
@@ -59,7 +59,7 @@ def searchable_pdf(source: Source, pages: Iterable[Page]) -> bytes:
 
 def _add_to_pdf(pdf: pikepdf.Pdf, source: Source, pages: Iterable[Page], font: BlankFont) -> None:
     with open_pdf(source) as shown:
-        for page in pages:
+        for page in (page for page in pages if page.lines):
             view = shown[page.number - 1]
             to_page = _pixels_to_page(page, view.get_bbox(), view.get_rotation())
             text = view.get_textpage()
@@ -76,36 +76,36 @@ def _is_text_already(line: Line, to_page: Array, text: pdfium.PdfTextPage) -> bo
     return 2 * len("".join(found.split())) >= len("".join(line.text.split()))
 
 
-def _add_image(pdf: pikepdf.Pdf, source: Source, data: bytes, page: Page, font: BlankFont) -> None:
+def _add_image(pdf: pikepdf.Pdf, source: Source, page: Page, font: BlankFont) -> None:
+    if not page.width:  # it could not be decoded; a blank sheet keeps the others' numbers
+        pdf.add_blank_page()
+        return
     points = POINTS_PER_INCH / (page.dpi or _ASSUMED_DPI)
-    width, height = float(page.width), page.height * _pixel_aspect(data, page)
+    width, height = float(page.width), page.height * _pixel_aspect(source, page)
     points = min(points, _LARGEST_PAGE / max(width, height))
     width, height = width * points, height * points
     sheet = pdf.add_blank_page()
     sheet.obj.MediaBox = [0, 0, width, height]
-    image, orientation = _image_object(pdf, source, data, page.number)
+    image, orientation = _image_object(pdf, source, page.number)
     name = sheet.add_resource(image, Name.XObject, Name.Scan)
     upright = _UPRIGHT.get(orientation, _UPRIGHT[1])
     sheet.contents_add(f"q {width:.4f} 0 0 {height:.4f} 0 0 cm {upright} cm {name} Do Q".encode())
     _add_text(sheet, page.lines, _pixels_to_page(page, (0, 0, width, height), 0), font)
 
 
-def _pixel_aspect(data: bytes, page: Page) -> float:
+def _pixel_aspect(source: Source, page: Page) -> float:
     """How much higher than wide a pixel is. In a fax it is about twice."""
-    with open_image(data) as image:
-        image.seek(page_frames(image, at_most=page.number)[-1])
+    with open_page(source, page.number) as (image, _):
         across, down = dpi_of(image, 0), dpi_of(image, 1)
         if not (across and down and 0.2 < across / down < 5):
             return 1.0
         return down / across if orientation_of(image) >= 5 else across / down
 
 
-def _image_object(
-    pdf: pikepdf.Pdf, source: Source, data: bytes, number: int
-) -> tuple[pikepdf.Stream, int]:
+def _image_object(pdf: pikepdf.Pdf, source: Source, number: int) -> tuple[pikepdf.Stream, int]:
     """A JPEG goes in byte for byte, with the orientation still to apply; others go losslessly."""
     kind = {"Type": Name.XObject, "Subtype": Name.Image, "BitsPerComponent": 8}
-    with open_image(data) as image:
+    with open_page(source, number) as (image, data):
         if image.format in ("JPEG", "MPO"):
             space = _JPEG_SPACES[image.mode]
             stream = pdf.make_stream(data, Filter=Name.DCTDecode, ColorSpace=space, **kind)

@@ -17,6 +17,7 @@ from starlette.staticfiles import StaticFiles
 
 from ocrtet_client.exports import CODES_HEADER, SUMMARY_HEADER
 from ocrtet_client.formats import FORMATS
+from ocrtet_client.page_ranges import COUNT_HEADER
 from ocrtet_gateway.compat import paddlex, rapidocr
 from ocrtet_gateway.http import routes
 from ocrtet_gateway.http.keys import Keys
@@ -40,13 +41,16 @@ def create_app(service: Service, keys: Keys) -> FastAPI:
     )
     app.state.service = service
     app.state.metrics = _metrics_of(service)
+    app.state.under_way = set()
     for router in (routes.router, paddlex.router, rapidocr.router):
         app.include_router(router)
     app.add_api_route("/", _page, include_in_schema=False)
     app.add_api_route("/static/formats.js", _formats, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_WEB))
     app.add_exception_handler(HTTPException, _refuse)
-    app.add_middleware(RequestMiddleware, keys=keys, metrics=app.state.metrics)
+    app.add_middleware(
+        RequestMiddleware, keys=keys, metrics=app.state.metrics, under_way=app.state.under_way
+    )
     if origins := service.config.cors_origin:
         app.add_middleware(
             CORSMiddleware,
@@ -57,6 +61,7 @@ def create_app(service: Service, keys: Keys) -> FastAPI:
                 "Retry-After",
                 "Server-Timing",
                 "X-Request-ID",
+                COUNT_HEADER,
                 CODES_HEADER,
                 SUMMARY_HEADER,
             ],

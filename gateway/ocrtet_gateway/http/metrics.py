@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-_MOST_CODES = 50
+_MOST_CODES = 100
 _BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
 
 
@@ -28,12 +28,21 @@ class Metrics:
         self._warnings = Counter(
             "ocrtet_warnings", "Warnings on pages.", ["code"], registry=registry
         )
+        self._errors = Counter(
+            "ocrtet_errors", "Requests that failed.", ["code", "fault"], registry=registry
+        )
         self._codes: set[str] = set()
 
     def count_warnings(self, code: str, count: int) -> None:
-        if len(self._codes) < _MOST_CODES:  # users' steps may make up any number of them
-            self._codes.add(code)
-        self._warnings.labels(code if code in self._codes else "other").inc(count)
+        self._warnings.labels(self._label(code)).inc(count)
+
+    def count_error(self, code: str, fault: str) -> None:
+        self._errors.labels(self._label(code), fault).inc()
 
     def gauge(self, name: str, meaning: str, value: Callable[[], float]) -> None:
         Gauge(f"ocrtet_{name}", meaning, registry=self.registry).set_function(value)
+
+    def _label(self, code: str) -> str:
+        if len(self._codes) < _MOST_CODES:  # users' steps may make up any number of them
+            self._codes.add(code)
+        return code if code in self._codes else "other"

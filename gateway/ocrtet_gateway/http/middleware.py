@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import asyncio
 import logging
-import time
 
-import anyio
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ocrtet_client.formats import FORMATS
 from ocrtet_gateway.context import RequestContext
+from ocrtet_gateway.formats.writers import json_row
+from ocrtet_gateway.http.exchange import Exchange
 from ocrtet_gateway.http.keys import Keys
 from ocrtet_gateway.http.metrics import Metrics
 from ocrtet_gateway.http.problems import as_ocr_error, problem_response
@@ -24,34 +22,41 @@ _POLLED = ("/health/live", "/health/ready", "/metrics")
 
 
 class RequestMiddleware:
-    def __init__(self, app: ASGIApp, keys: Keys, metrics: Metrics) -> None:
-        self._app = app
-        self._keys = keys
-        self._metrics = metrics
+    def __init__(
+        self, app: ASGIApp, keys: Keys, metrics: Metrics, under_way: set[Exchange]
+    ) -> None:
+        self._app, self._keys, self._metrics, self._under_way = app, keys, metrics, under_way
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
         context = scope.setdefault("state", {})["context"] = RequestContext.from_headers(headers)
-        exchange = _Exchange(receive, send, context)
+        self._under_way.add(exchange := Exchange(receive, send, context))
         try:
-            with context.held, exchange.caller_present:
+            with context.held, exchange.wanted:
                 self._keys.check(scope["path"], headers.get("authorization", ""))
                 await self._app(scope, exchange.receive, exchange.send)
+            if exchange.ending and not (exchange.finished or exchange.mid_message):
+                raise exchange.ending
         except ClientDisconnect:
             pass
         except Exception as error:
-            response = problem_response(as_ocr_error(error, context), scope["path"], context)
-            if exchange.status is not None:
+            known = as_ocr_error(error, context)
+            if exchange.status is None:
+                await problem_response(known, scope["path"], context)(scope, receive, exchange.send)
+            elif exchange.is_stream:
+                row = json_row({"error": known.problem()})
+                await exchange.send({"type": "http.response.body", "body": row})
+            else:
                 raise
-            await response(scope, receive, exchange.send)
         finally:
+            self._under_way.discard(exchange)
             exchange.close()
             self._record(scope, exchange, context)
         return None
 
-    def _record(self, scope: Scope, exchange: _Exchange, context: RequestContext) -> None:
+    def _record(self, scope: Scope, exchange: Exchange, context: RequestContext) -> None:
         status = exchange.status if exchange.finished else _CLIENT_LEFT
         route = scope["path"] if "route" in scope else "other"  # callers must not mint labels
         self._metrics.requests.labels(route, status).inc()
@@ -61,6 +66,8 @@ class RequestMiddleware:
             self._metrics.count_warnings(summary.code, summary.count)
         if scope["path"] in _POLLED and status in (200, 503):
             return
+        if context.code:
+            self._metrics.count_error(context.code, context.fault)
         fields = {
             "id": context.id,
             "method": scope["method"],
@@ -72,55 +79,3 @@ class RequestMiddleware:
             "warnings": sum(x.count for x in context.warnings.by_code.values()) or None,
         }
         log.info("request", extra={"fields": fields})
-
-
-class _Exchange:
-    """One request's two channels, watched."""
-
-    def __init__(self, receive: Receive, send: Send, context: RequestContext) -> None:
-        self.status: int | None = None
-        self.finished = False
-        self.caller_present = anyio.CancelScope()
-        self._receive, self._send, self._context = receive, send, context
-        self._started = time.monotonic()
-        self._departure: asyncio.Task[Message] | None = None
-
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self._started
-
-    async def receive(self) -> Message:
-        if self._departure:
-            return await asyncio.shield(self._departure)
-        message = await self._receive()
-        if message["type"] == "http.request" and not message.get("more_body"):
-            self._departure = asyncio.create_task(self._await_departure())
-        return message
-
-    async def send(self, message: Message) -> None:
-        if message["type"] == "http.response.start":
-            self.status = message["status"]
-            stages = {**self._context.seconds, "total": self.seconds}
-            headers = MutableHeaders(scope=message)
-            headers["X-Request-ID"] = self._context.id
-            if (
-                headers.get("content-type") != FORMATS["ndjson"].media_type
-            ):  # its pages are still to come
-                headers.update(self._context.warnings.headers())
-            headers["X-Content-Type-Options"] = "nosniff"
-            headers["Server-Timing"] = ", ".join(
-                f"{k};dur={v * 1000:.1f}" for k, v in stages.items()
-            )
-        elif not message.get("more_body"):
-            self.finished = True
-        await self._send(message)
-
-    def close(self) -> None:
-        if self._departure:
-            self._departure.cancel()
-
-    async def _await_departure(self) -> Message:
-        message = await self._receive()
-        if not self.finished:
-            self.caller_present.cancel()
-        return message

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from ocrtet_client import BadInput, OcrError, Unauthorized, Unavailable
+from ocrtet_client import BadInput, OcrError, PageCrashed, TimedOut, Unauthorized, Unavailable
 from ocrtet_gateway.context import RequestContext
 
 log = logging.getLogger("ocrtet.gateway")
@@ -41,7 +41,9 @@ def as_ocr_error(error: Exception, context: RequestContext) -> OcrError:
     if known.http_status == 500:
         cause = error.__cause__ if known is error else "".join(traceback.format_exception(error))
         log.error("Request %s failed: %s", context.id, cause or error)
-    context.code = known.code
+    # These are 4xx so that nobody sends the page again, but it is the server that fell short.
+    ours = known.http_status >= 500 or isinstance(known, (Unavailable, TimedOut, PageCrashed))
+    context.code, context.fault = known.code, "server" if ours else "caller"
     return known
 
 

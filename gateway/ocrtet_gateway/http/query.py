@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
+from typing import Literal
 
 from pydantic import Field, field_validator
 from starlette.datastructures import QueryParams
 
-from ocrtet_client import InvalidOptions, Options, TooManyPages
+from ocrtet_client import InvalidOptions, Options
 from ocrtet_client.formats import Format
+from ocrtet_client.page_ranges import parse_ranges
 
 PIPELINE = r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$"
-_RANGE = re.compile(r"\s*([0-9]{1,9})\s*(?:(-)\s*([0-9]{1,9})?\s*)?")
 
 
 class OcrQuery(Options):
@@ -32,6 +32,11 @@ class OcrQuery(Options):
     pipeline: str = Field(
         default="ocr", pattern=PIPELINE, description="Any ensemble from `IMAGE` to `RESULT`."
     )
+    on_error: Literal["fail", "skip"] = Field(
+        default="fail",
+        description="With `skip`, a page that cannot be read comes back empty, with the warning "
+        "`page_failed`.",
+    )
     preview: int | None = Field(
         default=None,
         ge=16,
@@ -44,7 +49,7 @@ class OcrQuery(Options):
     @classmethod
     def _check_pages(cls, pages: str | None) -> str | None:
         if pages is not None:
-            _ranges(pages)
+            parse_ranges(pages)
         return pages
 
 
@@ -53,32 +58,3 @@ def single_values(query: QueryParams) -> dict[str, str]:
         if len(set(query.getlist(name))) > 1:
             raise InvalidOptions(f"Option {name[:40]!r} is given twice; give it once.")
     return dict(query)
-
-
-def select_pages(pages: str | None, count: int, limit: int) -> list[int]:
-    """Page numbers from 1, ascending, each once."""
-    chosen: set[int] = set()
-    for first, last in _ranges(pages or "1-"):
-        if max(first, last or 0) > count:
-            raise InvalidOptions(
-                f"Page {max(first, last or 0)} was asked for, and the file has {count}; "
-                "correct `pages`."
-            )
-        chosen.update(range(first, (last or count) + 1)[: limit + 1])
-        if len(chosen) > limit:
-            raise TooManyPages(
-                f"The request is for more than the limit of {limit:,} pages (--max-pages); "
-                f"read it in parts, as with pages=1-{limit}."
-            )
-    return sorted(chosen)
-
-
-def _ranges(pages: str) -> list[tuple[int, int | None]]:
-    ranges = []
-    for part in pages.split(","):
-        match = _RANGE.fullmatch(part)
-        if not match or int(match[1]) < 1 or (match[3] and int(match[3]) < int(match[1])):
-            raise ValueError("write ascending numbers from 1, as in 1-3,7")
-        first = int(match[1])
-        ranges.append((first, int(match[3]) if match[3] else None if match[2] else first))
-    return ranges

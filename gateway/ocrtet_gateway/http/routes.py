@@ -6,12 +6,14 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
+from anyio import to_thread
 from fastapi import APIRouter, Request
 from fastapi.responses import Response, StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from ocrtet_client import Classification, Document, InvalidOptions, Page, Unavailable
 from ocrtet_client.formats import FORMATS
+from ocrtet_client.page_ranges import COUNT_HEADER
 from ocrtet_client.triton import classification_of
 from ocrtet_gateway.context import RequestContext
 from ocrtet_gateway.formats import writers
@@ -30,23 +32,23 @@ async def ocr(request: Request) -> Response:
     service: Service = request.app.state.service
     query = OcrQuery.parse(single_values(request.query_params))
     job = await service.open(await service.uploads.file(request), query, request.state.context)
-    media_type = FORMATS[query.format].media_type
-    if query.format != "ndjson":
-        async with aclosing(service.pages(job)) as pages:
-            return Response(await writers.write(pages, job, service), media_type=media_type)
+    media_type, headers = FORMATS[query.format].media_type, {COUNT_HEADER: str(job.count)}
     pages = service.pages(job)
+    if query.format != "ndjson":
+        async with aclosing(pages):
+            return Response(await writers.write(pages, job, service), 200, headers, media_type)
     first = await anext(pages)  # until a page is read, a failure can still have its own status
-    return StreamingResponse(_rows(first, pages, job.context), media_type=media_type)
+    return StreamingResponse(_rows(first, pages, job.context), 200, headers, media_type)
 
 
 async def _rows(
     first: Page, rest: AsyncGenerator[Page, None], context: RequestContext
 ) -> AsyncGenerator[bytes, None]:
     async with aclosing(rest):
-        yield writers.json_row(first)
+        yield await to_thread.run_sync(writers.json_row, first)
         try:
             async for page in rest:
-                yield writers.json_row(page)
+                yield await to_thread.run_sync(writers.json_row, page)
         except Exception as error:
             yield writers.json_row({"error": as_ocr_error(error, context).problem()})
 

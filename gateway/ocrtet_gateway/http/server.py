@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import ipaddress
 import logging
+import math
 import socket
 import ssl
 from collections.abc import Iterator
@@ -13,16 +14,19 @@ from pathlib import Path
 
 import uvicorn
 
-from ocrtet_client import SetupError
+from ocrtet_client import SetupError, Unavailable
 from ocrtet_gateway.config import GatewayConfig
 from ocrtet_gateway.http.app import create_app
+from ocrtet_gateway.http.connections import KEEP_ALIVE_SECONDS, Listener, affordable_connections
+from ocrtet_gateway.http.exchange import Exchange
 from ocrtet_gateway.http.keys import Keys
 from ocrtet_gateway.service import Service
+from ocrtet_gateway.supervision import supervised
 from ocrtet_gateway.triton.pool import TritonPool
 
 log = logging.getLogger("ocrtet.gateway")
 
-_DRAIN_SECONDS = 60
+_PARTING_SECONDS = 2  # after the drain, for the last errors to be sent
 
 
 class Gateway:
@@ -32,7 +36,12 @@ class Gateway:
         self._config = config
         self._keys = Keys.of(config)
         check_certificate(config.tls_cert, config.tls_key, "--tls")
-        self._socket = claim_port(config.host, config.port, "--port")
+        self._socket = Listener(
+            claim_port(config.host, config.port, "--port"),
+            affordable_connections(config.max_connections),
+            config.header_timeout,
+        )
+        self._under_way: set[Exchange] = set()
         address, port = self._socket.getsockname()[:2]
         if not self._keys and not ipaddress.ip_address(address).is_loopback:
             log.warning(
@@ -42,28 +51,50 @@ class Gateway:
         self.url = f"{'https' if config.tls_cert else 'http'}://{host}:{port}"
 
     async def serve(self, pool: TritonPool, stop: asyncio.Event) -> None:
-        """Answer until `stop` is set, then finish the requests that have begun."""
+        """Answer until `stop` is set, then give the requests that have begun --drain-timeout."""
+        app, config = create_app(Service(self._config, pool), self._keys), self._config
+        app.state.metrics.gauge("connections", "Connections open.", lambda: self._socket.count)
+        self._under_way = app.state.under_way
         server = _Server(
             uvicorn.Config(
-                create_app(Service(self._config, pool), self._keys),
-                ssl_certfile=self._config.tls_cert,
-                ssl_keyfile=self._config.tls_key,
+                self._socket.watching(app),
+                interface="asgi3",
+                ssl_certfile=config.tls_cert,
+                ssl_keyfile=config.tls_key,
                 lifespan="off",
                 ws="none",
+                proxy_headers=False,  # they would change the address that names a connection
                 log_config=None,
                 access_log=False,
                 server_header=False,
-                timeout_keep_alive=75,  # longer than a proxy's usual 60, so that the proxy hangs up
-                timeout_graceful_shutdown=_DRAIN_SECONDS,
+                timeout_keep_alive=KEEP_ALIVE_SECONDS,
+                timeout_graceful_shutdown=math.ceil(config.drain_timeout) + _PARTING_SECONDS,
             )
         )
-        stopping = asyncio.create_task(stop.wait())
-        stopping.add_done_callback(lambda _: setattr(server, "should_exit", True))
-        try:
-            async with pool.running():
+
+        async def drain() -> None:
+            await stop.wait()
+            server.should_exit = True
+            await asyncio.sleep(config.drain_timeout)
+            self.end_requests()
+
+        async with pool.running():
+            watching = supervised("Watching connections", self._socket.end_overdue)
+            helpers = [asyncio.create_task(work) for work in (drain(), watching)]
+            try:
                 await server.serve([self._socket])
-        finally:
-            stopping.cancel()
+            except asyncio.CancelledError:  # a second signal
+                self.end_requests()
+                await asyncio.sleep(0.2)
+                raise
+            finally:
+                for task in helpers:
+                    task.cancel()
+
+    def end_requests(self) -> None:
+        """Tell every caller who is still waiting to try again."""
+        for exchange in self._under_way:
+            exchange.end_with(Unavailable("The server is shutting down; send the request again."))
 
 
 class _Server(uvicorn.Server):

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections.abc import AsyncGenerator, AsyncIterable
+from collections.abc import AsyncIterable
 from dataclasses import dataclass
-from urllib.parse import parse_qsl
 
 import anyio
-from starlette.datastructures import UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
 from ocrtet_client import BadInput, UploadTooSlow
@@ -17,10 +14,10 @@ from ocrtet_client.limits import check_bytes
 from ocrtet_gateway.admission import Budget
 from ocrtet_gateway.config import GatewayConfig
 from ocrtet_gateway.context import RequestContext
+from ocrtet_gateway.http.forms import is_multipart, parse_form
 
 _SLOWEST_RATE = 16_000  # bytes a second
 _FORM_OVERHEAD = 4096  # a multipart envelope is not held against the file
-_MOST_FIELDS = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +36,7 @@ class Uploads:
         password = request.headers.get("x-pdf-password")
         if password is not None:
             password = password.encode("latin-1").decode(errors="replace")
-        if not _is_multipart(request):
+        if not is_multipart(request.headers):
             return Upload(await self.body(request), password)
         fields = await self.form(request)
         if "file" not in fields:
@@ -55,22 +52,12 @@ class Uploads:
 
     async def form(self, request: Request) -> dict[str, bytes]:
         body = await self.body(request)
-        try:
-            if _is_multipart(request):
-                pairs = await _multipart_fields(request, body)
-            else:
-                texts = parse_qsl(body.decode("latin-1"), max_num_fields=_MOST_FIELDS)
-                pairs = [(name, value.encode()) for name, value in texts]
-        except (MultiPartException, ValueError, LookupError) as error:
-            raise BadInput(f"The form is malformed ({error}); send it again.") from None
-        if len(dict(pairs)) < len(pairs):
-            raise BadInput("The form repeats a field; send one file a request.")
-        return dict(pairs)
+        return await anyio.to_thread.run_sync(parse_form, request.headers, body)
 
     async def body(self, request: Request) -> bytes:
         declared = request.headers.get("content-length", "")
         size = int(declared) if declared.isdecimal() else 0
-        spare = _FORM_OVERHEAD if _is_multipart(request) else 0
+        spare = _FORM_OVERHEAD if is_multipart(request.headers) else 0
         return await self.collect(request.stream(), size, request.state.context, spare)
 
     async def collect(
@@ -99,31 +86,4 @@ class Uploads:
                 "(--upload-timeout); send it again over a faster connection."
             )
         context.deadline = time.monotonic() + config.request_timeout
-        return b"".join(chunks)
-
-
-def _is_multipart(request: Request) -> bool:
-    return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
-
-
-async def _multipart_fields(request: Request, body: bytes) -> list[tuple[str, bytes]]:
-    async def whole() -> AsyncGenerator[bytes, None]:
-        yield body
-
-    parser = MultiPartParser(
-        request.headers, whole(), max_files=2, max_fields=_MOST_FIELDS, max_part_size=len(body)
-    )
-    parser.spool_max_size = len(body)  # nothing is stored, not even in a temporary file
-    form = await parser.parse()
-    try:
-        return [
-            (name, await value.read() if isinstance(value, UploadFile) else _field_bytes(value))
-            for name, value in form.multi_items()
-        ]
-    finally:
-        await form.close()
-
-
-def _field_bytes(value: str) -> bytes:
-    """A part with no file name arrives as text; Starlette reads binary data as Latin-1."""
-    return value.encode("latin-1" if "\0" in value and max(value) <= "\xff" else "utf-8")
+        return await anyio.to_thread.run_sync(b"".join, chunks)

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from importlib.resources import files
 from typing import Any
 
+from anyio import to_thread
 from tritonclient.grpc import InferRequestedOutput, InferResult
 from tritonclient.grpc.aio import InferenceServerClient
 
 from ocrtet_client import OcrError, Options, Unavailable, UnknownPipeline
+from ocrtet_client.errors import EngineFailed, SharedMemoryFull
 from ocrtet_client.grpc import deadline_in, translated
 from ocrtet_client.triton import CHANNEL_ARGS, request_inputs
 from ocrtet_gateway.context import RequestContext
+from ocrtet_gateway.triton.inference import Inference
 
 log = logging.getLogger("ocrtet.gateway")
 
@@ -32,8 +36,12 @@ class Backend:
         self.fault: OcrError | None = None
         """Why it is not ready."""
         self.in_flight = 0
+        self.suspects = 0
+        """Pages that run alone here, or wait to. No other page is sent meanwhile."""
         self._client = self._connect(address, dict(tls or {}))
         self._configs: dict[str, Any] = {}
+        self._proven: set[str] = set()
+        self._solitude = asyncio.Lock()
 
     @staticmethod
     def _connect(address: str, tls: dict[str, Any]) -> Any:
@@ -47,52 +55,78 @@ class Backend:
             with translated("ocr"):
                 if not await self._client.is_model_ready("ocr", client_timeout=_ANSWER_SECONDS):
                     raise Unavailable("Triton has not loaded the model ocr.")
-                if not self.ready:
-                    sample = files("ocrtet_gateway").joinpath("web/probe.png").read_bytes()
-                    await self._client.infer(
-                        "ocr",
-                        request_inputs(sample, Options()),
-                        outputs=[InferRequestedOutput("RESULT")],
-                        client_timeout=_PROBE_SECONDS,
-                    )
+            if not self.ready:
+                await self._send(_harmless("ocr", "RESULT"), only="RESULT")
             self.ready, self.fault = True, None
         except OcrError as error:
             self.lost(error)
+
+    async def prove(self, model: str, output: str) -> None:
+        """Run a harmless page through an ensemble, unless one has passed since the last failure."""
+        if model not in self._proven:
+            proven = self._proven  # a failure meanwhile replaces the set, and so voids this proof
+            try:
+                await self._send(_harmless(model, output))
+            except EngineFailed:
+                raise
+            except OcrError:
+                pass  # a step that refuses the page is alive
+            proven.add(model)
 
     def lost(self, error: OcrError) -> None:
         if self.ready:
             log.warning("Triton at %s is not answering.", self.address)
         self.ready, self.fault = False, error
+        self._proven = set()
         self._configs.clear()
 
-    async def infer(
-        self,
-        model: str,
-        output: str,
-        image: bytes,
-        options: Options,
-        context: RequestContext,
-        seconds: float,
-    ) -> InferResult:
-        """Run an ensemble from `IMAGE` to `output` and whatever else it gives."""
-        self.in_flight += 1
+    @asynccontextmanager
+    async def alone(self) -> AsyncIterator[None]:
+        """For the block, this gateway has no other page inside."""
+        self.suspects += 1
         try:
-            with translated(model):
-                takes_options = await self._takes_options(model, output)
-                return await self._client.infer(
-                    model,
-                    request_inputs(image, options if takes_options else None),
-                    request_id=context.id,
-                    headers={"traceparent": context.traceparent} if context.traceparent else None,
-                    **deadline_in(seconds),
-                )
+            async with self._solitude:
+                while self.in_flight:
+                    await asyncio.sleep(0.02)
+                yield
+        finally:
+            self.suspects -= 1
+
+    async def infer(self, page: Inference) -> InferResult:
+        """Even when cancelled, it ends only once Triton is done with the page."""
+        proven = self._proven
+        self.in_flight += 1
+        sent = asyncio.create_task(self._send(page))
+        try:
+            return await asyncio.shield(sent)
+        except asyncio.CancelledError:
+            await asyncio.wait([sent])
+            raise
         finally:
             self.in_flight -= 1
+            error = sent.exception() if sent.done() and not sent.cancelled() else None
+            # A dead step fails its queue slowly, so that news can be older than the recovery.
+            is_news = proven is self._proven and not isinstance(error, SharedMemoryFull)
+            if isinstance(error, EngineFailed) and is_news:
+                self.lost(error)
 
     async def close(self) -> None:
         while self.in_flight:
             await asyncio.sleep(0.1)
         await self._client.close()
+
+    async def _send(self, page: Inference, only: str | None = None) -> InferResult:
+        context = page.context
+        with translated(page.model):
+            options = page.options if await self._takes_options(page.model, page.output) else None
+            return await self._client.infer(
+                page.model,
+                await to_thread.run_sync(request_inputs, page.image, options),
+                outputs=[InferRequestedOutput(only)] if only else None,
+                request_id=context.id,
+                headers={"traceparent": context.traceparent} if context.traceparent else None,
+                **deadline_in(min(page.timeout, context.remaining)),
+            )
 
     async def _takes_options(self, model: str, output: str) -> bool:
         """Refuse a model that we cannot call. Any further input must be optional."""
@@ -110,3 +144,8 @@ class Backend:
             return "OPTIONS" in inputs
         del self._configs[model]
         raise UnknownPipeline(f"{model!r} {fault}.")
+
+
+def _harmless(model: str, output: str) -> Inference:
+    image = files("ocrtet_gateway").joinpath("web/probe.png").read_bytes()
+    return Inference(model, output, image, Options(), RequestContext(), _PROBE_SECONDS)

@@ -8,17 +8,25 @@ import logging
 import random
 import socket
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Any
 
-from ocrtet_client import SetupError, Unavailable
+from tritonclient.grpc import InferResult
+
+from ocrtet_client import ImageTooLarge, SetupError, Unavailable
+from ocrtet_client.errors import EngineFailed, SharedMemoryFull, StepDied
+from ocrtet_gateway.supervision import supervised
 from ocrtet_gateway.triton.backend import Backend
+from ocrtet_gateway.triton.crashes import Crashes
+from ocrtet_gateway.triton.inference import Inference
 
 log = logging.getLogger("ocrtet.gateway")
-_T = TypeVar("_T")
 
 _LOOKUP_SECONDS = 5
 _CHECK_SECONDS = 0.25
+_RESTART_SECONDS = 120  # that work which has begun waits for a Triton to come back
+_FREEING_SECONDS = 5  # for the launcher to free the shared memory of idle steps
+_MOST_FAILURES = 3
 
 
 class TritonPool:
@@ -26,6 +34,7 @@ class TritonPool:
         self._targets = [_split(target) for target in targets]
         self._tls = tls
         self._backends: dict[str, Backend] = {}
+        self._crashes = Crashes()
         self._tasks: set[asyncio.Task[None]] = set()
 
     @property
@@ -34,7 +43,7 @@ class TritonPool:
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        self._start(self._discover())
+        self._start(supervised("Looking for Tritons", self._discover))
         try:
             yield
         finally:
@@ -42,31 +51,73 @@ class TritonPool:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def call(self, work: Callable[[Backend], Awaitable[_T]], timeout: float) -> _T:
-        """Run `work` on the least busy Triton, and on another if that one goes away meanwhile."""
-        try:
-            return await self._attempt(work, timeout)
-        except Unavailable:
-            # One more try, and only elsewhere: the page itself may be what kills a Triton.
-            if not self.ready:
-                raise
-        return await self._attempt(work, timeout)
+    async def call(self, page: Inference, timeout: float, begun: bool) -> InferResult:
+        """Run a page on the least busy Triton, and again if that one fails meanwhile.
 
-    async def _attempt(self, work: Callable[[Backend], Awaitable[_T]], timeout: float) -> _T:
-        backend = await self._choose(timeout)
+        `timeout` bounds the wait for a Triton, unless the page's document has `begun`.
+        """
+        await self._crashes.refuse_known(page)
+        patience = max(timeout, _RESTART_SECONDS)
+        backend = await self._choose(patience if begun else timeout)
         try:
-            return await work(backend)
-        except Unavailable as error:
-            backend.lost(error)
-            raise
+            return await backend.infer(page)
+        except EngineFailed as error:
+            return await self._try_alone(page, error, patience)
 
-    async def _choose(self, timeout: float) -> Backend:
+    def suspend(self) -> None:
+        """Hold back new pages until a probe passes. The launcher sees a failure before we do."""
+        for backend in self._backends.values():
+            backend.lost(Unavailable("A step is being replaced."))
+
+    async def _try_alone(
+        self, page: Inference, error: EngineFailed, patience: float
+    ) -> InferResult:
+        """Any of the pages that were in flight may be the cause, so each runs with no other."""
+        failures, deadline = [error], time.monotonic() + patience
+        while True:
+            backend = await self._choose(deadline - time.monotonic(), suspect=True)
+            async with backend.alone():
+                if isinstance(failures[-1], SharedMemoryFull):
+                    await asyncio.sleep(_FREEING_SECONDS * (len(failures) - 1))
+                try:
+                    await backend.prove(page.model, page.output)
+                except EngineFailed:
+                    if time.monotonic() > deadline:
+                        raise
+                    await asyncio.sleep(_CHECK_SECONDS)
+                    continue
+                try:
+                    return await backend.infer(page)
+                except EngineFailed as again:
+                    failures.append(again)
+            await self._judge(page, failures)
+            deadline = time.monotonic() + patience
+
+    async def _judge(self, page: Inference, failures: Sequence[EngineFailed]) -> None:
+        """Raise the page's final error, unless it deserves another try."""
+        *_, before, last = failures
+        if isinstance(last, SharedMemoryFull):
+            if len(failures) > _MOST_FAILURES:
+                raise ImageTooLarge(
+                    "The page does not fit into the server's /dev/shm; scale it down, or have the "
+                    "operator give more (--shm-size in Docker)."
+                )
+        elif isinstance(last, StepDied):
+            if getattr(before, "step", None) == last.step or len(failures) >= _MOST_FAILURES:
+                raise await self._crashes.add(page, last.step)
+        elif len(failures) >= _MOST_FAILURES:
+            raise await self._crashes.add(page, "Triton")
+
+    async def _choose(self, timeout: float, suspect: bool = False) -> Backend:
         deadline = time.monotonic() + timeout
-        while not (ready := self.ready):
-            if time.monotonic() >= deadline:
+        while not (free := [x for x in self.ready if suspect or not x.suspects]):
+            if self.ready:  # only busy with suspects, each of which ends in its own time
+                deadline = time.monotonic() + max(timeout, _RESTART_SECONDS)
+            elif time.monotonic() >= deadline:
                 raise Unavailable("The OCR engine is not ready; try again in a few seconds.")
             await asyncio.sleep(0.05)
-        return min(ready, key=lambda backend: (backend.in_flight, random.random()))
+        # Suspects keep to one Triton, and leave the others to everyone else.
+        return min(free, key=lambda x: (not x.suspects, x.in_flight, random.random()))
 
     def _start(self, work: Any) -> None:
         task = asyncio.create_task(work)
@@ -95,7 +146,7 @@ class TritonPool:
     async def _watch(self, backend: Backend) -> None:
         try:
             while self._backends.get(backend.address) is backend:
-                await backend.check()
+                await supervised(f"Checking {backend.address}", backend.check)
                 await asyncio.sleep(_CHECK_SECONDS)
         finally:
             await backend.close()

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from ocrtet import Array
-from ocrtet.images import decode_image
-from ocrtet_client import Options
-from ocrtet_client.limits import MAX_PIXELS
+from ocrtet.images import decode_image, open_image
+from ocrtet_client import ImageTooLarge, Options
+from ocrtet_client.limits import MAX_PIXELS, check_pixels
 from ocrtet_ocr.lines import Settings
+
+_STEPS_WITH_PIXELS = 3
+_SPARE = 16 << 20  # bytes of shared memory that the steps need for all else
 
 
 def decode_page(
@@ -22,3 +25,17 @@ def decode_page(
         dpi=picture.dpi,
         warnings=list(picture.warnings),
     )
+
+
+def check_room(image: bytes, shared_memory: int, max_pixels: int) -> None:
+    """Refuse, from its header, a page that cannot pass between the steps even alone."""
+    with open_image(image) as header:
+        width, height = header.size
+    check_pixels(width, height, max_pixels)
+    needed = len(image) + _STEPS_WITH_PIXELS * 3 * width * height + _SPARE
+    if needed > shared_memory:
+        raise ImageTooLarge(
+            f"{width}x{height} needs {needed >> 20:,} MB of /dev/shm, and the server has "
+            f"{shared_memory >> 20:,} MB; scale it down, or have the operator give more "
+            "(--shm-size in Docker)."
+        )

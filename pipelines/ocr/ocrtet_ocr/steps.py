@@ -23,11 +23,12 @@ class Preprocess(Step):
     """IMAGE and OPTIONS to PAGE and SETTINGS."""
 
     def load(self) -> None:
-        from ocrtet_ocr.preprocess import decode_page
+        from ocrtet_ocr.preprocess import check_room, decode_page
 
-        self._decode = decode_page
+        self._decode, self._check_room = decode_page, check_room
         self._max_pixels = int(self.context.parameters.get("max_pixels", MAX_PIXELS))
         self._max_bytes = int(self.context.parameters.get("max_image_bytes", MAX_UPLOAD_BYTES))
+        self._shared_memory = int(self.context.parameters.get("shared_memory_bytes", 0))
 
     def warm_up(self) -> None:
         self._decode(b"P5 1 1 255 \0", Options())
@@ -38,6 +39,8 @@ class Preprocess(Step):
         # A page that the gateway rendered is uncompressed, and the pixel limit bounds it.
         if not data.startswith((b"P5", b"P6")):
             check_bytes(len(data), self._max_bytes)
+        if self._shared_memory:
+            self._check_room(data, self._shared_memory, self._max_pixels)
         pixels, settings = self._decode(data, options, self._max_pixels)
         return {"PAGE": pixels[None], "SETTINGS": bytes_tensor(settings.model_dump_json())}
 

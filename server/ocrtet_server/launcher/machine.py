@@ -45,7 +45,7 @@ def shared_memory_fault() -> str | None:
     if free >= _WANTED_SHARED_MEMORY:
         return None
     return (
-        f"{SHARED_MEMORY} has {free >> 20} MB free, and pages pass through it, so large or "
-        "concurrent ones will fail. Give it 2 GB: --shm-size=2g in Docker, or a memory-backed "
+        f"{SHARED_MEMORY} has {free >> 20} MB free, and pages pass through it, so large "
+        "ones will be refused. Give it 2 GB: --shm-size=2g in Docker, or a memory-backed "
         "emptyDir in Kubernetes."
     )

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ocrtet.files import plain_temporary_root
+from ocrtet.files import naming_full_disk, plain_temporary_root
 from ocrtet_client import SetupError
 from ocrtet_server.repository.models import CONFIG, Model
 from ocrtet_server.repository.writing import config_text
@@ -52,6 +52,11 @@ class RunFolder:
         if model.steps and not model.versions:  # git keeps no empty folder
             (destination / "1").mkdir()
 
+    def empty(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+        self.path.mkdir(mode=0o700)  # fails if another user has taken the name meanwhile
+        self.repository.mkdir()
+
     def free_shared_memory(self) -> None:
         for region in SHARED_MEMORY.glob(f"{self.region_prefix}*"):
             region.unlink(missing_ok=True)
@@ -78,8 +83,8 @@ def new_run_folder() -> Iterator[RunFolder]:
         fcntl.flock(lock, fcntl.LOCK_EX)
         unnamed.rename(unnamed.with_suffix(".lock"))
         try:
-            run.path.mkdir(mode=0o700)
-            run.repository.mkdir()
+            with naming_full_disk(run.path.parent, "TMPDIR"):
+                run.empty()
             yield run
         finally:
             run.remove()

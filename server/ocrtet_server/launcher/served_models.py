@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import os
 import shutil
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 import httpx
 
@@ -30,18 +32,14 @@ class ServedModels:
             config = config.model_copy(update={"repository": converted + config.repository})
         self._config, self._run = config, run
         self._stamps: dict[str, _Stamp] = {}
+        self._stateful: set[str] = set()
         self._tuner = Tuner(config, run.alias)
         for model in self._changed(checked_models(config)):
             run.lay_out(model, run.repository / model.name)
             self._stamps[model.name] = _stamp(model)
 
     async def reload(self, endpoints: Endpoints) -> None:
-        async with httpx.AsyncClient(
-            base_url=f"http://{endpoints.address('http')}/v2/repository/models",
-            headers={"admin": endpoints.admin_key},
-            timeout=self._config.start_timeout,
-            trust_env=False,
-        ) as triton:
+        async with self._control(endpoints) as triton:
             try:
                 models = await asyncio.to_thread(checked_models, self._config)
                 changed = await asyncio.to_thread(self._changed, models)
@@ -56,11 +54,32 @@ class ServedModels:
             else:
                 log.info("Reloaded: %s.", ", ".join(model.name for model in changed) or "no change")
 
+    async def load_again(self, script: Path, endpoints: Endpoints) -> None:
+        """Give a step new processes. Triton loads a model again only if a file has changed."""
+        os.utime(script.parent)
+        async with self._control(endpoints) as triton:
+            reply = await triton.post(f"/{script.parents[1].name}/load")
+        if not reply.is_success:
+            raise SetupError(reply.json()["error"])
+
+    def keeps_state(self, name: str) -> bool:
+        return name in self._stateful
+
+    def _control(self, endpoints: Endpoints) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            base_url=f"http://{endpoints.address('http')}/v2/repository/models",
+            headers={"admin": endpoints.admin_key},
+            timeout=self._config.start_timeout,
+            trust_env=False,
+            verify=False,  # it is plain HTTP, and loading the trust store takes time
+        )
+
     def _changed(self, models: dict[str, Model]) -> list[Model]:
         """Tuned, and with every step before the ensembles that call it."""
         calls = {name: [step.model_name for step in model.steps] for name, model in models.items()}
         ordered = [models[name] for name in TopologicalSorter(calls).static_order()]
         changed = [model for model in ordered if self._stamps.get(model.name) != _stamp(model)]
+        self._stateful = {x.name for x in ordered if x.config.HasField("sequence_batching")}
         for model in changed:
             self._tuner.tune(model)
             called = model.parameter("triton_model") or f"{model.parameter('network')}_ge"

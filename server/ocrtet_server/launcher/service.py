@@ -11,10 +11,12 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from ocrtet_client import SetupError
 from ocrtet_gateway.config import GatewayConfig, Limits
 from ocrtet_gateway.http.server import Gateway
+from ocrtet_gateway.supervision import supervised
 from ocrtet_gateway.triton.pool import TritonPool
 from ocrtet_server.config import EngineConfig, TritonPorts, TritonTls
 from ocrtet_server.launcher.endpoints import Endpoints, caller_tls
@@ -71,9 +73,9 @@ async def gateway_until_stopped(
     pool, gateway = TritonPool(tritons, caller_tls(tls)), Gateway(front)
     _cancel_on_signals()
     with suppress(asyncio.CancelledError):
-        async with _serving(gateway, pool):
+        async with _serving(gateway, pool) as serving:
             log.info("Listening on %s, for %s.", gateway.url, ", ".join(tritons))
-            await asyncio.Future()
+            await _beside([serving], asyncio.Future())
 
 
 def _run(
@@ -88,17 +90,24 @@ def _run(
     async def run(engine: Engine) -> _T:
         _cancel_on_signals()
         pool = TritonPool([endpoints.address("grpc")], endpoints.own_tls())
-        healing = None
+        healers: list[asyncio.Task[None]] = []
         try:
-            async with _serving(gateway, pool):
+            async with _serving(gateway, pool) as serving:
                 await engine.start()
-                healing = asyncio.create_task(engine.keep_up())
-                while gateway and not pool.ready:
+                healing = asyncio.create_task(
+                    supervised("Healing", lambda: engine.keep_up(pool.suspend))
+                )
+                healers.append(healing)
+                while gateway and not pool.ready and not (healing.done() or serving.done()):
                     await asyncio.sleep(0.02)
-                return await work(engine)
+                try:
+                    return await _beside([healing, serving], work(engine))
+                finally:
+                    if gateway and healing.done():  # no Triton will come, so nobody should wait
+                        gateway.end_requests()
         finally:
-            if healing:
-                healing.cancel()
+            for task in healers:  # only now: the drain needs a healthy Triton too
+                task.cancel()
             if shared:
                 await engine.stop()
 
@@ -112,15 +121,27 @@ def _run(
 
 
 @asynccontextmanager
-async def _serving(gateway: Gateway | None, pool: TritonPool) -> AsyncIterator[None]:
+async def _serving(gateway: Gateway | None, pool: TritonPool) -> AsyncIterator[asyncio.Task[Any]]:
     stop = asyncio.Event()
-    serving = asyncio.create_task(gateway.serve(pool, stop)) if gateway else None
+    serving = asyncio.create_task(gateway.serve(pool, stop) if gateway else stop.wait())
     try:
-        yield
+        yield serving
     finally:
         stop.set()
-        if serving:
-            await serving
+        await serving
+
+
+async def _beside(background: Sequence[asyncio.Task[Any]], work: Awaitable[_T]) -> _T:
+    """`work`'s result. If a background task ends first, the process must not live on without it."""
+    task = asyncio.ensure_future(work)
+    try:
+        done, _ = await asyncio.wait([task, *background], return_when=asyncio.FIRST_COMPLETED)
+        if task in done:
+            return task.result()
+        raise done.pop().exception() or SetupError("The gateway stopped by itself.")
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
 
 
 def _cancel_on_signals() -> None:

@@ -16,11 +16,13 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 from ocrtet import tether
 from ocrtet_client import OcrError
+from ocrtet_server.launcher.stubs import Stub
 
 log = logging.getLogger("ocrtet.triton")
 
@@ -35,6 +37,12 @@ _DRAIN_SECONDS = 35
 _LISTING_SECONDS = 3
 
 
+class Fault(NamedTuple):
+    cause: str
+    model: str | None = None
+    """The step that failed, if Triton itself is well."""
+
+
 class TritonProcess:
     def __init__(
         self, command: Sequence[str], environment: Mapping[str, str], folder: Path
@@ -42,7 +50,9 @@ class TritonProcess:
         self.quiet = True
         """While it starts, errors are kept for one short message and not logged."""
         self._errors: deque[str] = deque(maxlen=30)
-        self._names: dict[int, str] = {}
+        self._stubs: dict[psutil.Process, Stub] = {}
+        self._dismissed: set[psutil.Process] = set()
+        """Stubs that are being replaced. Triton reaps them only when their queue is empty."""
         self._faulty_since: dict[int, float] = {}
         self._members: list[psutil.Process] = []
         self._listed_at = 0.0
@@ -59,21 +69,30 @@ class TritonProcess:
         self._relay = threading.Thread(target=self._relay_output, daemon=True)
         self._relay.start()
 
-    def fault(self) -> str | None:
+    def fault(self) -> Fault | None:
         """What is wrong with it or one of its steps. Triton itself never notices a dead step."""
         if (status := self._process.poll()) is not None:
-            return f"Triton was killed by signal {-status}" if status < 0 else "Triton exited"
+            return Fault(
+                f"Triton was killed by signal {-status}" if status < 0 else "Triton exited"
+            )
         now, faulty = time.monotonic(), {}
         with suppress(psutil.Error):
             for process in self._processes():
                 with suppress(psutil.Error):
-                    state, name = process.status(), self._name_of(process)
-                    if state in _GRACE_SECONDS:
+                    if (state := process.status()) in _GRACE_SECONDS:
                         faulty[process.pid] = since = self._faulty_since.get(process.pid, now)
                         if now - since > _GRACE_SECONDS[state]:
-                            return f"{name} {'died' if state == psutil.STATUS_ZOMBIE else 'hung'}"
+                            return self._fault_of(process, state)
         self._faulty_since = faulty
         return None
+
+    def stubs(self, model: str | None = None, afresh: bool = False) -> list[Stub]:
+        """Those of one model, or of all."""
+        stubs = (self._stubs.get(process) for process in self._processes(afresh))
+        return [stub for stub in stubs if stub and model in (None, stub.model)]
+
+    def dismiss(self, stubs: Sequence[Stub]) -> None:
+        self._dismissed.update(stub.process for stub in stubs)
 
     def start_failure(self) -> str:
         """Why it failed to start, in as few lines as say it."""
@@ -101,22 +120,24 @@ class TritonProcess:
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
 
-    def _processes(self) -> list[psutil.Process]:
+    def _processes(self, afresh: bool = False) -> list[psutil.Process]:
         """Listing children reads all of /proc, so once it serves that is done only now and then."""
-        if self.quiet or time.monotonic() > self._listed_at + _LISTING_SECONDS:
+        if afresh or self.quiet or time.monotonic() > self._listed_at + _LISTING_SECONDS:
             server = psutil.Process(self._process.pid)
             self._members, self._listed_at = [server, *server.children()], time.monotonic()
-        return self._members
+            self._dismissed &= set(self._members)
+            self._stubs = {x: self._stubs[x] for x in self._members if x in self._stubs}
+            for process in set(self._members[1:]) - self._stubs.keys():
+                with suppress(psutil.Error):
+                    if stub := Stub.of(process):
+                        self._stubs[process] = stub
+        return [process for process in self._members if process not in self._dismissed]
 
-    def _name_of(self, process: psutil.Process) -> str:
-        """Noted while it lives: a stub's first argument is MODEL/VERSION/model.py."""
-        if process.pid not in self._names and process.status() != psutil.STATUS_ZOMBIE:
-            arguments = process.cmdline()
-            if len(arguments) > 1 and arguments[1].endswith(".py"):
-                self._names[process.pid] = f"The step {Path(arguments[1]).parents[1].name}"
-        return self._names.get(
-            process.pid, "Triton" if process.pid == self._process.pid else "A step"
-        )
+    def _fault_of(self, process: psutil.Process, state: str) -> Fault:
+        how = "died" if state == psutil.STATUS_ZOMBIE else "hung"
+        if stub := self._stubs.get(process):
+            return Fault(f"The step {stub.model} {how}", stub.model)
+        return Fault(f"{'Triton' if process.pid == self._process.pid else 'A step'} {how}")
 
     def _relay_output(self) -> None:
         assert self._process.stdout

@@ -6,6 +6,7 @@ Whatever a config states, it keeps.
 from __future__ import annotations
 
 import logging
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -68,6 +69,7 @@ class Tuner:
             "step_timeout": config.step_timeout,
             "max_pixels": config.max_pixels,
             "max_image_bytes": config.max_upload_bytes,
+            "shared_memory_bytes": shutil.disk_usage("/dev/shm").total,
             "max_lines": config.max_lines,
             "image_folder": config.image_folder and self._alias(config.image_folder),
         }

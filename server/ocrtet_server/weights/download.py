@@ -10,7 +10,7 @@ import httpx
 from filelock import FileLock
 from tqdm import tqdm
 
-from ocrtet.files import replacing, sha256_of
+from ocrtet.files import naming_full_disk, replacing, sha256_of
 from ocrtet.registry import HubFile
 from ocrtet_client import SetupError
 
@@ -25,8 +25,7 @@ class _Failure(Exception):
 
 def cached(files: Sequence[HubFile], folder: Path) -> list[Path]:
     """The files' paths in `folder`. Those that are there already cost no network."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
+    with naming_full_disk(folder, "--cache-dir"), FileLock(folder / ".lock"):  # makes the folder
         missing = [file for file in files if not _is_whole(folder / file.name, file)]
         for index, file in enumerate(missing):
             faults = _download(file, folder / file.name)

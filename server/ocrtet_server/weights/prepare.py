@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ocrtet.files import sha256_of
+from ocrtet.files import naming_full_disk, sha256_of
 from ocrtet.manifest import FILE_NAME, Entry, Manifest
 from ocrtet.registry import NetworkSpec, Source
 from ocrtet_client import SetupError
@@ -21,6 +21,8 @@ from ocrtet_server.weights.networks import network_named
 from ocrtet_server.weights.sources import source_of
 
 log = logging.getLogger("ocrtet")
+
+_CHECKSUMS = "SHA256SUMS"
 
 
 def folder_for(name: str, config: WeightsConfig) -> Path:
@@ -40,14 +42,16 @@ def prepared(name: str, config: WeightsConfig) -> Path:
     source = source_of(spec, config)
     recipe = cache_key(spec, source)
     folder = config.cache / "prepared" / f"{name}-{recipe[:16]}"
-    if _is_complete(folder, name):
+    if _is_complete(folder):
         return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
     with (
-        FileLock(folder.parent / ".lock"),
+        naming_full_disk(config.cache, "--cache-dir"),
+        FileLock(folder.parent / ".lock"),  # makes the folder
         tempfile.TemporaryDirectory(dir=folder.parent) as scratch,
     ):
-        if not _is_complete(folder, name):
+        if not _is_complete(folder):
+            if (folder / _CHECKSUMS).exists():
+                log.warning("The prepared %s in %s is damaged.", name, folder)
             log.info("Preparing the %s, once.", name)
             # Another process, or onnx and a copy of the weights would stay in the server's memory.
             call_isolated(f"{__name__}:_build", spec, source, Path(scratch, name), recipe)
@@ -72,10 +76,17 @@ def _build(spec: NetworkSpec, source: Source, folder: Path, recipe: str) -> None
     entry.gears = entry.gears or [tuple(gear) for gear in spec.gears]
     entry.model, entry.source_sha256, entry.recipe = source.model, sha256_of(source.path), recipe
     Manifest(networks={spec.name: entry}).write(folder)
+    (folder / _CHECKSUMS).write_text(_checksums(folder))
 
 
-def _is_complete(folder: Path, name: str) -> bool:
+def _is_complete(folder: Path) -> bool:
+    """A crash or a full disk can leave a file short even after it has its name."""
     try:
-        return (folder / Manifest.read(folder).networks[name].file).is_file()
-    except (SetupError, KeyError):
+        return (folder / _CHECKSUMS).read_bytes() == _checksums(folder).encode()
+    except OSError:
         return False
+
+
+def _checksums(folder: Path) -> str:
+    files = sorted(x for x in folder.rglob("*") if x.is_file() and x.name != _CHECKSUMS)
+    return "".join(f"{sha256_of(x)}  {x.relative_to(folder)}\n" for x in files)

@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array, Network
+from ocrtet.watchdog import report_progress
 from ocrtet_client import ImageTooLarge, Options
 from ocrtet_ocr.detect import scales
 from ocrtet_ocr.detect.boxes import find_quads
@@ -27,6 +28,7 @@ from ocrtet_ocr.detect.tiles import text_map
 from ocrtet_ocr.effort import EFFORTS
 from ocrtet_ocr.geometry import NO_QUADS, aspects, contains, rectangle, thicknesses
 from ocrtet_ocr.pixels import border_colour, is_blank, resized
+from ocrtet_ocr.row_index import RowIndex
 
 CLEANINGS = [without_watermark, without_seals]
 REPAIRS = [split_stacks, with_missed_marks, without_leaders]
@@ -74,15 +76,18 @@ def _checked_against_ink(page: Array, quads: Array, detect: Callable[[Array], Ar
             erased.append(_apart_from(quads, found))  # pale or coloured text is still to be read
             page, quads, ink = cleaned, found, find_ink(cleaned, found)
     for repair in REPAIRS:
+        report_progress()
         quads = repair(ink, quads)
     return np.concatenate([quads, *erased])
 
 
 def _apart_from(quads: Array, others: Array) -> Array:
     """Those that neither lie in one of the others nor hold one."""
-    centres = others.mean(axis=1)
+    index = RowIndex(others)
+    near = [index.near(quad.mean(axis=0), float(np.ptp(quad, axis=0).max())) for quad in quads]
     apart = [
-        not (contains(others, q.mean(axis=0)).any() or contains(q, centres).any()) for q in quads
+        not (contains(x, quad.mean(axis=0)).any() or contains(quad, x.mean(axis=1)).any())
+        for quad, x in zip(quads, near, strict=True)
     ]
     return np.asarray(quads[np.array(apart, bool)])
 

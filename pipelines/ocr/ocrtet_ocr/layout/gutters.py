@@ -8,8 +8,10 @@ from statistics import fmean
 import numpy as np
 
 from ocrtet import Array
+from ocrtet.watchdog import report_progress
 from ocrtet_ocr.geometry import directions, heights, lengths, rotation, section
 from ocrtet_ocr.lines import RecognizedLine
+from ocrtet_ocr.row_index import RowIndex
 
 # In heights of the line.
 _GAP = 0.4
@@ -26,12 +28,13 @@ def split_at_gutters(lines: list[RecognizedLine]) -> list[RecognizedLine]:
     if not any(gaps):
         return lines
     # Where most lines ran across, only their own wide gaps, one under another, show the gutter.
-    pieces = np.array(
-        [part.quad for line in lines for part in _parts(line, _gaps(line, _WIDE_GAP))]
+    pieces = RowIndex(
+        np.array([part.quad for line in lines for part in _parts(line, _gaps(line, _WIDE_GAP))])
     )
+    wholes = RowIndex(quads)
 
     def is_gutter(quad: Array, end: float) -> bool:
-        beside, across = _lines_around(quads, quad, end)
+        beside, across = _lines_around(wholes, quad, end)
         if beside >= max(3, across / 2):
             return True
         beside, across = _lines_around(pieces, quad, end)
@@ -39,6 +42,7 @@ def split_at_gutters(lines: list[RecognizedLine]) -> list[RecognizedLine]:
 
     parts = []
     for line, quad, own in zip(lines, quads, gaps, strict=True):
+        report_progress()
         cuts = [(a, b) for a, b in own if is_gutter(quad, line.spans[b][0])]
         parts += _parts(line, cuts)
     return parts
@@ -59,10 +63,12 @@ def _gaps(line: RecognizedLine, least: float) -> list[tuple[int, int]]:
     ]
 
 
-def _lines_around(quads: Array, quad: Array, end: float) -> tuple[int, int]:
+def _lines_around(index: RowIndex, quad: Array, end: float) -> tuple[int, int]:
     """How many nearby rows break where this gap ends, and how many run across it."""
     origin = section(quad, end, end).mean(axis=0)
-    level = (quads - origin) @ rotation(float(directions(quad))) / max(1.0, float(heights(quad)))
+    size = max(1.0, float(heights(quad)))
+    quads = index.near(origin, 2 * _NEARBY * size)
+    level = (quads - origin) @ rotation(float(directions(quad))) / size
     rows = np.abs(level[..., 1].mean(axis=1))
     near = level[(rows > 0.5) & (rows < _NEARBY)]
     left, right = near[..., 0].min(axis=1), near[..., 0].max(axis=1)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ocrtet import Array
+from ocrtet.watchdog import report_progress
 from ocrtet_client import Options
 from ocrtet_client.results import Angle
 from ocrtet_ocr.geometry import turned
@@ -76,6 +77,7 @@ def _recognize(page: DetectedPage, reader: Reader, read: Read) -> Recognized:
     if options.mode != "detect" and draft.lines:
         for improve in PASSES:
             draft = improve(draft, read)
+            report_progress()
         warnings = warnings_of(draft)
     lines = list(map(_finished, draft.lines))
     return Recognized(angle=_angle(draft.lines), lines=lines, model=reader.model, warnings=warnings)

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocrtet import Array
-from ocrtet_ocr.geometry import contains, section, turned
+from ocrtet_ocr.geometry import section, turned
 from ocrtet_ocr.pixels import sampled
 from ocrtet_ocr.readings import Character
 from ocrtet_ocr.recognize.draft import Draft, Line, Read
 from ocrtet_ocr.recognize.orientation import SURE
 from ocrtet_ocr.recognize.reader import Strip
+from ocrtet_ocr.row_index import RowIndex
 from ocrtet_ocr.views import negative
 
 # In heights of the line.
@@ -26,7 +26,7 @@ _LIKE_RULES = "Il1i"
 
 def lengthen_clipped(draft: Draft, read: Read) -> Draft:
     """Where two views of the longer end add the same letter to the word that was there."""
-    quads = np.array([line.quad for line in draft.lines])
+    quads = RowIndex(np.reshape([line.quad for line in draft.lines], (-1, 4, 2)))
     ends = [
         (index, at_end)
         for index, line in enumerate(draft.lines)
@@ -49,12 +49,12 @@ def lengthen_clipped(draft: Draft, read: Read) -> Draft:
     return replace(draft, lines=lines)
 
 
-def _ink_goes_on(draft: Draft, line: Line, at_end: bool, quads: Array) -> bool:
+def _ink_goes_on(draft: Draft, line: Line, at_end: bool, quads: RowIndex) -> bool:
     strip = draft.strip(line, line.turn)
     reach = 0.3 / strip.aspect
     outside = section(strip.quad, *((1, 1 + reach) if at_end else (-reach, 0)))
     spreads = [sampled(draft.pixels[..., 1], x, 16, 16)[4:-4].std() for x in (outside, strip.quad)]
-    return spreads[0] > 0.5 * spreads[1] and not contains(quads, outside.mean(axis=0)).any()
+    return spreads[0] > 0.5 * spreads[1] and not len(quads.around(outside.mean(axis=0)))
 
 
 def _longer_end(draft: Draft, line: Line, at_end: bool) -> Strip:

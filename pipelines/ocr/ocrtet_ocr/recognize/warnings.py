@@ -14,6 +14,7 @@ from ocrtet_ocr.language.latin import is_gibberish, unspelled_language
 from ocrtet_ocr.language.scripts import is_cjk
 from ocrtet_ocr.pixels import sampled
 from ocrtet_ocr.recognize.draft import Draft, Line
+from ocrtet_ocr.row_index import RowIndex
 
 _LONG = 4  # in heights: a shorter line says too little of what was missed
 _SCRAPS = 0.55  # a line is scraps if what was read explains less of its ink than this
@@ -25,7 +26,7 @@ _WIDER_MODEL = "--model ppocr-v6-small"
 
 
 def warnings_of(draft: Draft) -> list[PageWarning]:
-    kept = np.reshape([line.quad for line in draft.lines], (-1, 4, 2))
+    kept = RowIndex(np.reshape([line.quad for line in draft.lines], (-1, 4, 2)))
     left_out = [line for line in draft.left_out if not _is_part_of(kept, line)]
     lines = [*draft.lines, *left_out]
     lengths = {line: _length(draft, line) for line in lines}
@@ -53,9 +54,9 @@ def warnings_of(draft: Draft) -> list[PageWarning]:
     return warnings + singles
 
 
-def _is_part_of(quads: Array, line: Line) -> bool:
+def _is_part_of(quads: RowIndex, line: Line) -> bool:
     """A box on a stroke of a larger line's letter is no text of its own."""
-    around = quads[contains(quads, line.quad.mean(axis=0))]
+    around = quads.around(line.quad.mean(axis=0))
     return bool(np.all([contains(around, corner) for corner in line.quad], axis=0).any())
 
 

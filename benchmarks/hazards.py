@@ -1,0 +1,109 @@
+"""Pages and callers that could harm others, for stress.py and the tests."""
+
+import io
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+
+import httpx
+import pikepdf
+from PIL import Image
+
+from ocrtet_server.repository.new_step import write_step
+from running import OCRTET
+from samples import encoded, page
+
+CRASHING_WIDTH, HANGING_WIDTH = 401, 402
+FEW_FILES = ["prlimit", "--nofile=1024:1024", *OCRTET]
+
+_TRAP = f"""
+import os, re
+from ocrtet import Step, json_tensor, triton_model
+
+class Trap(Step):
+    def run(self, inputs):
+        if inputs["PAGE"].shape[2] == {CRASHING_WIDTH}:
+            os.abort()
+        if inputs["PAGE"].shape[2] == {HANGING_WIDTH}:
+            re.match("(a*)*b", "a" * 99)  # never ends, and holds the GIL
+        return {{"TRAP": json_tensor(None)}}
+
+TritonPythonModel = triton_model(Trap)
+"""
+
+
+def write_trap(repository):
+    """The pipeline `trapped`, with a step that fails on pages of those widths."""
+    write_step("trap", repository, "beside", "trapped")
+    (repository / "trap/1/model.py").write_text(_TRAP)
+    return repository
+
+
+def drawn_pdf(content, pages, size=(2384, 3370)):
+    """By default A0. `content` may use the font /F."""
+    pdf, file = pikepdf.new(), io.BytesIO()
+    font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
+    font, stream = {k: pikepdf.Name(v) for k, v in font.items()}, pdf.make_stream(content)
+    for _ in range(pages):
+        sheet = pdf.add_blank_page(page_size=size)
+        sheet.Resources, sheet.Contents = pikepdf.Dictionary(Font={"/F": font}), stream
+    pdf.save(file)
+    return file.getvalue()
+
+
+def posters(pages=3):
+    """A kilobyte, and 62 million colour pixels a page."""
+    return drawn_pdf(b"0.8 0 0 rg BT /F 40 Tf 200 3000 Td (Harbour plan) Tj ET", pages)
+
+
+def slow_pdf(pages=4, fills=60_000):
+    """Each page takes many seconds to render."""
+    return drawn_pdf(b"0.9 g 0 0 m 600 5 l 590 790 l 5 800 l f\n" * fills, pages, (612, 792))
+
+
+def huge_png(size=(12_200, 12_200)):
+    """By default 149 megapixels, just within the limit."""
+    image = page(size, 0)
+    image.paste(page((700, 100), 1).resize((2800, 400)), (100, 100))
+    return encoded(image)
+
+
+def connect(server, receive_buffer=None):
+    caller = socket.socket()
+    if receive_buffer:
+        caller.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
+    caller.settimeout(60)
+    caller.connect(("127.0.0.1", httpx.URL(server.url).port))
+    return caller
+
+
+@contextmanager
+def idle_connections(server, count):
+    with ExitStack() as stack:
+        yield [stack.enter_context(connect(server)) for _ in range(count)]
+
+
+@contextmanager
+def deaf_caller(server):
+    """Asks for a stream of several megabytes, and reads none of it."""
+    noise = Image.effect_noise((1500, 1500), 90)
+    data = encoded(noise, "TIFF", 5)
+    query = "format=ndjson&preview=1500&mode=detect&detect_scale=0.05"
+    with connect(server, receive_buffer=4096) as caller:
+        head = f"POST /ocr?{query} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(data)}\r\n\r\n"
+        caller.sendall(head.encode() + data)
+        yield
+
+
+def longest_stall(server, work):
+    """`work()`, and the seconds that the slowest /health/live took meanwhile."""
+    longest = 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work)
+        while not running.done():
+            start = time.monotonic()
+            server.client.get("/health/live").raise_for_status()
+            longest = max(longest, time.monotonic() - start)
+            time.sleep(0.02)
+    return running.result(), longest

@@ -1,0 +1,25 @@
+"""A document's pages, whichever kind it is."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ocrtet.images import is_pdf
+from ocrtet_gateway.documents import frames, pdf
+from ocrtet_gateway.documents.source import Rendering, Source
+
+
+def indexed(source: Source) -> Source:
+    """With its pages counted and, where that saves a search for each, located."""
+    if is_pdf(source.start()):
+        return replace(source, count=pdf.count_pages(source))
+    return frames.indexed(source)
+
+
+def render(
+    source: Source, number: int, dpi: int | None, preview: int | None, allowed: float
+) -> Rendering:
+    """A page of more than `allowed` pixels is only measured: its `image` is empty."""
+    renderer = pdf if is_pdf(source.start()) else frames
+    rendering: Rendering = renderer.render_page(source, number, dpi, preview, allowed)
+    return rendering
