@@ -30,6 +30,7 @@ from ocrtet_ocr.networks.profiles import profile_of
 from ocrtet_ocr.page import build_page
 from ocrtet_ocr.preprocess import decode_page
 from ocrtet_ocr.recognize import DetectedPage, Reader, recognize_lines
+from ocrtet_ocr.recognize.widths import page_width_scale
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.prepare import prepared
 
@@ -74,7 +75,18 @@ class RememberingReader(Reader):
         return [self.known[key][0] for key in keys]
 
 
-def readings(data, detector, reader, wanted):
+def one_width_scale():
+    """Keep a page's first. One more box could change it, and with it every line's reading."""
+    scales = []
+
+    def first(*arguments):
+        scales.append(page_width_scale(*arguments))
+        return scales[0]
+
+    return patch("ocrtet_ocr.recognize.sample.page_width_scale", first)
+
+
+def readings(data, detector, reader, only):
     """The page with all on, and then without each heuristic. Only stages that change are rerun."""
     pixels, settings = decode_page(data, Options())
 
@@ -99,7 +111,7 @@ def readings(data, detector, reader, wanted):
         (heuristics.DECODING, from_decoding),
         (heuristics.LAYOUT, lambda: lines),
     ):
-        for name in filter(wanted, switches):
+        for name in (name for name in switches if any(part in name for part in only)):
             with switches[name]():
                 page = build_page(rerun(), settings)
             yield name, page
@@ -151,10 +163,9 @@ def main():
     errors = defaultdict(Counter)
     for data, count in tqdm(cases(args.folder, args.every, args.seeds), unit="page"):
         try:
-            for name, page in readings(
-                data, detector, reader, lambda name: any(x in name for x in args.only)
-            ):
-                errors[name].update(count(page))
+            with one_width_scale():
+                for name, page in readings(data, detector, reader, args.only):
+                    errors[name].update(count(page))
         except BadInput as error:
             tqdm.write(f"A page was refused: {error}")
         for memory in (detector, recognizer, reader):

@@ -10,8 +10,8 @@ from ocrtet_ocr import detect, page, recognize
 from ocrtet_ocr.effort import EFFORTS
 from ocrtet_ocr.geometry import NO_QUADS
 
-# The last acts only with quality=fast.
-_ESSENTIAL = ("read_every_line", "leave_out_unsure", "choose_height")
+# The last two are there for speed.
+_ESSENTIAL = ("read_every_line", "leave_out_unsure", "choose_height", "choose_turn_and_width")
 
 
 @contextmanager

@@ -1,134 +1,53 @@
-"""Overload, kills and fuzzing against the real service, on this machine's loopback.
+"""Overload, kills, bad pages and bad callers against the real service, on this machine's loopback.
 
-python benchmarks/stress.py [--seconds 40] [--mutations 2000]
+python benchmarks/stress.py [--seconds 30] [--mutations 2000] [--only NAME...]
 
 A request is answered (the very result that it gets alone), refused (429 or 503 with Retry-After,
-or a 4xx for a mutation), or else lost. The exit status is 1 if any was lost.
+or the error that a bad request is due), or else lost. The exit status is 1 if any was lost.
 """
 
 import argparse
-import itertools
-import signal
 import sys
-import threading
-import time
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
-import httpx
-
-import fuzz
-from running import Running, peak_memory, wait_for
-from samples import encoded, page
-
-PAGES = [encoded(page((700, 200 + 40 * n), 6 + n, n)) for n in range(8)]
-
-
-@contextmanager
-def load(server, clients, expected):
-    """Clients that post until the block ends, and honour Retry-After. Yields their outcomes."""
-    outcomes, stop = Counter(), threading.Event()
-
-    def client(number):
-        seen = Counter()
-        for index in itertools.count(number):
-            if stop.is_set():
-                break
-            try:
-                reply = server.post(PAGES[index % len(PAGES)])
-            except httpx.HTTPError:
-                seen["lost"] += 1
-                continue
-            if reply.status_code in (429, 503) and "retry-after" in reply.headers:
-                seen["refused"] += 1
-                stop.wait(int(reply.headers["retry-after"]))
-            else:
-                seen["answered" if reply.content == expected[index % len(PAGES)] else "lost"] += 1
-        return seen
-
-    with ThreadPoolExecutor(clients) as pool:
-        running = [pool.submit(client, number) for number in range(clients)]
-        try:
-            yield outcomes
-        finally:
-            stop.set()
-    for future in running:
-        outcomes.update(future.result())
-
-
-def recovery(server, victim, how):
-    """Seconds from the blow until the service is ready again."""
-    start = time.monotonic()
-    victim.send_signal(how)
-    wait_for(lambda: not server.is_ready())
-    wait_for(server.is_ready)
-    return time.monotonic() - start
-
-
-def scenarios(server, args):
-    expected = [server.post(data).raise_for_status().content for data in PAGES]
-    for clients in (4, 100):
-        start = time.monotonic()
-        with load(server, clients, expected) as outcomes:
-            time.sleep(args.seconds)
-        yield (
-            f"{clients} clients",
-            outcomes,
-            f"{outcomes['answered'] / (time.monotonic() - start):.1f} pages/s",
-        )
-    blows = {
-        "A step killed, three times": [
-            ("ocr_detect", signal.SIGKILL),
-            ("ocr_recognize", signal.SIGKILL),
-            ("ocr_preprocess", signal.SIGKILL),
-        ],
-        "A step frozen": [("ocr_recognize", signal.SIGSTOP)],
-        "Triton killed": [(None, signal.SIGKILL)],
-    }
-    for name, series in blows.items():
-        times = []
-        with load(server, 4, expected) as outcomes:
-            for step, how in series:
-                time.sleep(2)
-                times.append(recovery(server, server.stub(step) if step else server.triton(), how))
-            time.sleep(2)
-        yield name, outcomes, f"back in {', '.join(f'{t:.1f}' for t in times)} s"
-    with (
-        Running("serve", "--no-gateway", *args.weights) as second,
-        Running("gateway", "--triton", server.grpc, "--triton", second.grpc) as gateway,
-        load(gateway, 4, expected) as outcomes,
-    ):
-        time.sleep(4)
-        second.triton().kill()
-        time.sleep(4)
-    yield "One of two Tritons killed", outcomes, ""
-    before = server.triton().pid
-    words = {2: "answered", 4: "refused"}
-    outcomes = Counter(
-        words.get(status // 100, "lost") for _, status in fuzz.statuses(server, args.mutations, 1)
-    )
-    yield (
-        "Mutated requests",
-        outcomes,
-        "no restart" if server.triton().pid == before else "RESTARTED",
-    )
+import hazards
+from callers import PAGES
+from running import Running, peak_memory
+from scenarios import SCENARIOS
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weights-dir", type=Path, default=Path(__file__).parents[1] / ".weights")
-    parser.add_argument("--seconds", type=float, default=40)
+    parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--mutations", type=int, default=2000)
-    args = parser.parse_args()
-    args.weights, lost = ("--weights-dir", args.weights_dir), 0
+    parser.add_argument("--only", nargs="+", default=[""], help="parts of scenarios' names")
+    args, lost = parser.parse_args(), 0
     print("| | Sent | Answered | Refused | Lost | Peak PSS MB | |\n|---|---|---|---|---|---|---|")
-    with Running("serve", *args.weights) as server, peak_memory(server.process) as peak:
-        for name, seen, remark in scenarios(server, args):
-            counts = [seen.total(), seen["answered"], seen["refused"], seen["lost"], peak[0] >> 20]
-            print(f"| {name} | {' | '.join(map(str, counts))} | {remark} |", flush=True)
-            lost, peak[0] = lost + seen["lost"], 0
+    with tempfile.TemporaryDirectory() as folder:
+        cache, models = Path(folder, "cache"), hazards.write_trap(Path(folder, "models"))
+        flags = "--weights-dir", args.weights_dir, "--cache-dir", cache
+        server = Running("serve", *flags, "--repository", models, command=hazards.FEW_FILES)
+        with server, peak_memory(server.process) as peak:
+            expected = [server.post(data).raise_for_status().content for data in PAGES]
+            stage = SimpleNamespace(
+                server=server, expected=expected, flags=flags, cache=cache, args=args
+            )
+            for scenario in (x for x in SCENARIOS if any(part in x.__name__ for part in args.only)):
+                peak[0] = 0
+                seen, remark = scenario(stage)
+                counts = (
+                    seen.total(),
+                    seen["answered"],
+                    seen["refused"],
+                    seen["lost"],
+                    peak[0] >> 20,
+                )
+                cells = " | ".join(map(str, counts))
+                print(f"| {scenario.__doc__} | {cells} | {remark} |", flush=True)
+                lost += seen["lost"]
     sys.exit(bool(lost))
 
 

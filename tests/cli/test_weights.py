@@ -92,6 +92,14 @@ def test_a_profile_travels_in_the_manifest_and_an_export_gets_its_own_by_name(tm
         assert find_exports(tmp_path / name)["recognizer"].profile == profile
 
 
+def test_a_prepared_graph_that_was_cut_short_is_built_again(tmp_path):
+    config = WeightsConfig(weights_dir=WEIGHTS, cache_dir=tmp_path)
+    (graph,) = prepared("detector", config).glob("*.onnx")
+    whole = graph.read_bytes()
+    graph.write_bytes(whole[:1000])
+    assert prepared("detector", config) == graph.parent and graph.read_bytes() == whole
+
+
 def test_the_cache_key_follows_what_a_builder_imports():
     names = {path.name for path in code_behind("ocrtet_ocr.networks.builders")}
     assert names >= {"recipes.py", "folding.py", "graph_editor.py", "readings.py", "gears.py"}

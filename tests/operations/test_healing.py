@@ -12,8 +12,8 @@ import httpx
 import psutil
 import pytest
 
+import callers
 import hazards
-import stress
 from ocrtet_client import Client, PageCrashed
 from ocrtet_gateway.supervision import supervised
 from ocrtet_server.launcher.run_folder import new_run_folder
@@ -34,7 +34,7 @@ def fragile(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def expected(fragile):
-    return [fragile.post(data).content for data in stress.PAGES]
+    return [fragile.post(data).content for data in callers.PAGES]
 
 
 def leftovers(triton):
@@ -50,12 +50,12 @@ def is_gone(process):
 
 def test_killed_and_frozen_steps_are_replaced_alone_with_nothing_lost(fragile, expected):
     triton = fragile.triton()
-    with stress.load(fragile, 2, expected) as outcomes:
+    with callers.load(fragile, 2, expected) as outcomes:
         for step, how in (("ocr_recognize", signal.SIGKILL), ("ocr_detect", signal.SIGSTOP)):
             victim = fragile.stub(step)
             region = Path("/dev/shm", victim.cmdline()[2])
-            stress.recovery(fragile, victim, how)
-            assert is_gone(victim) and fragile.post(stress.PAGES[0]).content == expected[0]
+            callers.recovery(fragile, victim, how)
+            assert is_gone(victim) and fragile.post(callers.PAGES[0]).content == expected[0]
             assert not region.exists()
     assert set(outcomes) == {"answered"} and fragile.triton() == triton
     assert (
@@ -92,7 +92,7 @@ def test_healing_outlives_a_flood_of_idle_connections(fragile, expected):
             assert callers[-1].recv(1) == b""
     assert (
         httpx.post(
-            f"{fragile.url}/ocr", content=stress.PAGES[0], timeout=60, trust_env=False
+            f"{fragile.url}/ocr", content=callers.PAGES[0], timeout=60, trust_env=False
         ).content
         == expected[0]
     )
@@ -114,9 +114,9 @@ def test_no_request_is_lost_when_one_of_two_tritons_is_killed(fragile, expected,
     tritons = ["--triton", server.grpc, "--triton", fragile.grpc.replace("127.0.0.1", "localhost")]
     with Running("gateway", *tritons) as gateway:
         wait_for(lambda: "ocrtet_tritons_ready 2.0" in gateway.client.get("/metrics").text)
-        with stress.load(gateway, 4, expected) as outcomes:
+        with callers.load(gateway, 4, expected) as outcomes:
             time.sleep(1)
-            stress.recovery(fragile, fragile.triton(), signal.SIGKILL)
+            callers.recovery(fragile, fragile.triton(), signal.SIGKILL)
     assert set(outcomes) == {"answered"} and "is not answering" in gateway.log
 
 
