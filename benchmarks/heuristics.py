@@ -64,6 +64,7 @@ DETECTION = {
     "small text at a larger scale": _set("detect.scales.small_text_region", _never),
     "print too small to detect": _set("detect.scales._undetected", lambda *_: NO_QUADS),
     "large text at a smaller scale": _set("detect.LARGE_TEXT", 10**6),
+    "no 1 from a broken rule": _set("detect.missed._is_false_one", _never),
     "thinned lines": _set("detect.merging._THINNED", 0),
     "without_fragments": _set("detect.without_fragments", _as_given),
     "join_overlapping": _set("detect.join_overlapping", _as_given),
@@ -72,13 +73,11 @@ RECOGNITION = {
     **_each_of(recognize.PASSES),
     **{f"the view {x.name}": _without_view(x) for x in EFFORTS["balanced"].views[1:]},
     "second reading of numbers": _set("recognize.rereading._is_number", _never),
-    "second reading of names": _set("recognize.rereading._is_name", _never),
     "second reading of unlisted words": _set("recognize.rereading._is_unlisted", _never),
-    "second reading of overhangs": _set("recognize.rereading._OVERHANG", 10**6),
     "second reading of crowded lines": _set("recognize.rereading.is_crowded", _never),
     **{
         f"lookalikes: {x}": _set(f"recognize.lookalikes._{x}", _never)
-        for x in ("comma", "capital", "zero", "small_o")
+        for x in ("comma", "capital", "small_o")
     },
 }
 DECODING = {

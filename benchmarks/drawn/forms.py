@@ -95,3 +95,11 @@ def vertical_japanese(chance):
             shift = 0.6 if character in "。、" else 0.12 if character in "っゃゅょ" else 0
             paper.text(9 - 1.9 * column + shift, 3 + 1.03 * place - shift, character)
     return paper.sample(rows)
+
+
+def poster(chance):
+    """Type so large that the detector parts it."""
+    text = words.phrase(chance, 2).upper()
+    paper = Paper(chance, 0.8 * len(text) + 2, 3, pixels=(200, 300))
+    paper.text(1, 1.9, text)
+    return paper.sample([text])

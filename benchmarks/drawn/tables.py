@@ -26,9 +26,9 @@ def statement(chance, **sizes):
     return paper.sample(rows)
 
 
-def _table(chance, cells):
+def _table(chance, cells, pitches=(1.25, 1.5, 1.9, 2.3), ruled=0.6):
     """A label and some centred cells to a row, ruled or not, tight or loose."""
-    pitch, width = chance.choice([1.25, 1.5, 1.9, 2.3]), chance.choice([3.5, 4.5, 6])
+    pitch, width = chance.choice(pitches), chance.choice([3.5, 4.5, 6])
     xs = [2, *(10 + width * n for n in range(len(cells[0])))]
     paper = Paper(chance, xs[-1] + 2, pitch * len(cells) + 4)
     for number, (label, *values) in enumerate(cells):
@@ -36,7 +36,7 @@ def _table(chance, cells):
         paper.text(2.5, baseline, label)
         for left, value in zip(xs[1:], values, strict=False):
             paper.text(left + width / 2, baseline, value, "ms")
-    if chance.random() < 0.6:
+    if chance.random() < ruled:
         paper.grid(xs, [2 + pitch * n for n in range(len(cells) + 1)])
     return paper.sample([" ".join(row) for row in cells])
 
@@ -44,6 +44,12 @@ def _table(chance, cells):
 def digit_grid(chance):
     rows = [[words.phrase(chance, 1), *chance.choices("0123456789", k=4)] for _ in range(9)]
     return _table(chance, [["Item", "Jan", "Feb", "Mar", "Apr"], *rows])
+
+
+def tight_digits(chance):
+    """Rows so close that a column of digits looks like one line on its side."""
+    rows = [[words.phrase(chance, 1), *chance.choices("0123456789", k=3)] for _ in range(9)]
+    return _table(chance, rows, pitches=(1.0, 1.1, 1.2), ruled=0)
 
 
 def signs(chance):

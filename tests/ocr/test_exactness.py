@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
 import drawn
-from support.drawing import draw, font, texts_of
+from support.drawing import draw, font, sentences, texts_of
 from support.places import need_fonts
 
 
@@ -34,7 +34,17 @@ def share_read(read):
 
 
 @pytest.mark.parametrize(
-    "kind", ["statement", "digit_grid", "signs", "quantities", "contents", "sealed", "watermarked"]
+    "kind",
+    [
+        "statement",
+        "digit_grid",
+        "tight_digits",
+        "signs",
+        "quantities",
+        "contents",
+        "sealed",
+        "watermarked",
+    ],
 )
 def test_rows_come_back_exactly(share_read, kind):
     share_read(kind, seeds=[501, 502])
@@ -83,6 +93,15 @@ def test_a_table_of_lone_digits_and_dashes_keeps_every_cell(read):
         for x, cell in zip((160, 320, 480, 700), row, strict=True):
             ImageDraw.Draw(image).text((x, 50 + 46 * number), cell, 0, font(24), "rs")
     assert rows_of(read(image)["text"]) == rows_of("\n".join(map(" ".join, rows)))
+
+
+def test_a_broken_rule_and_the_edge_of_the_scan_add_no_digit(read):
+    lines = sentences(8, words=2)
+    image = draw(lines, canvas=(520, 430))
+    for x in (460, 519):
+        for top in range(20, 420, 31):
+            ImageDraw.Draw(image).line((x, top, x, top + 21), "black", 2)
+    assert rows_of(read(image)["text"]) == lines
 
 
 def test_every_word_that_the_list_changed_is_marked(read):

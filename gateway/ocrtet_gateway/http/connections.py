@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import math
 import resource
 import socket
 import time
@@ -42,7 +41,9 @@ class _Connection:
     socket: socket.socket
     accepted: float
     deadline: float
-    """For the headers of its next request. Infinite while it has a request."""
+    """For the headers of its next request."""
+    requests: int = 0
+    """Under way. The next can begin before the last has quite ended."""
 
 
 class Listener(socket.socket):
@@ -73,10 +74,11 @@ class Listener(socket.socket):
 
         async def watched(scope: Scope, receive: Receive, send: Send) -> None:
             connection = self._open.get(scope["client"]) or _Connection(self, 0, 0)
-            connection.deadline = math.inf
+            connection.requests += 1
             try:
                 await app(scope, receive, send)
             finally:
+                connection.requests -= 1
                 connection.deadline = time.monotonic() + KEEP_ALIVE_SECONDS + self._header_timeout
 
         return watched
@@ -86,12 +88,14 @@ class Listener(socket.socket):
             await asyncio.sleep(0.5)
             self._forget_closed()
             now = time.monotonic()
-            for address in [key for key, x in self._open.items() if x.deadline < now]:
+            for address in [
+                key for key, x in self._open.items() if not x.requests and x.deadline < now
+            ]:
                 self._end(address)
 
     def _make_room(self) -> None:
         log.warning("All %d connections are in use (--max-connections).", self._limit)
-        idle = sorted((x.deadline, key) for key, x in self._open.items() if x.deadline < math.inf)
+        idle = sorted((x.deadline, key) for key, x in self._open.items() if not x.requests)
         if not idle:
             super().accept()[0].close()
         old = time.monotonic() - _GRACE_SECONDS

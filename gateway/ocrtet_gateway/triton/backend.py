@@ -24,6 +24,7 @@ log = logging.getLogger("ocrtet.gateway")
 
 _PROBE_SECONDS = 60
 _ANSWER_SECONDS = 5
+_RELOAD_SECONDS = 5
 
 
 class Backend:
@@ -63,15 +64,19 @@ class Backend:
 
     async def prove(self, model: str, output: str) -> None:
         """Run a harmless page through an ensemble, unless one has passed since the last failure."""
-        if model not in self._proven:
+        if not self.is_proven(model):
             proven = self._proven  # a failure meanwhile replaces the set, and so voids this proof
             try:
                 await self._send(_harmless(model, output))
             except EngineFailed:
                 raise
             except OcrError:
-                pass  # a step that refuses the page is alive
+                # It may have been refused before it reached the dead step.
+                await asyncio.sleep(_RELOAD_SECONDS)
             proven.add(model)
+
+    def is_proven(self, model: str) -> bool:
+        return model in self._proven
 
     def lost(self, error: OcrError) -> None:
         if self.ready:

@@ -76,15 +76,18 @@ class TritonPool:
         failures, deadline = [error], time.monotonic() + patience
         while True:
             backend = await self._choose(deadline - time.monotonic(), suspect=True)
+            try:  # or the step that is still dead would be taken for a second crash
+                await backend.prove(page.model, page.output)
+            except EngineFailed:
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(_CHECK_SECONDS)
+                continue
             async with backend.alone():
                 if isinstance(failures[-1], SharedMemoryFull):
                     await asyncio.sleep(_FREEING_SECONDS * (len(failures) - 1))
-                try:
-                    await backend.prove(page.model, page.output)
-                except EngineFailed:
-                    if time.monotonic() > deadline:
-                        raise
-                    await asyncio.sleep(_CHECK_SECONDS)
+                if not backend.is_proven(page.model):  # another suspect has crashed it meanwhile
+                    deadline = time.monotonic() + patience
                     continue
                 try:
                     return await backend.infer(page)

@@ -56,7 +56,9 @@ def with_private_server(config: EngineConfig, work: Callable[[str, str], Awaitab
     limits = config.model_dump(include=set(Limits.model_fields))
     # Nobody else is served here, so a file may be as long, and wait as long, as it must.
     patient = {"queue_timeout": _A_WEEK, "request_timeout": _A_WEEK, "max_pages": 100_000}
-    front = GatewayConfig.model_validate({"port": 0, "api_key": [key], **patient, **limits})
+    front = GatewayConfig.model_validate(
+        {"port": 0, "api_key": [key], "max_connections": 400, **patient, **limits}
+    )
     gateway = Gateway(front)
     ports = TritonPorts(triton_grpc_port=0, triton_http_port=0, triton_metrics_port=0)
     try:

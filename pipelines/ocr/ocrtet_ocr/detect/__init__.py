@@ -51,8 +51,8 @@ def detect_lines(page: Array, detector: Network, options: Options) -> Array:
     quads = _detect_at_every_scale(page, detector, options)
     if not len(quads):
         return quads
-    shapes = aspects(quads)
-    if (1 / shapes[shapes < 0.4]).sum() <= shapes[shapes > 2.5].sum():
+    # Boxes down the columns of a tight table make an upright page look sideways too.
+    if not (_is_sideways(quads) and _is_sideways(split_stacks(find_ink(page, quads), quads))):
         return _checked_against_ink(
             page, quads, partial(_detect_at_every_scale, detector=detector, options=options)
         )
@@ -62,6 +62,11 @@ def detect_lines(page: Array, detector: Network, options: Options) -> Array:
         return _mirrored(_detect_at_every_scale(cv2.transpose(image), detector, options))
 
     return _mirrored(_checked_against_ink(cv2.transpose(page), _mirrored(quads), detect_mirrored))
+
+
+def _is_sideways(quads: Array) -> bool:
+    shapes = aspects(quads)
+    return bool((1 / shapes[shapes < 0.4]).sum() > shapes[shapes > 2.5].sum())
 
 
 def _checked_against_ink(page: Array, quads: Array, detect: Callable[[Array], Array]) -> Array:

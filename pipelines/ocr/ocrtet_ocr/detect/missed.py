@@ -17,6 +17,7 @@ from ocrtet_ocr.geometry import contains, directions, heights, lengths, rectangl
 _SHORTEST_DASH = 0.16
 _FLAT = 0.25
 _LOWEST_CHARACTER = 0.3
+_LOWEST_STROKE = 0.4
 _LARGEST = 1.1
 _MARGIN = 0.12
 _ON_ROW = 0.3
@@ -100,8 +101,25 @@ def _marks(ink: Ink, characters: Array, dashes: Array) -> Array:
     )
     is_rule = (found[:, 3] < _FLAT * ink.height) & (found[:, 2] > _LARGEST * ink.height)
     found = found[~is_rule & (found[:, 3] < _LARGEST * ink.height)]
-    clean = [mark for mark in found.tolist() if _is_on_clean_paper(ink, *mark)]
+    clean = [
+        x for x in found.tolist() if not _is_false_one(ink, *x) and _is_on_clean_paper(ink, *x)
+    ]
     return np.array(clean, int).reshape(-1, 4)
+
+
+def _is_false_one(ink: Ink, left: int, top: int, width: int, height: int) -> bool:
+    """The edge of the scan, a piece of a broken rule and an upright speck all read as 1."""
+    if width > 0.6 * height:
+        return False
+    if min(left, ink.marks.shape[1] - left - width) < 2 or height < _LOWEST_STROKE * ink.height:
+        return True
+    # A real 1 has a flag, which makes it wider than this.
+    if width > max(2, 0.3 * height):
+        return False
+    reach, columns = round(1.5 * ink.height), slice(left - 1, left + width + 1)
+    above, below = slice(max(0, top - reach), top), slice(top + height, top + height + reach)
+    rows = [(ink.traces[x, columns] > ink.boxed[x, columns]).any(axis=1) for x in (above, below)]
+    return bool(max(x.sum() for x in rows) > 0.3 * ink.height)
 
 
 def _is_on_clean_paper(ink: Ink, left: int, top: int, width: int, height: int) -> bool:

@@ -15,11 +15,12 @@ from ocrtet_ocr.pixels import sampled
 # In heights of a row's box.
 _TALL = 1.5
 _ON_ROW = 0.25
+_MOST = 0.75
 _INK_HEIGHTS = 0.3, 0.95
 
 
 def split_stacks(ink: Ink, quads: Array) -> Array:
-    """Only where each band of its ink stands on a row of other lines, unlike sideways text."""
+    """Only where the bands of its ink stand on the rows of other lines, unlike sideways text."""
     quads, level = quads * ink.zoom, rotation(ink.tilt)
     sizes = heights(quads)
     is_tall = (sizes > _TALL * ink.height) & (sizes > lengths(quads))
@@ -28,21 +29,29 @@ def split_stacks(ink: Ink, quads: Array) -> Array:
         return np.asarray(quads / np.float32(ink.zoom))
     middles, kept = (rows.mean(axis=1) @ level)[:, 1], list(quads[~is_tall])
     for quad in quads[is_tall]:
-        bands, cells = _bands(ink, quad), []
-        for band in bands:
-            nearest = np.abs(middles - (y := (band.mean(axis=0) @ level)[1])).argmin()
-            size = float(heights(rows[nearest]))
-            low, high = (share * size for share in _INK_HEIGHTS)
-            if abs(middles[nearest] - y) < _ON_ROW * size and low < heights(band) < high:
-                x, half = (band.mean(axis=0) @ level)[0], float(lengths(band)) / 2
-                cells.append(rectangle(x - half, y - size / 2, x + half, y + size / 2) @ level.T)
-        if len(cells) == len(bands) > 1:
+        cells = _cells(_bands(ink, quad), rows, middles, level)
+        if cells:
             kept += [
                 cell for cell in cells if not contains(np.array(kept), cell.mean(axis=0)).any()
             ]
         else:
             kept.append(quad)
     return np.array(kept, np.float32) / np.float32(ink.zoom)
+
+
+def _cells(bands: list[Array], rows: Array, middles: Array, level: Array) -> list[Array]:
+    """A box for each band, if they are as high as characters and nearly all stand on rows."""
+    if len(bands) < 2:
+        return []
+    centres, quads = np.array(bands).mean(axis=1) @ level, np.array(bands)
+    nearest = np.abs(middles - centres[:, 1:]).argmin(axis=1)
+    size = float(np.median(heights(rows[nearest])))
+    on_rows = np.abs(middles[nearest] - centres[:, 1]) < _ON_ROW * size
+    shares = heights(quads) / size
+    if on_rows.mean() < _MOST or shares.min() < _INK_HEIGHTS[0] or shares.max() > _INK_HEIGHTS[1]:
+        return []
+    half = np.array([lengths(quads).max(), min(size, 1.3 * np.diff(centres[:, 1]).min())]) / 2
+    return [rectangle(*(centre - half), *(centre + half)) @ level.T for centre in centres]
 
 
 def _bands(ink: Ink, quad: Array) -> list[Array]:

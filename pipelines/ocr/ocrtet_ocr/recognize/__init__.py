@@ -13,7 +13,6 @@ from ocrtet_client.results import Angle
 from ocrtet_ocr.geometry import turned
 from ocrtet_ocr.lines import Recognized, RecognizedLine
 from ocrtet_ocr.recognize import (
-    clipped_ends,
     lone_marks,
     lookalikes,
     lost_points,
@@ -44,7 +43,6 @@ PASSES: list[Callable[[Draft, Read], Draft]] = [
     sideways.join_fragments,
     punctuation.rule_out_full_width,
     rereading.reread_and_vote,
-    clipped_ends.lengthen_clipped,
     lone_marks.read_in_context,
     lookalikes.tell_lookalikes_apart,
     lost_points.restore_lost_points,

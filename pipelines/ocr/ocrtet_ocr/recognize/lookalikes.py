@@ -1,7 +1,7 @@
 """The pass that measures the ink of characters that differ only in size or place.
 
 In small print the recogniser confuses a comma with a point, which changes an amount a
-thousandfold, and a 0 with an O, and a capital with its small twin. Their neighbours give exact
+thousandfold, and an o with a 0, and a capital with its small twin. Their neighbours give exact
 lines to measure against. Only a character that the network doubted can change.
 """
 
@@ -17,7 +17,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
-from ocrtet_ocr.readings import Reading
+from ocrtet_ocr.readings import Character, Reading
 from ocrtet_ocr.recognize.crops import crop_line, glyph_boxes
 from ocrtet_ocr.recognize.draft import Draft, Line, Read
 from ocrtet_ocr.recognize.orientation import SURE
@@ -31,7 +31,6 @@ _WELL_FORMED = re.compile(r"\d{1,3}(,\d{3})+\.\d+|\d{1,3}(\.\d{3})+,\d+")
 _WIDEST = 30_000
 _POINT = re.compile(r"(?<=\d)\.(?=\d)")
 _INITIAL = re.compile(r"(?<!\S)[cosvwz](?=[a-z]{2,}(?!\S))")
-_O = re.compile(r"(?<=\d)[oO]|(?<=\d )[oO](?![A-Za-z.])|(?<![A-Za-z])[oO](?= ?\d)")
 _ZERO = re.compile(r"(?<=\d)0|0(?=\d)")
 _SMALL = frozenset("acemnorsuvwxz")
 _TALL = frozenset("bdhkBDEFGHKMNPR2345689")
@@ -48,7 +47,7 @@ def tell_lookalikes_apart(draft: Draft, read: Read) -> Draft:
 def measured(reading: Reading, crop: Callable[[], Array], allowed: str | None) -> Reading:
     """`crop` gives the pixels that were read, at their natural width."""
     characters = list(reading.characters)
-    for pattern, choose in ((_POINT, _comma), (_INITIAL, _capital), (_O, _zero), (_ZERO, _small_o)):
+    for pattern, choose in ((_POINT, _comma), (_INITIAL, _capital), (_ZERO, _small_o)):
         for index in (found.start() for found in pattern.finditer(reading.text)):
             if characters[index].confidence < _DOUBTED:
                 text = choose(crop(), reading, index)
@@ -115,36 +114,24 @@ def _capital(crop: Array, reading: Reading, index: int) -> str | None:
     return own.text.upper() if rise >= 3 and risen > 0.6 * rise else None
 
 
-def _zero(crop: Array, reading: Reading, index: int) -> str | None:
-    """Among digits, a zero is as high as they are and no wider. An o is lower, and an O wider."""
-    wide, high = _size_among_digits(crop, reading, index)
-    return "0" if 0.9 < high < 1.1 and 0.75 < wide < 1.15 else None
-
-
 def _small_o(crop: Array, reading: Reading, index: int) -> str | None:
     """Only in a code that has letters, where some view read an o: old-style zeros are low too."""
     word = reading.text[:index].rpartition(" ")[2] + reading.text[index:].partition(" ")[0]
     doubted = any(other == "o" for other, _ in reading.characters[index].alternatives)
     if not (doubted and any(map(str.islower, word))):
         return None
-    return "o" if 0.6 < _size_among_digits(crop, reading, index)[1] < 0.85 else None
+    glyphs, near = glyph_boxes(crop), reading.characters[max(0, index - 8) : index + 9]
+    middles = glyphs[:, ::2].mean(axis=1) / crop.shape[1]
 
+    def height_of(character: Character) -> float:
+        _, top, _, bottom = glyphs[np.abs(middles - character.middle).argmin()]
+        return float(bottom - top)
 
-def _size_among_digits(crop: Array, reading: Reading, index: int) -> Array:
-    """A character's width and height as shares of the nearby digits', or zeros if unknown."""
-    glyphs, width = glyph_boxes(crop), crop.shape[1]
-    if not len(glyphs):
-        return np.zeros(2)
-    middles, sizes = glyphs[:, ::2].mean(axis=1), glyphs[:, 2:] - glyphs[:, :2]
-
-    def size_at(place: float) -> Array:
-        return np.asarray(sizes[np.abs(middles - place * width).argmin()])
-
-    near = reading.characters[max(0, index - 8) : index + 9]
-    digits = [size_at(c.middle) for c in near if c.text in "023456789"]
-    if not digits:
-        return np.zeros(2)
-    return np.asarray(size_at(reading.characters[index].middle) / np.median(digits, axis=0))
+    digits = [character for character in near if character.text in "23456789"]
+    if not (digits and len(glyphs)):
+        return None
+    share = height_of(reading.characters[index]) / np.median(list(map(height_of, digits)))
+    return "o" if 0.6 < share < 0.85 else None
 
 
 def _ink(crop: Array, start: float, end: float) -> Array:

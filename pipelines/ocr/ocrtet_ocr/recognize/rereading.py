@@ -1,8 +1,8 @@
 """The pass that reads words again, in other views, and lets the readings vote.
 
-The recogniser can be sure of a wrong digit or a wrong name, so those always get a second reading,
-as doubtful words do.
-Further views are worth their time only where it disagrees or doubt remains.
+The recogniser can be sure of a wrong digit or letter, so numbers and unlisted words always get a
+second reading, as doubtful words do. Further views are worth their time only where it
+disagrees or doubt remains.
 """
 
 from __future__ import annotations
@@ -23,7 +23,6 @@ from ocrtet_ocr.views import View
 
 _CONTEXT = 3  # the characters on either side of a word that are read with it
 _UNREAD = 0.8  # a line under this confidence is read again whole
-_OVERHANG = 0.6  # in heights: a box that goes on this far past its text may hold more
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,22 +68,15 @@ def reread_and_vote(draft: Draft, read: Read) -> Draft:
 
 
 def _worth_checking(draft: Draft, index: int, line: Line) -> Iterator[_Stretch]:
-    whole, characters = (
-        _Stretch(index, line, 0, len(line.reading.characters)),
-        line.reading.characters,
-    )
+    whole = _Stretch(index, line, 0, len(line.reading.characters))
     if line.reading.confidence < _UNREAD or is_crowded(draft, line):
         return iter([whole])
-    overhang = _OVERHANG / draft.strip(line, line.turn).aspect
 
     def is_worth_it(word: _Stretch) -> bool:
         return bool(
             _is_number(word.reading.text)
-            or _is_name(word.reading.text)
             or _is_unlisted(word.reading.text)
             or _least_confidence(word) < draft.effort.doubt
-            or (word.first == 0 and characters[0].start > overhang)
-            or (word.last == whole.last and characters[-1].end < 1 - overhang)
         )
 
     return _words_where(whole, is_worth_it)
@@ -92,10 +84,6 @@ def _worth_checking(draft: Draft, index: int, line: Line) -> Iterator[_Stretch]:
 
 def _is_number(word: str) -> bool:
     return any(map(str.isdigit, word))
-
-
-def _is_name(word: str) -> bool:
-    return len(word) > 3 and word.istitle()
 
 
 def _is_unlisted(word: str) -> bool:

@@ -74,8 +74,9 @@ def _are_cells(parts: Sequence[Line], draft: Draft) -> bool:
     )
     if not len(rows) or any(part.turn for part in parts):
         return False
-    # A sideways letter can pass for one upright digit, but not for two.
-    if 2 * sum(len(x.reading.text) > 1 and x.reading.text.isdigit() for x in parts) >= len(parts):
+    # A sideways character can pass for a digit now and then, but not most of a run of them.
+    digits = [x for x in parts if x.reading.text.isdigit() and x.reading.confidence >= SURE]
+    if len(digits) >= max(3, 0.75 * len(parts)):
         return True
     centres, sizes = np.array([part.quad for part in parts]).mean(axis=1), heights(rows)
     # Short labels show the tilt badly, so a level page is tried too.
