@@ -57,7 +57,7 @@ def _cells(bands: list[Array], rows: Array, middles: Array, level: Array) -> lis
 def _bands(ink: Ink, quad: Array) -> list[Array]:
     """The parts of a tall quad that have ink, from the top down, without rules and cut ends."""
     width, height = (max(1, round(float(x))) for x in (lengths(quad), heights(quad)))
-    marks = sampled(ink.marks, quad, width, height)
+    marks = sampled(ink.traces, quad, width, height)
     inked = marks[:, marks.mean(axis=0) < 0.8].any(axis=1)
     edges = np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2)
     return [
