@@ -165,7 +165,7 @@ def slow_pdf(stage):
     server, outcomes, quick, times = stage.server, Counter(), encoded(_SMALL, "PDF"), []
     alone = server.post(quick).content
     with ThreadPoolExecutor() as pool:
-        slow = pool.submit(server.post, hazards.slow_pdf(2, 10_000))
+        slow = pool.submit(server.post, hazards.slow_pdf(2, 2000))
         while not slow.done():
             reply = server.post(quick)
             _count(outcomes, "answered", reply.content == alone)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import ctypes
 import time
 from collections.abc import AsyncIterable
 from dataclasses import dataclass
@@ -17,6 +19,7 @@ from ocrtet_gateway.context import RequestContext
 from ocrtet_gateway.http.forms import is_multipart, parse_form
 
 _SLOWEST_RATE = 16_000  # bytes a second
+_LARGE = 32 << 20  # bytes
 _FORM_OVERHEAD = 4096  # a multipart envelope is not held against the file
 
 
@@ -71,7 +74,7 @@ class Uploads:
         self.budget.give_back(declared)
         chunks: list[bytes] = []
         size, started = 0, time.monotonic()
-        context.held.callback(lambda: self.budget.give_back(size))
+        context.held.callback(lambda: self._release(size))
         with context.timing("upload"), anyio.move_on_after(config.upload_timeout) as timer:
             async for chunk in stream:
                 check_bytes(size + len(chunk) - spare, config.max_upload_bytes)
@@ -87,3 +90,8 @@ class Uploads:
             )
         context.deadline = time.monotonic() + config.request_timeout
         return await anyio.to_thread.run_sync(b"".join, chunks)
+
+    def _release(self, size: int) -> None:
+        self.budget.give_back(size)
+        if size > _LARGE:  # glibc would keep the freed pieces; by then they all are free
+            asyncio.get_running_loop().call_later(1, ctypes.CDLL(None).malloc_trim, 0)

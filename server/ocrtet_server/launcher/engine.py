@@ -211,6 +211,8 @@ class Engine:
             # Or one failed reload would leave the server unready for good.
             "--strict-readiness=false",
             "--log-info=false",
+            # Or it keeps eight requests for reuse, each as large as the largest that it has held.
+            "--grpc-infer-allocation-pool-size=0",
             f"--backend-config=python,shm-region-prefix-name={self._run.region_prefix}",
             *places,
             *self.endpoints.arguments(),

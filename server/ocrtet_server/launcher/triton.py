@@ -32,7 +32,7 @@ _LEVELS = {"I": logging.INFO, "W": logging.WARNING, "E": logging.ERROR}
 _NOISE = re.compile(r"CUDA|CudaDriver|pinned (system )?memory|^Signal \(\d+\) received")
 _LOAD_FAILURE = re.compile(r"failed to load '(.+?)' version \d+: (?:Internal: )?(.*)", re.DOTALL)
 # A stub that is being unloaded is a zombie for a moment too, and a debugger stops one briefly.
-_GRACE_SECONDS = {psutil.STATUS_ZOMBIE: 0.5, psutil.STATUS_STOPPED: 2.0}
+_GRACE_SECONDS = {psutil.STATUS_ZOMBIE: 0.5, psutil.STATUS_STOPPED: 1.0}
 _DRAIN_SECONDS = 35
 _LISTING_SECONDS = 3
 
