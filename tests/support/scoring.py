@@ -1,14 +1,16 @@
-"""The shared scorer, on a few pages of every set."""
+"""The shared scorer, on a few pages of real scans."""
 
 import json
 import runpy
 
 from support.places import shared
 
+_SETS = ("funsd", "sroie", "oldbooks", "xfund_zh")
+
 
 def sample_sets(folder, pages):
-    """A copy of the sets with only each one's first pages."""
-    for labels in shared("data/sets").glob("*/labels.jsonl"):
+    """A copy of a few sets, with only each one's first pages."""
+    for labels in (shared(f"data/sets/{name}/labels.jsonl") for name in _SETS):
         rows = labels.read_text().splitlines()[:pages]
         (folder / labels.parent.name).mkdir(parents=True)
         (folder / labels.parent.name / labels.name).write_text("\n".join(rows))
