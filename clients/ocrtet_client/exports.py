@@ -31,6 +31,11 @@ class Export(bytes):
 
     warnings: list[WarningSummary]
 
+    def __new__(cls, content: bytes = b"") -> Export:
+        export = super().__new__(cls, content)
+        export.warnings = []
+        return export
+
 
 class WarningTally:
     def __init__(self) -> None:
@@ -56,7 +61,6 @@ class WarningTally:
 
 def export_of(content: bytes, headers: Mapping[str, str]) -> Export:
     export = Export(content)
-    export.warnings = []
     with suppress(KeyError, ValidationError):
         export.warnings = TypeAdapter(list[WarningSummary]).validate_json(headers[SUMMARY_HEADER])
     return export

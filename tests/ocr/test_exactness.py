@@ -76,7 +76,7 @@ def test_a_faint_decimal_point_is_put_back_and_a_speck_is_not(read):
     image, face = draw(["Total 4718.29 and 562.34 paid", "Order 471829 and 56234 sent"]), font(28)
     pen = ImageDraw.Draw(image)
     for before in ("Total 4718", "Total 4718.29 and 562"):
-        box = pen.textbbox((30 + face.getlength(before), 24), ".", face)
+        box = pen.textbbox((30 + round(face.getlength(before)), 24), ".", face)
         image.paste(image.crop(box).point(lambda level: max(level, 150)), box)
     pen.point((30 + face.getlength("Order 4718"), 97), "grey")
     assert read(image)["text"] == "Total 4718.29 and 562.34 paid\nOrder 471829 and 56234 sent"
@@ -99,8 +99,9 @@ def test_a_broken_rule_and_the_edge_of_the_scan_add_no_digit(read):
     lines = sentences(8, words=2)
     image = draw(lines, canvas=(520, 430))
     for x in (460, 519):
-        for top in range(20, 420, 31):
-            ImageDraw.Draw(image).line((x, top, x, top + 21), "black", 2)
+        ImageDraw.Draw(image).line((x, 0, x, 430), "#aaa", 2)
+        for top in range(30, 420, 95):
+            ImageDraw.Draw(image).line((x, top, x, top + 20), "black", 2)
     assert rows_of(read(image)["text"]) == lines
 
 

@@ -84,12 +84,12 @@ def test_a_page_that_kills_a_step_fails_alone_and_is_then_known(fragile, width):
 
 def test_healing_outlives_a_flood_of_idle_connections(fragile, expected):
     logged = len(fragile.log)
-    with hazards.idle_connections(fragile, 1100) as callers:
+    with hazards.idle_connections(fragile, 1100) as sockets:
         fragile.stub("ocr_postprocess").kill()
         wait_for(lambda: "The step ocr_postprocess is back" in fragile.log)
-        callers[-1].sendall(b"POST /ocr HTTP/1.1\r\nHost: never finished")
+        sockets[-1].sendall(b"POST /ocr HTTP/1.1\r\nHost: never finished")
         with suppress(ConnectionResetError):
-            assert callers[-1].recv(1) == b""
+            assert sockets[-1].recv(1) == b""
     assert (
         httpx.post(
             f"{fragile.url}/ocr", content=callers.PAGES[0], timeout=60, trust_env=False

@@ -10,6 +10,7 @@ from starlette.datastructures import QueryParams
 from ocrtet_client import InvalidOptions, Options
 from ocrtet_client.formats import Format
 from ocrtet_client.page_ranges import parse_ranges
+from ocrtet_client.page_ranges import select_pages as select_pages
 
 PIPELINE = r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$"
 

@@ -25,7 +25,7 @@ log = logging.getLogger("ocrtet.gateway")
 _LOOKUP_SECONDS = 5
 _CHECK_SECONDS = 0.25
 _RESTART_SECONDS = 120  # that work which has begun waits for a Triton to come back
-_FREEING_SECONDS = 5  # for the launcher to free the shared memory of idle steps
+_FREEING_SECONDS = 12  # for the launcher to free the shared memory of idle steps
 _MOST_FAILURES = 3
 
 
