@@ -1,6 +1,6 @@
 """ocrtet over REST against its peers in process, on the same weights and pages, in one run.
 
-python benchmarks/speed.py FOLDER [--model ppocr-v6-small] [--plot docs/throughput.png]
+python benchmarks/speed.py FOLDER [--model ppocr-v6-small] [--plot throughput.png]
 """
 
 import argparse
