@@ -30,12 +30,14 @@ from ocrtet_client.exports import Export, WarningSummary
 from ocrtet_client.options import Options
 from ocrtet_client.results import (
     Box,
+    Cell,
     Classification,
     Document,
     Label,
     Line,
     Page,
     PageWarning,
+    Region,
     Word,
 )
 
@@ -49,6 +51,7 @@ __all__ = [
     "AsyncClient",
     "BadInput",
     "Box",
+    "Cell",
     "Classification",
     "Client",
     "DamagedFile",
@@ -66,6 +69,7 @@ __all__ = [
     "PageCrashed",
     "PageWarning",
     "PasswordRequired",
+    "Region",
     "SetupError",
     "TimedOut",
     "TooManyLines",

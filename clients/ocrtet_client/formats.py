@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-Format = Literal["json", "text", "ndjson", "hocr", "alto", "pdf"]
+Format = Literal["json", "text", "ndjson", "hocr", "alto", "pdf", "markdown", "html", "xlsx", "csv"]
+STRUCTURE = "ocr_structure"
+"""The ensemble that adds regions and tables."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +18,8 @@ class FormatInfo:
     joinable: bool = False
     """Whether the results of several files may follow one another in one stream."""
     binary: bool = False
+    structured: bool = False
+    """Whether it is made from regions, and so chooses the ensemble that finds them."""
 
 
 FORMATS: dict[Format, FormatInfo] = {
@@ -25,4 +29,14 @@ FORMATS: dict[Format, FormatInfo] = {
     "hocr": FormatInfo("hOCR", "text/html; charset=utf-8", "hocr"),
     "alto": FormatInfo("ALTO", "application/xml", "xml"),
     "pdf": FormatInfo("Searchable PDF", "application/pdf", "pdf", binary=True),
+    "markdown": FormatInfo("Markdown", "text/markdown; charset=utf-8", "md", structured=True),
+    "html": FormatInfo("HTML", "text/html; charset=utf-8", "html", structured=True),
+    "xlsx": FormatInfo(
+        "Excel tables",
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        "xlsx",
+        binary=True,
+        structured=True,
+    ),
+    "csv": FormatInfo("CSV tables", "text/csv; charset=utf-8", "csv", structured=True),
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
@@ -12,6 +12,8 @@ from ocrtet_client.errors import InvalidOptions
 
 _Self = TypeVar("_Self", bound="Options")
 _FOR_STEPS = "x_"
+PDF_TEXT = "pdf_text"
+"""The key under which the gateway hands a PDF page's own text to the ensemble."""
 
 
 class Options(BaseModel):
@@ -21,6 +23,7 @@ class Options(BaseModel):
     """
 
     model_config = ConfigDict(extra="allow", frozen=True, allow_inf_nan=False)
+    _internal: ClassVar[tuple[str, ...]] = (PDF_TEXT,)
 
     mode: Literal["full", "detect", "recognize"] = Field(
         default="full",
@@ -65,7 +68,8 @@ class Options(BaseModel):
         unknown = [
             InitErrorDetails(type="extra_forbidden", loc=(name,), input=value)
             for name, value in (self.model_extra or {}).items()
-            if not name.startswith(_FOR_STEPS) or name == _FOR_STEPS
+            if (not name.startswith(_FOR_STEPS) or name == _FOR_STEPS)
+            and name not in self._internal
         ]
         if unknown:
             raise ValidationError.from_exception_data(type(self).__name__, unknown)

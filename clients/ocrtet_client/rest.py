@@ -27,8 +27,8 @@ DEFAULT_URL = "http://127.0.0.1:8080"
 class Client:
     """Reads files through the gateway, and retries when it answers 429 or 503.
 
-    Every method takes the query options `pages`, `dpi`, `pipeline` and `on_error`, and a PDF's
-    `password`, as keywords. Failures are raised as the contract's errors.
+    Every method takes the query options `pages`, `dpi`, `pipeline`, `text_layer` and `on_error`,
+    and a PDF's `password`, as keywords. Failures are raised as the contract's errors.
     """
 
     def __init__(

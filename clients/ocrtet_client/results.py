@@ -11,6 +11,11 @@ Box = tuple[Point, Point, Point, Point]
 """Pixels of the image as a viewer shows it, clockwise from the text's own top left."""
 
 Angle = Literal[0, 90, 180, 270]
+RegionKind = Literal[
+    "heading", "paragraph", "list_item", "table", "figure", "caption", "formula", "footnote",
+    "code", "page_header", "page_footer",
+]  # fmt: skip
+TextSource = Literal["ocr", "pdf"]
 
 
 def add_extra(extras: dict[str, Any], name: str, value: Any) -> None:
@@ -79,9 +84,47 @@ class Line(_Extensible):
     box: Box = Field(description="Whole pixels, clockwise from the text's own top left.")
     block: int = Field(description="The line's paragraph, counted from 0.")
     words: list[Word]
+    source: TextSource = Field(default="ocr", description="`pdf` if it is the PDF's own text.")
     extras: _Added = {}
 
-    _late_keys: ClassVar = {"extras": TypeAdapter(dict)}
+    _late_keys: ClassVar = {"extras": TypeAdapter(dict), "source": TypeAdapter(TextSource)}
+
+
+class Cell(BaseModel):
+    row: int = Field(description="Counted from 0, as is `column`.")
+    column: int
+    row_span: int = 1
+    column_span: int = 1
+    header: bool = False
+    box: Box
+    text: str = Field(description="With a newline between its lines.")
+    words: list[tuple[int, int]] = Field(
+        default=[], description="Each one's line, and its place in that line."
+    )
+
+
+class Region(BaseModel):
+    """A part of a page, such as a paragraph or a table. Every line is in exactly one."""
+
+    kind: RegionKind
+    box: Box
+    lines: list[int] = Field(description="Indices in the page's `lines`, in reading order.")
+    level: int | None = Field(
+        default=None,
+        description="Of a heading or a list item, from 1.",
+        exclude_if=lambda level: level is None,
+    )
+    style: str | None = Field(
+        default=None,
+        description="A heading's type: its size in thousandths of the page's short side, and "
+        "`bold` or `capitals`.",
+        exclude_if=lambda style: style is None,
+    )
+    cells: list[Cell] | None = Field(
+        default=None,
+        description="A table's, row by row. They cover its grid, so some are empty.",
+        exclude_if=lambda cells: cells is None,
+    )
 
 
 class Page(_Extensible):
@@ -94,11 +137,20 @@ class Page(_Extensible):
     lines: list[Line] = Field(description="In reading order.")
     model: str = Field(default="", description="The weights that read it.")
     warnings: list[PageWarning] = Field(default_factory=list, description="Empty on a clean page.")
+    regions: list[Region] | None = Field(
+        default=None,
+        description="In reading order. Only from the pipeline `ocr_structure`.",
+        exclude_if=lambda regions: regions is None,
+    )
     extras: dict[str, Any] = Field(
         default_factory=dict, description="Further outputs of the ensemble, and keys that it added."
     )
 
-    _late_keys: ClassVar = {"model": TypeAdapter(str), "warnings": TypeAdapter(list[PageWarning])}
+    _late_keys: ClassVar = {
+        "model": TypeAdapter(str),
+        "warnings": TypeAdapter(list[PageWarning]),
+        "regions": TypeAdapter(list[Region] | None),
+    }
 
 
 class Document(BaseModel):

@@ -20,6 +20,7 @@ from ocrtet_client.errors import (
     TimedOut,
     UnknownPipeline,
 )
+from ocrtet_client.formats import STRUCTURE
 from ocrtet_client.limits import MAX_EXTRA_BYTES
 from ocrtet_client.options import Options
 from ocrtet_client.results import Classification, Page, add_extra
@@ -95,6 +96,11 @@ def error_of(failure: InferenceServerException, model: str) -> OcrError:
     kind = BadInput if status == "INVALID_ARGUMENT" else OcrError
     if "\nAt:\n" not in message and (tagged := kind.from_tagged(message)):
         return tagged
+    if "unknown model" in message and model == STRUCTURE:
+        return UnknownPipeline(
+            f"Regions and tables need the model {STRUCTURE}; start the server with "
+            f"--load {STRUCTURE}, which fetches its weights."
+        )
     if "unknown model" in message:
         return UnknownPipeline(
             f"No model {model!r} is loaded; start the server with --load or --repository for it."

@@ -24,6 +24,7 @@ from ocrtet_client import (
     UnknownPipeline,
 )
 from ocrtet_client.limits import check_pixels
+from ocrtet_client.options import PDF_TEXT
 from ocrtet_client.page_ranges import select_pages
 from ocrtet_client.triton import page_of
 from ocrtet_gateway.admission import Budget
@@ -35,6 +36,7 @@ from ocrtet_gateway.documents.workers import Workers
 from ocrtet_gateway.http.query import OcrQuery
 from ocrtet_gateway.http.uploads import Upload, Uploads
 from ocrtet_gateway.job import Job, Share
+from ocrtet_gateway.regions import regions_of
 from ocrtet_gateway.triton.inference import Inference
 from ocrtet_gateway.triton.pool import TritonPool
 
@@ -148,6 +150,7 @@ class Service:
                             job.query.dpi,
                             job.query.preview,
                             allowed,
+                            job.query.takes_pdf_text,
                         )
                     except OcrError:
                         share.admitted.set()
@@ -159,10 +162,13 @@ class Service:
 
     async def _read(self, job: Job, number: int, rendering: Rendering, room: ExitStack) -> Page:
         query, context, timeout = job.query, job.context, self.config.page_timeout
-        inference = Inference(query.pipeline, "RESULT", rendering.image, query, context, timeout)
+        options = query.model_copy(
+            update={PDF_TEXT: rendering.pdf_text} if rendering.pdf_text else {}
+        )
+        inference = Inference(query.ensemble, "RESULT", rendering.image, options, context, timeout)
         result = await self._infer(inference, room, begun=number != job.numbers[0])
         context.pages += 1
-        return await anyio.to_thread.run_sync(page_of, result)
+        return await anyio.to_thread.run_sync(_page_from, result)
 
     async def _infer(self, page: Inference, room: ExitStack, begun: bool) -> InferResult:
         """Takes over `room`, and frees it only once Triton is done with the page.
@@ -204,6 +210,13 @@ class Service:
                 return image.size
 
         return await anyio.to_thread.run_sync(measure)
+
+
+def _page_from(result: InferResult) -> Page:
+    page = page_of(result)
+    if page.regions is not None:
+        page.regions = regions_of(page)
+    return page
 
 
 def _weight(size: tuple[int, int]) -> int:

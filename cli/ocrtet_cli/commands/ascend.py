@@ -10,7 +10,6 @@ import click
 from ocrtet_cli.commands.flags import flag, with_settings, with_users_networks
 from ocrtet_gateway.logs import configure_logging
 from ocrtet_server.config import RuntimeConfig, WeightsConfig
-from ocrtet_server.weights.networks import OCR_NETWORKS
 
 _PRECISIONS = ["fp16", "origin", "cube_fp16in_fp32out", "mixed_float16", "mixed_bfloat16"]
 
@@ -20,7 +19,7 @@ _PRECISIONS = ["fp16", "origin", "cube_fp16in_fp32out", "mixed_float16", "mixed_
 @flag("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder.")
 @flag("--soc", help="The chip, as in Ascend310P3; by default npu-smi is asked.")
 @flag("--precision", type=click.Choice(_PRECISIONS), default="fp16", help="precision_mode_v2.")
-@flag("--network", multiple=True, help="One more to compile, such as resnet50.")
+@flag("--network", multiple=True, help="One more to compile, such as layout or resnet50.")
 @with_users_networks
 @flag("--backend", type=click.Choice(["om", "npu_ge"]), default="om")
 @flag("--devices", default="0", help="For npu_ge: the NPUs that its configs name.")
@@ -37,9 +36,10 @@ def convert(
 ) -> None:
     """Compile the networks for an Ascend NPU, into a folder that --weights-dir then serves."""
     from ocrtet_server.ascend.convert import convert_to_ge, convert_to_om
+    from ocrtet_server.weights.sources import default_networks
 
     configure_logging()
-    names = list(dict.fromkeys([*OCR_NETWORKS, *network]))
+    names = list(dict.fromkeys([*default_networks(weights), *network]))
     if backend == "om":
         convert_to_om(names, weights, out, soc, precision, dry_run)
     elif dry_run:

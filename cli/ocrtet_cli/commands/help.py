@@ -11,7 +11,7 @@ import click
 _SUBJECTS = {
     "Common": "url format out pages host port api-key model weights-dir repository load help",
     "Reading": "quality min-confidence characters dictionary orientation mode dpi password "
-    "pipeline on-error draw jobs",
+    "pipeline text-layer on-error draw jobs",
     "Detection": "detect-* box-threshold unclip-ratio",
     "Access": "api-key-file tls-* cors-origin fetch-host image-folder",
     "Hardware": "runtime devices instances-per-device torch-on-cpu",

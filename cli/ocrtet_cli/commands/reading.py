@@ -12,7 +12,7 @@ import click
 from ocrtet_cli.commands.flags import flag, with_settings
 from ocrtet_cli.commands.step_options import WithStepOptions
 from ocrtet_client import Options
-from ocrtet_client.formats import FORMATS, Format
+from ocrtet_client.formats import FORMATS, STRUCTURE, Format
 from ocrtet_gateway.logs import configure_logging
 from ocrtet_server.config import EngineConfig
 
@@ -26,11 +26,12 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @flag("--api-key", help="That gateway's key.")
 @flag("--format", type=click.Choice(FORMATS), default="text", help="The form of the results.")
 @flag("--out", type=_FOLDER, help="Write one result a file here, skipping those already done.")
-@flag("--draw", type=_FOLDER, help="Write each page here with its boxes and their order.")
+@flag("--draw", type=_FOLDER, help="Write each page here with its boxes, regions and cells.")
 @flag("--jobs", type=click.IntRange(1), default=4, help="Files to read at once.")
 @flag("--pages", help="Which pages to read, as in 1-3,7.")
 @flag("--dpi", type=int, help="The resolution at which PDFs are rendered.")
 @flag("--pipeline", help="Another ensemble than ocr.")
+@flag("--text-layer", type=click.Choice(["auto", "ignore"]), help="ignore reads only pixels.")
 @flag("--on-error", type=click.Choice(["fail", "skip"]), help="skip leaves a bad page empty.")
 @flag("--password", help="For locked PDFs. OCRTET_PASSWORD keeps it out of the process list.")
 def read(
@@ -61,6 +62,10 @@ def read(
         raise click.UsageError(
             f"The {format} file would garble the terminal; add --out, or redirect the output."
         )
+    if FORMATS[format].structured and not query["pipeline"]:
+        query["pipeline"] = STRUCTURE
+    if query["pipeline"] == STRUCTURE:
+        engine = engine.model_copy(update={"load": [*engine.load, STRUCTURE]})
     chosen = Options.parse(options.model_dump(exclude_defaults=True) | step_options)
     batch = Batch(inputs, format, chosen, query, out, draw, jobs, url or engine.model_dump_json())
     sys.exit(0 if read_all(batch, url, api_key, engine) else 1)

@@ -7,7 +7,7 @@ import click
 from ocrtet_cli.commands.flags import with_settings, with_users_networks
 from ocrtet_gateway.logs import configure_logging
 from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights.catalogue import MODELS
+from ocrtet_server.weights.catalogue import LAYOUT, MODELS
 from ocrtet_server.weights.networks import OCR_NETWORKS
 
 
@@ -19,6 +19,7 @@ def models() -> None:
         click.echo(f"  scripts: {', '.join(model.profile.scripts)}")
         for file in (model.detector, model.recognizer):
             click.echo(f"  {file.urls()[0]}")
+    click.echo(f"layout, for --load ocr_structure with any of them\n  {LAYOUT.urls()[0]}")
 
 
 @click.command()

@@ -118,6 +118,7 @@ async def _read(item: Input, batch: Batch, reader: PartReader, turns: asyncio.Se
             journal.add(page)
             tally.add(page.number, page.warnings)
             parts.append(writers.written_page(batch.format, page))
+        tally.add(1, writers.warnings_for(batch.format, parts))
         for warning in tally.by_code.values():
             log.warning("%s: %s", item, _described(warning))
         result = await reader.written(batch.format, parts, data)

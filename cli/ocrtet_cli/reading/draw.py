@@ -1,4 +1,4 @@
-"""A page with its boxes and their order, to see why it read as it did."""
+"""A page with its boxes, their order and any regions, to see why it read as it did."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from ocrtet_client import Box, Page
 
 _COLOURS = ("#d62728", "#1f77b4", "#2ca02c", "#9467bd", "#e07000")  # by paragraph
+_REGIONS, _CELLS = "#222222", "#c000c0"
 _LEAST_SIDE = 800
 
 
@@ -36,6 +37,13 @@ def draw_page(page: Page) -> bytes:
         label = (max(x, font.getlength(str(number))), y), str(number)
         pen.rectangle(pen.textbbox(*label, font, anchor="ra"), fill=colour)
         pen.text(*label, "white", font, anchor="ra")
+    for region in page.regions or []:
+        for cell in region.cells or []:
+            pen.polygon(scaled(cell.box), "#00000018" if cell.header else None, _CELLS)
+        pen.polygon(corners := scaled(region.box), outline=_REGIONS, width=2)
+        label = corners[1], f"{region.kind} {region.level or ''}".strip()
+        pen.rectangle(pen.textbbox(*label, font, anchor="rd"), fill=_REGIONS)
+        pen.text(*label, "white", font, anchor="rd")
     file = io.BytesIO()
     image.save(file, "PNG", compress_level=3)
     return file.getvalue()

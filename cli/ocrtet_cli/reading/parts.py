@@ -5,6 +5,7 @@ A proxy commonly ends a request after 60 seconds, and a failure then costs only 
 
 from __future__ import annotations
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
@@ -63,7 +64,7 @@ class PartReader:
 
     async def written(self, format: Format, parts: Sequence[bytes], data: bytes) -> bytes:
         if format != "pdf":
-            return writers.joined(format, parts)
+            return await asyncio.to_thread(writers.joined, format, parts)
         with in_memory_file() as path:
             path.write_bytes(data)
             source = Source(path, self._query.get("password"), _NO_LIMIT)

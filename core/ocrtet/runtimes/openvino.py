@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import queue
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from ocrtet.tensors import Array
 sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 
 import openvino
+
+_first_call, _has_run = threading.Lock(), threading.Event()
 
 
 class OpenVinoNetwork:
@@ -37,6 +40,15 @@ class OpenVinoNetwork:
             self._idle.put(model.create_infer_request())
 
     def run(self, *inputs: Array) -> list[Array]:
+        # OpenVINO's bindings can deadlock if two threads make a process's first call at once.
+        if not _has_run.is_set():
+            with _first_call:
+                outputs = self._infer(inputs)
+                _has_run.set()
+            return outputs
+        return self._infer(inputs)
+
+    def _infer(self, inputs: Sequence[Array]) -> list[Array]:
         request = self._idle.get()
         try:
             return list(request.infer(list(inputs)).to_tuple())

@@ -17,9 +17,14 @@ def indexed(source: Source) -> Source:
 
 
 def render(
-    source: Source, number: int, dpi: int | None, preview: int | None, allowed: float
+    source: Source,
+    number: int,
+    dpi: int | None,
+    preview: int | None,
+    allowed: float,
+    with_text: bool = False,
 ) -> Rendering:
     """A page of more than `allowed` pixels is only measured: its `image` is empty."""
-    renderer = pdf if is_pdf(source.start()) else frames
-    rendering: Rendering = renderer.render_page(source, number, dpi, preview, allowed)
-    return rendering
+    if is_pdf(source.start()):
+        return pdf.render_page(source, number, dpi, preview, allowed, with_text)
+    return frames.render_page(source, number, dpi, preview, allowed)

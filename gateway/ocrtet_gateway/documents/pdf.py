@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
+import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from ocrtet import Array
 from ocrtet_client import DamagedFile, PasswordRequired
 from ocrtet_client.limits import check_pixels
 from ocrtet_gateway.documents.scans import damaged_scans
@@ -50,7 +53,12 @@ def count_pages(source: Source) -> int:
 
 
 def render_page(
-    source: Source, number: int, dpi: int | None, preview: int | None, allowed: float = math.inf
+    source: Source,
+    number: int,
+    dpi: int | None,
+    preview: int | None,
+    allowed: float = math.inf,
+    with_text: bool = False,
 ) -> Rendering:
     with open_pdf(source) as document:
         page = document[number - 1]
@@ -66,7 +74,17 @@ def render_page(
             return Rendering(b"", dpi, size)
         bitmap = page.render(scale=scale, rev_byteorder=True)
         damage = damaged_scans(page, bitmap)
-        return rendering_of(bitmap.to_numpy()[..., :3], dpi, preview, damage, source.max_bytes)
+        pixels, text = bitmap.to_numpy()[..., :3], None
+        if with_text:
+            from ocrtet_gateway.documents import pdf_text  # only workers need OpenCV
+
+            def render(page: pdfium.PdfPage) -> Array:
+                return np.asarray(page.render(scale=scale, rev_byteorder=True).to_numpy()[..., :3])
+
+            page = pdf_text.with_fields_as_text(document, page, number - 1)
+            text = pdf_text.text_of(page, pixels, dpi, render)
+        rendering = rendering_of(pixels, dpi, preview, damage, source.max_bytes)
+        return replace(rendering, pdf_text=text.model_dump_json() if text else "")
 
 
 def _natural_dpi(page: pdfium.PdfPage) -> int:

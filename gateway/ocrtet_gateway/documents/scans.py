@@ -44,7 +44,7 @@ def _fault(image: pdfium.PdfImage, drawn: Array) -> str | None:
     # Other codecs are only pdfium's to judge, which costs a second decoding.
     if drawn[::4, ::4].min() == drawn[::4, ::4].max():
         try:
-            image.get_bitmap().close()
+            image.get_bitmap()
         except pdfium.PdfiumError:
             return "it cannot be decoded"
     return None

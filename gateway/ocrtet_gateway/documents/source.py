@@ -46,6 +46,8 @@ class Rendering:
     size: tuple[int, int] = (0, 0)
     preview: str | None = None
     warnings: Sequence[PageWarning] = ()
+    pdf_text: str = ""
+    """A `PdfText` as JSON, if the page has visible text of its own."""
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 from xml.etree.ElementTree import Element, SubElement
 
 from ocrtet_client import Box, Line, Page, Word
-from ocrtet_gateway.formats.markup import blocks, bounds, serialized, spaces_after
+from ocrtet_gateway.formats.markup import blocks, bounds, paragraphs, serialized, spaces_after
 
 HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 <alto xmlns="http://www.loc.gov/standards/alto/ns-v4#" SCHEMAVERSION="4.4">
@@ -24,13 +24,28 @@ def page_markup(page: Page) -> str:
     size = {"WIDTH": str(page.width), "HEIGHT": str(page.height)}
     root = Element("Page", size, ID=f"page_{page.number}", PHYSICAL_IMG_NR=str(page.number))
     space = SubElement(root, "PrintSpace", size, HPOS="0", VPOS="0")
-    for number, lines in enumerate(blocks(page), 1):
+    for number, region in enumerate(page.regions or [], 1):
         name = f"{page.number}_{number}"
-        block = SubElement(space, "TextBlock", _place(*(x.box for x in lines)), ID=f"block_{name}")
-        if page.angle:
-            block.set("ROTATION", str(360 - page.angle))  # ALTO counts anticlockwise
-        block.extend(_line(line, f"{name}_{index}") for index, line in enumerate(lines, 1))
+        whole = SubElement(
+            space, "ComposedBlock", _place(region.box), ID=f"region_{name}", TYPE=region.kind
+        )
+        if region.kind == "figure":
+            SubElement(whole, "Illustration", _place(region.box), ID=f"figure_{name}")
+        for index, (cell, lines) in enumerate(paragraphs(page, region), 1):
+            own = f"{name}_r{cell.row}c{cell.column}" if cell else f"{name}_{index}"
+            whole.append(_block(lines, own, _place((cell or region).box), page.angle))
+    for number, lines in enumerate(blocks(page) if page.regions is None else [], 1):
+        place = _place(*(line.box for line in lines))
+        space.append(_block(lines, f"{page.number}_{number}", place, page.angle))
     return serialized(root, short_empty_elements=True)
+
+
+def _block(lines: list[Line], name: str, place: dict[str, str], angle: int) -> Element:
+    block = Element("TextBlock", place, ID=f"block_{name}")
+    if angle:
+        block.set("ROTATION", str(360 - angle))  # ALTO counts anticlockwise
+    block.extend(_line(line, f"{name}_{index}") for index, line in enumerate(lines, 1))
+    return block
 
 
 def _line(line: Line, name: str) -> Element:

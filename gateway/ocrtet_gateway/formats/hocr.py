@@ -5,17 +5,27 @@ from __future__ import annotations
 import math
 from xml.etree.ElementTree import Element, SubElement
 
-from ocrtet_client import Box, Line, Page
-from ocrtet_gateway.formats.markup import blocks, bounds, serialized, spaces_after
+from ocrtet_client import Box, Line, Page, Region
+from ocrtet_gateway.formats.markup import blocks, bounds, paragraphs, serialized, spaces_after
 
-HEAD = """<?xml version="1.0" encoding="UTF-8"?>
+_CLASSES = {
+    "table": "ocr_table",
+    "figure": "ocr_image",
+    "caption": "ocr_caption",
+    "formula": "ocr_display",
+    "page_header": "ocr_header",
+    "page_footer": "ocr_footer",
+}
+_CAPABILITIES = ["ocr_page ocr_carea ocr_par ocr_line ocrx_word ocrp_wconf", *_CLASSES.values()]
+
+HEAD = f"""<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE html>
 <html xmlns="http://www.w3.org/1999/xhtml">
 <head>
 <title>OCR result</title>
 <meta http-equiv="Content-Type" content="text/html; charset=utf-8"/>
 <meta name="ocr-system" content="ocrtet"/>
-<meta name="ocr-capabilities" content="ocr_page ocr_carea ocr_par ocr_line ocrx_word ocrp_wconf"/>
+<meta name="ocr-capabilities" content="{" ".join(_CAPABILITIES)}"/>
 </head>
 <body>
 """
@@ -27,12 +37,30 @@ def page_markup(page: Page) -> str:
     if page.dpi:
         title += f"; scan_res {page.dpi} {page.dpi}"
     root = Element("div", _attributes("ocr_page", f"page_{page.number}", title))
-    for block, lines in enumerate(blocks(page), 1):
+    for number, region in enumerate(page.regions or [], 1):
+        root.append(_region(page, region, f"{page.number}_{number}"))
+    for block, lines in enumerate(blocks(page) if page.regions is None else [], 1):
         name, box = f"{page.number}_{block}", _bbox(*(line.box for line in lines))
         area = SubElement(root, "div", _attributes("ocr_carea", f"block_{name}", box))
         paragraph = SubElement(area, "p", _attributes("ocr_par", f"par_{name}", box))
         paragraph.extend(_line(line, f"{name}_{number}") for number, line in enumerate(lines, 1))
     return serialized(root, short_empty_elements=False)
+
+
+def _region(page: Page, region: Region, name: str) -> Element:
+    title = f"{_bbox(region.box)}; x_kind {region.kind}" + f"; x_level {region.level}" * bool(
+        region.level
+    )
+    area = Element(
+        "div", _attributes(_CLASSES.get(region.kind, "ocr_carea"), f"block_{name}", title)
+    )
+    for number, (cell, lines) in enumerate(paragraphs(page, region), 1):
+        own, title = f"{name}_{number}", _bbox((cell or region).box)
+        if cell:
+            title += f"; x_cell {cell.row} {cell.column} {cell.row_span} {cell.column_span}"
+        paragraph = SubElement(area, "p", _attributes("ocr_par", f"par_{own}", title))
+        paragraph.extend(_line(line, f"{own}_{index}") for index, line in enumerate(lines, 1))
+    return area
 
 
 def _line(line: Line, name: str) -> Element:

@@ -8,7 +8,8 @@ from itertools import groupby
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from ocrtet_client import Box, Line, Page
+from ocrtet.words import cell_text, words_of
+from ocrtet_client import Box, Cell, Line, Page, Region, Word
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -27,6 +28,35 @@ def bounds(boxes: Iterable[Box]) -> Bounds:
 
 def blocks(page: Page) -> Iterator[list[Line]]:
     return (list(lines) for _, lines in groupby(page.lines, lambda line: line.block))
+
+
+def paragraphs(page: Page, region: Region) -> Iterator[tuple[Cell | None, list[Line]]]:
+    """A table's cells, each with its own parts of lines. Any other region is one paragraph."""
+    if not region.cells and region.lines:
+        yield None, [page.lines[n] for n in region.lines]
+    for cell in region.cells or []:
+        by_line = groupby(cell.words, lambda word: word[0])
+        yield cell, [_part(page.lines[n], [place for _, place in words]) for n, words in by_line]
+
+
+def _part(line: Line, places: list[int]) -> Line:
+    placed = words_of(line)
+    if len(places) == len(placed):
+        return line
+    scores = [x.confidence for x in line.words] if len(line.words) == len(placed) else []
+    words = [
+        Word(
+            text=placed[n].text,
+            confidence=scores[n] if scores else line.confidence,
+            box=placed[n].box,
+        )
+        for n in places
+    ]
+    first, last = words[0].box, words[-1].box
+    text = cell_text((0, n, placed[n]) for n in places)
+    return line.model_copy(
+        update={"text": text, "words": words, "box": (first[0], last[1], last[2], first[3])}
+    )
 
 
 def spaces_after(line: Line) -> list[bool]:

@@ -8,11 +8,14 @@ from typing import Any
 
 from anyio import to_thread
 
-from ocrtet_client import Page
+from ocrtet.outline import headings_of, set_levels
+from ocrtet_client import Page, PageWarning
 from ocrtet_client.formats import Format
 from ocrtet_gateway.documents.pages import indexed
 from ocrtet_gateway.documents.source import Source
-from ocrtet_gateway.formats import alto, hocr
+from ocrtet_gateway.formats import alto, hocr, html, markdown, sheets
+from ocrtet_gateway.formats.document.assembly import parts_of, slimmed
+from ocrtet_gateway.formats.document.parts import Part
 from ocrtet_gateway.job import Job
 from ocrtet_gateway.service import Service
 
@@ -24,12 +27,20 @@ _TEXTUAL: dict[str, tuple[str, Callable[[Page], str], str, str]] = {
     "hocr": (hocr.HEAD, hocr.page_markup, "\n", hocr.TAIL),
     "alto": (alto.HEAD, alto.page_markup, "\n", alto.TAIL),
 }
+# These are written from the whole document at once.
+_ASSEMBLED: dict[str, Callable[[Sequence[Part]], str | bytes]] = {
+    "markdown": markdown.markdown,
+    "html": html.html,
+    "xlsx": sheets.workbook,
+    "csv": sheets.comma_separated,
+}
 
 
 async def write(pages: AsyncIterator[Page], job: Job, service: Service) -> bytes:
     """Each page is written as it arrives: as text it takes a tenth of the memory."""
     format = job.query.format
     parts = [await to_thread.run_sync(written_page, format, page) async for page in pages]
+    job.context.warnings.add(job.numbers[0], warnings_for(format, parts))
     with job.context.timing("write"):
         if format != "pdf":
             return await to_thread.run_sync(joined, format, parts)
@@ -41,12 +52,41 @@ def written_page(format: Format, page: Page) -> bytes:
     """Its part of the file, for `joined` or `searchable`."""
     if format == "pdf":
         return page.model_dump_json(exclude={"extras"}).encode()
+    if format in _ASSEMBLED:
+        return slimmed(page).model_dump_json().encode()
     return _TEXTUAL[format][1](page).encode()
 
 
 def joined(format: Format, parts: Sequence[bytes]) -> bytes:
+    if format in _ASSEMBLED:
+        result = _ASSEMBLED[format](parts_of([Page.model_validate_json(x) for x in parts]))
+        return result if isinstance(result, bytes) else result.encode()
+    if format == "json" and len(parts) > 1:
+        parts = _with_document_levels(parts)
     head, _, between, tail = _TEXTUAL[format]
     return b"".join([head.encode(), between.encode().join(parts), tail.encode()])
+
+
+def warnings_for(format: Format, parts: Sequence[bytes]) -> list[PageWarning]:
+    """Those that only the whole file can show."""
+    if format not in ("xlsx", "csv") or any(b'"kind":"table"' in part for part in parts):
+        return []
+    detail = f"No table was found, and {format} holds only tables; ask for format=markdown."
+    return [PageWarning(code="no_tables", detail=detail)]
+
+
+def _with_document_levels(parts: Sequence[bytes]) -> list[bytes]:
+    """Each page ranked its headings alone. Only one page is unpacked at a time."""
+    headed = [n for n, part in enumerate(parts) if b'"kind":"heading"' in part]
+    headings = [x for n in headed for x in headings_of(Page.model_validate_json(parts[n]))]
+    set_levels(headings)
+    levels, parts = (region.level for region, _ in headings), list(parts)
+    for n in headed:
+        page = Page.model_validate_json(parts[n])
+        for region, _ in headings_of(page):
+            region.level = next(levels)
+        parts[n] = page.model_dump_json().encode()
+    return parts
 
 
 def json_row(value: Page | dict[str, Any]) -> bytes:

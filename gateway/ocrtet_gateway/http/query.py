@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, field_validator
 from starlette.datastructures import QueryParams
 
 from ocrtet_client import InvalidOptions, Options
-from ocrtet_client.formats import Format
+from ocrtet_client.formats import FORMATS, STRUCTURE, Format
 from ocrtet_client.page_ranges import parse_ranges
 from ocrtet_client.page_ranges import select_pages as select_pages
 
@@ -18,8 +18,12 @@ PIPELINE = r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$"
 class OcrQuery(Options):
     """A page's options, and those that only the gateway needs."""
 
+    _internal: ClassVar[tuple[str, ...]] = ()
+
     format: Format = Field(
-        default="json", description="`ndjson` sends each page when ready; `pdf` is searchable."
+        default="json",
+        description="`ndjson` sends each page when ready; `pdf` is searchable. `markdown`, `html`, "
+        "`xlsx` and `csv` choose the pipeline `ocr_structure`.",
     )
     pages: str | None = Field(
         default=None, max_length=4000, description="Which pages to read, as in `1-3,7` or `10-`."
@@ -33,6 +37,10 @@ class OcrQuery(Options):
     pipeline: str = Field(
         default="ocr", pattern=PIPELINE, description="Any ensemble from `IMAGE` to `RESULT`."
     )
+    text_layer: Literal["auto", "ignore"] = Field(
+        default="auto",
+        description="`auto` takes a PDF's own text where it is sound; `ignore` reads only pixels.",
+    )
     on_error: Literal["fail", "skip"] = Field(
         default="fail",
         description="With `skip`, a page that cannot be read comes back empty, with the warning "
@@ -45,6 +53,15 @@ class OcrQuery(Options):
         description="Adds `extras.preview`: the page as a JPEG data URL of at most this many "
         "pixels a side, and `extras.page_count`.",
     )
+
+    @property
+    def ensemble(self) -> str:
+        is_named = "pipeline" in self.model_fields_set
+        return STRUCTURE if FORMATS[self.format].structured and not is_named else self.pipeline
+
+    @property
+    def takes_pdf_text(self) -> bool:
+        return self.text_layer == "auto" and self.mode == "full" and self.characters is None
 
     @field_validator("pages")
     @classmethod

@@ -7,9 +7,13 @@ forward_modules(
     {
         "ocrtet_ocr.detect": "boxes merging small_print tiles",
         "ocrtet_ocr.recognize": "crops ctc orientation reader sideways spaces widths windows",
-        "ocrtet_ocr.language": "english scripts spelling",
+        "ocrtet_ocr.language": "scripts spelling",
         "ocrtet_ocr.layout": "gutters words",
         "ocrtet_ocr.networks": "gears normalization",
     },
-    renamed={"graphs": "ocrtet_ocr.networks", "layout.sheet": "ocrtet_ocr.layout.boxes"},
+    renamed={
+        "english": "ocrtet.english",
+        "graphs": "ocrtet_ocr.networks",
+        "layout.sheet": "ocrtet_ocr.layout.boxes",
+    },
 )

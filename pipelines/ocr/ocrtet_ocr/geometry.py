@@ -59,6 +59,16 @@ def turned(quad: Array, quarters: int) -> Array:
     return np.asarray(quad[(np.arange(4) + quarters) % 4])
 
 
+def quarter_turns(quad: Array) -> int:
+    """How far its text is turned clockwise, to the nearest quarter."""
+    return round(float(directions(quad)) / (np.pi / 2)) % 4
+
+
+def levelled(quad: Array) -> Array:
+    """The same area, starting so that its top edge is within 45 degrees of level."""
+    return turned(quad, -quarter_turns(quad))
+
+
 def section(quad: Array, start: float, end: float) -> Array:
     """The part of a line between two fractions of its length."""
     top, bottom = quad[1] - quad[0], quad[2] - quad[3]

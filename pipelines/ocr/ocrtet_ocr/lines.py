@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from ocrtet.pdf_text import PdfText
 from ocrtet_client import Options, PageWarning
-from ocrtet_client.results import Angle
+from ocrtet_client.results import Angle, TextSource
 
 
 class Settings(BaseModel):
@@ -16,6 +17,7 @@ class Settings(BaseModel):
     height: int
     dpi: int | None = None
     warnings: list[PageWarning] = []
+    pdf_text: PdfText | None = Field(default=None, exclude_if=lambda text: text is None)
 
 
 class RecognizedLine(BaseModel):
@@ -31,6 +33,7 @@ class RecognizedLine(BaseModel):
     """Upright characters one below another: the spans run down the quad, not along it."""
     corrected: list[int] = []
     """The indices in `text` of the letters that the word list chose."""
+    source: TextSource = "ocr"
 
 
 class Recognized(BaseModel):

@@ -23,6 +23,7 @@ def build_page(recognized: Recognized, settings: Settings) -> Page:
             box=boxes[index],
             block=block,
             words=split_words(found[index], *size),
+            source=found[index].source,
         )
         for block, rows in enumerate(paragraphs)
         for row in rows

@@ -18,6 +18,7 @@ def read_page(
 ) -> Page:
     """`reader` wraps the recogniser; `Reader.open` makes one from catalogue weights."""
     pixels, settings = decode_page(image, options or Options())
-    quads = detect_lines(pixels, detector, settings.options)
-    (recognized,) = recognize_lines([DetectedPage(pixels, quads, settings.options)], reader)
+    quads = detect_lines(pixels, detector, settings.options, settings.pdf_text)
+    detected = DetectedPage(pixels, quads, settings.options, settings.pdf_text)
+    (recognized,) = recognize_lines([detected], reader)
     return build_page(recognized, settings)

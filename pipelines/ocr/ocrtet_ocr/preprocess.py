@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from pydantic import ValidationError
+
 from ocrtet import Array
 from ocrtet.images import decode_image, open_image
-from ocrtet_client import ImageTooLarge, Options
+from ocrtet.pdf_text import PdfText
+from ocrtet_client import ImageTooLarge, InvalidOptions, Options
 from ocrtet_client.limits import MAX_PIXELS, check_pixels
+from ocrtet_client.options import PDF_TEXT
 from ocrtet_ocr.lines import Settings
 
 _STEPS_WITH_PIXELS = 3
@@ -18,13 +22,26 @@ def decode_page(
     """The pixels are uint8 [H, W, 3], RGB, as a viewer shows them."""
     picture = decode_image(image, max_pixels)
     height, width = picture.pixels.shape[:2]
+    options, pdf_text = _apart_from_pdf_text(options)
     return picture.pixels, Settings(
         options=options,
         width=width,
         height=height,
         dpi=picture.dpi,
         warnings=list(picture.warnings),
+        pdf_text=pdf_text,
     )
+
+
+def _apart_from_pdf_text(options: Options) -> tuple[Options, PdfText | None]:
+    if PDF_TEXT not in (options.model_extra or {}):
+        return options, None
+    given = options.model_dump(exclude_unset=True)
+    try:
+        pdf_text = PdfText.model_validate_json(given.pop(PDF_TEXT))
+    except ValidationError:
+        raise InvalidOptions(f"Option {PDF_TEXT!r} is the gateway's; leave it out.") from None
+    return Options.parse(given), pdf_text
 
 
 def check_room(image: bytes, shared_memory: int, max_pixels: int) -> None:

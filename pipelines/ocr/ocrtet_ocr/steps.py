@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ocrtet import Step, Tensors, bytes_tensor, open_named_network, read_bytes
+from ocrtet.english import commonness
 from ocrtet_client import Options, TooManyLines
 from ocrtet_client.limits import MAX_LINES, MAX_PIXELS, MAX_UPLOAD_BYTES, check_bytes
-from ocrtet_ocr.language.english import commonness
 from ocrtet_ocr.lines import Recognized, Settings
 
 # Each step is a process of its own, so each imports its stage in `load`, and pays only for that.
@@ -59,7 +59,8 @@ class Detect(Step):
         self._detector.run(np.zeros(self._detector.gears[0], np.uint8))
 
     def run(self, inputs: Tensors) -> Tensors:
-        quads = self._detect(inputs["PAGE"][0], self._detector, _settings(inputs).options)
+        settings = _settings(inputs)
+        quads = self._detect(inputs["PAGE"][0], self._detector, settings.options, settings.pdf_text)
         if len(quads) > self._max_lines:
             raise TooManyLines(
                 f"The page has {len(quads):,} lines, over the limit of {self._max_lines:,} "
@@ -89,8 +90,10 @@ class Recognize(Step):
 
     def run_batch(self, batch: Sequence[Tensors]) -> Sequence[Tensors]:
         pages = [
-            self._stage.DetectedPage(x["PAGE"][0], x["QUADS"][0], _settings(x).options)
-            for x in batch
+            self._stage.DetectedPage(
+                x["PAGE"][0], x["QUADS"][0], settings.options, settings.pdf_text
+            )
+            for x, settings in zip(batch, map(_settings, batch), strict=True)
         ]
         results = self._stage.recognize_lines(pages, self._reader)
         return [{"LINES": bytes_tensor(result.model_dump_json())} for result in results]

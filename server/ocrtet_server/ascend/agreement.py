@@ -16,7 +16,7 @@ from ocrtet import Array, Network, Placement, Shape, open_network
 from ocrtet.images import decode_image
 from ocrtet.manifest import Manifest
 
-COMPARABLE = ("detector", "recognizer", "resnet50")
+COMPARABLE = ("detector", "recognizer", "layout", "resnet50")
 _ENOUGH = 0.9
 
 
@@ -50,7 +50,7 @@ def _inputs(name: str, gear: Shape, classes: int) -> list[Array]:
     pixels = np.ascontiguousarray(tiled[:, :height, :width])
     if name == "resnet50":
         return [(pixels.transpose(0, 3, 1, 2) / 64 - 2).astype(np.float32, order="C")]
-    return [pixels] if name == "detector" else [pixels, np.ones((gear[0], classes), np.uint8)]
+    return [pixels, np.ones((gear[0], classes), np.uint8)] if name == "recognizer" else [pixels]
 
 
 def _timed(network: Network, inputs: list[Array]) -> tuple[Array, float]:

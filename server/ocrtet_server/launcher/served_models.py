@@ -15,8 +15,8 @@ from ocrtet_client import SetupError
 from ocrtet_server.config import EngineConfig
 from ocrtet_server.launcher.endpoints import Endpoints
 from ocrtet_server.launcher.run_folder import RunFolder
-from ocrtet_server.repository.check import checked_models
 from ocrtet_server.repository.models import Model
+from ocrtet_server.repository.structure import models_to_serve
 from ocrtet_server.repository.tuning import Tuner
 
 log = logging.getLogger("ocrtet")
@@ -34,14 +34,14 @@ class ServedModels:
         self._stamps: dict[str, _Stamp] = {}
         self._stateful: set[str] = set()
         self._tuner = Tuner(config, run.alias)
-        for model in self._changed(checked_models(config)):
+        for model in self._changed(models_to_serve(config)):
             run.lay_out(model, run.repository / model.name)
             self._stamps[model.name] = _stamp(model)
 
     async def reload(self, endpoints: Endpoints) -> None:
         async with self._control(endpoints) as triton:
             try:
-                models = await asyncio.to_thread(checked_models, self._config)
+                models = await asyncio.to_thread(models_to_serve, self._config)
                 changed = await asyncio.to_thread(self._changed, models)
                 for model in changed:
                     await self._load(model, triton)
@@ -117,4 +117,6 @@ def _stamp(model: Model) -> _Stamp:
     files = sorted(
         p for p in model.folder.rglob("*") if p.is_file() and "__pycache__" not in p.parts
     )
-    return tuple((path, path.stat().st_mtime_ns, path.stat().st_size) for path in files)
+    # The tensors of ocr_structure follow those of ocr, with no change to its own files.
+    tensors = [tensor.name for tensor in (*model.config.input, *model.config.output)]
+    return (*tensors, *((path, path.stat().st_mtime_ns, path.stat().st_size) for path in files))

@@ -14,6 +14,7 @@ from tritonclient.grpc.model_config_pb2 import ModelConfig
 
 from ocrtet.text_files import read_text
 from ocrtet_client import SetupError
+from ocrtet_client.formats import STRUCTURE
 
 CONFIG = "config.pbtxt"
 
@@ -88,7 +89,21 @@ def select_models(repositories: Sequence[Path], load: Sequence[str]) -> dict[str
         if name in known and name not in models:
             models[name] = read_model(known[name])
             pending += [step.model_name for step in models[name].steps]
+    if STRUCTURE in models and models[STRUCTURE].built_in:
+        _pass_through(models["ocr"].config, models[STRUCTURE].config)
     return models
+
+
+def _pass_through(inner: Any, outer: Any) -> None:
+    """Give the outer ensemble whatever tensors a user has added to the one in its first step."""
+    step = outer.ensemble_scheduling.step[0]
+    if inner.input and "OPTIONS" not in [tensor.name for tensor in inner.input]:
+        del step.input_map["OPTIONS"]
+    for side, names in (("input", step.input_map), ("output", step.output_map)):
+        for tensor in getattr(inner, side):
+            if tensor.name not in names:
+                getattr(outer, side).append(tensor)
+                names[tensor.name] = tensor.name
 
 
 def read_model(folder: Path) -> Model:

@@ -34,7 +34,13 @@ def cache_key(spec: NetworkSpec, source: Source) -> str:
 @cache
 def code_behind(builder: str) -> list[Path]:
     """A module's file, and those that it imports from its own package or ours, however deeply."""
-    packages = (builder.partition(".")[0], "ocrtet", "ocrtet_ocr", "ocrtet_classify")
+    packages = (
+        builder.partition(".")[0],
+        "ocrtet",
+        "ocrtet_ocr",
+        "ocrtet_classify",
+        "ocrtet_structure",
+    )
     files: dict[str, Path | None] = {}
     pending = [builder]
     while pending:

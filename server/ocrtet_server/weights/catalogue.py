@@ -100,12 +100,19 @@ IMAGENET_LABELS = HubFile(
     hugging_face="microsoft/resnet-50/resolve/34c2154c194f829b11125337b98c8f5f9965ff19/config.json",
 )
 
+LAYOUT = HubFile(
+    "layout_cdla.onnx",
+    "25b1f27ec56aa932a48f30cbd6293c358a156280f4b20b0a973bab210c39f62c",
+    "models/RapidAI/RapidLayout/resolve/v1.2.0/onnx/pp_layout/layout_cdla.onnx",
+)
+
 _OCR = "ocrtet_ocr.networks.builders"
 NETWORKS = {
     spec.name: spec
     for spec in (
         NetworkSpec("detector", role="detector", build=f"{_OCR}:detector"),
         NetworkSpec("recognizer", role="recognizer", build=f"{_OCR}:recognizer"),
+        NetworkSpec("layout", (LAYOUT,), build="ocrtet_structure.graph:build"),
         NetworkSpec("resnet50", (RESNET50, IMAGENET_LABELS), build="ocrtet_classify.graph:build"),
         NetworkSpec("paddlex_recognizer", role="recognizer", build=f"{_OCR}:paddlex_recognizer"),
     )

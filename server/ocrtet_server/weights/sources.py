@@ -9,8 +9,9 @@ from ocrtet.registry import HubFile, NetworkSpec, Source
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.sources import OcrSource
 from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights.catalogue import MODELS, model_named
+from ocrtet_server.weights.catalogue import LAYOUT, MODELS, model_named
 from ocrtet_server.weights.download import cached
+from ocrtet_server.weights.networks import OCR_NETWORKS
 from ocrtet_server.weights.paddle import find_exports
 
 
@@ -19,6 +20,12 @@ def source_of(spec: NetworkSpec, config: WeightsConfig) -> Source:
         return ocr_sources(config)[spec.role]
     first, *more = _locate(list(spec.files), config)
     return Source(first, spec.name, tuple(more))
+
+
+def default_networks(config: WeightsConfig) -> list[str]:
+    """OCR's own, and the layout network if its file needs no download."""
+    at_hand = any(_in(folder, LAYOUT) for folder in (config.weights_dir, config.cache / "weights"))
+    return [*OCR_NETWORKS, *["layout"] * at_hand]
 
 
 def ocr_sources(config: WeightsConfig) -> dict[str, OcrSource]:

@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array, Network
+from ocrtet.pdf_text import PdfText
 from ocrtet.watchdog import report_progress
 from ocrtet_client import ImageTooLarge, Options
 from ocrtet_ocr.detect import scales
@@ -26,7 +27,7 @@ from ocrtet_ocr.detect.missed import with_missed_marks
 from ocrtet_ocr.detect.stacks import split_stacks
 from ocrtet_ocr.detect.tiles import text_map
 from ocrtet_ocr.effort import EFFORTS
-from ocrtet_ocr.geometry import NO_QUADS, aspects, contains, rectangle, thicknesses
+from ocrtet_ocr.geometry import NO_QUADS, aspects, contains, levelled, rectangle, thicknesses
 from ocrtet_ocr.pixels import border_colour, is_blank, resized
 from ocrtet_ocr.row_index import RowIndex
 
@@ -36,8 +37,26 @@ REPAIRS = [split_stacks, with_missed_marks, without_leaders]
 _TIGHT_CROP = 320  # an image with a side this short may have text right up to its edges
 
 
-def detect_lines(page: Array, detector: Network, options: Options) -> Array:
-    """Quads [N, 4, 2], each with its top edge within 45 degrees of level."""
+def detect_lines(
+    page: Array, detector: Network, options: Options, pdf_text: PdfText | None = None
+) -> Array:
+    """Quads [N, 4, 2], each with its top edge within 45 degrees of level.
+
+    A PDF's own lines are among them, and the detector then sees only the ink that those leave.
+    """
+    scale = scales.first_scale(len(page), page.shape[1], EFFORTS[options.quality])
+    if not (pdf_text and pdf_text.describes(page)):
+        return _detect(page, scale, detector, options)
+    found = [levelled(np.array(line.quad, np.float32))[None] for line in pdf_text.lines]
+    for area in pdf_text.remainders:
+        if (pixels := area.pixels(page)).size:
+            quads = _detect(pixels, scale, detector, options)
+            found.append(quads + np.array([area.left, area.top], np.float32))
+    return np.concatenate([NO_QUADS, *found])
+
+
+def _detect(page: Array, scale: float, detector: Network, options: Options) -> Array:
+    """`scale` is that of the first pass."""
     height, width = page.shape[:2]
     if options.mode == "recognize":
         return rectangle(0, 0, width, height)[None]
@@ -48,18 +67,17 @@ def detect_lines(page: Array, detector: Network, options: Options) -> Array:
                 f"{scales.MOST_PIXELS:,} pixels; choose a smaller scale."
             )
         return _detect_at(page, options.detect_scale, detector, options)
-    quads = _detect_at_every_scale(page, detector, options)
+    detect = partial(_detect_at_every_scale, scale=scale, detector=detector, options=options)
+    quads = detect(page)
     if not len(quads):
         return quads
     # Boxes down the columns of a tight table make an upright page look sideways too.
     if not (_is_sideways(quads) and _is_sideways(split_stacks(find_ink(page, quads), quads))):
-        return _checked_against_ink(
-            page, quads, partial(_detect_at_every_scale, detector=detector, options=options)
-        )
+        return _checked_against_ink(page, quads, detect)
 
     # The page lies on its side. Mirrored about its diagonal, its lines are level.
     def detect_mirrored(image: Array) -> Array:
-        return _mirrored(_detect_at_every_scale(cv2.transpose(image), detector, options))
+        return _mirrored(detect(cv2.transpose(image)))
 
     return _mirrored(_checked_against_ink(cv2.transpose(page), _mirrored(quads), detect_mirrored))
 
@@ -101,8 +119,7 @@ def _mirrored(quads: Array) -> Array:
     return np.ascontiguousarray(quads[:, [0, 3, 2, 1], ::-1])
 
 
-def _detect_at_every_scale(page: Array, detector: Network, options: Options) -> Array:
-    scale = scales.first_scale(len(page), page.shape[1], EFFORTS[options.quality])
+def _detect_at_every_scale(page: Array, scale: float, detector: Network, options: Options) -> Array:
     quads = _detect_at(page, scale, detector, options)
     if not len(quads):
         return NO_QUADS if is_blank(page) else _search(page, scale, detector, options)

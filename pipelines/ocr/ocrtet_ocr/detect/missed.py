@@ -14,7 +14,7 @@ from ocrtet_ocr.detect.ink import Ink, blobs, painted
 from ocrtet_ocr.geometry import contains, directions, heights, lengths, rectangle, rotation
 
 # In heights of a line's box, which is about 1.3 em.
-_SHORTEST_DASH = 0.16
+_SHORTEST_DASH = 0.14
 _FLAT = 0.25
 _LOWEST_CHARACTER = 0.3
 _LOWEST_STROKE = 0.4

@@ -99,6 +99,7 @@ def _parts(line: RecognizedLine, cuts: list[tuple[int, int]]) -> list[Recognized
                 spans=((np.array(line.spans[own]) - start) / (end - start)).tolist(),
                 confidences=confidences,
                 corrected=[index - first for index in line.corrected if first <= index <= last],
+                source=line.source,
             )
         )
     return parts

@@ -6,11 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from ocrtet import Array
+from ocrtet.pdf_text import PdfText
 from ocrtet.watchdog import report_progress
 from ocrtet_client import Options
 from ocrtet_client.results import Angle
-from ocrtet_ocr.geometry import turned
+from ocrtet_ocr.geometry import quarter_turns, turned
 from ocrtet_ocr.lines import Recognized, RecognizedLine
 from ocrtet_ocr.recognize import (
     lone_marks,
@@ -27,6 +30,7 @@ from ocrtet_ocr.recognize import (
     word_list,
 )
 from ocrtet_ocr.recognize.draft import Draft, Line, Read
+from ocrtet_ocr.recognize.pdf_lines import take_sound_lines
 from ocrtet_ocr.recognize.pooling import run_pooled
 from ocrtet_ocr.recognize.reader import Reader
 from ocrtet_ocr.recognize.warnings import warnings_of
@@ -61,6 +65,7 @@ class DetectedPage:
     pixels: Array
     quads: Array
     options: Options
+    pdf_text: PdfText | None = None
 
 
 def recognize_lines(pages: Sequence[DetectedPage], reader: Reader) -> list[Recognized]:
@@ -69,20 +74,26 @@ def recognize_lines(pages: Sequence[DetectedPage], reader: Reader) -> list[Recog
 
 
 def _recognize(page: DetectedPage, reader: Reader, read: Read) -> Recognized:
-    options, found = page.options, list(map(Line, page.quads))
+    options, quads = page.options, page.quads
+    own: list[RecognizedLine] = []
+    if page.pdf_text and page.pdf_text.describes(page.pixels):
+        own, quads = take_sound_lines(page.pdf_text, page.pixels, quads, reader.alphabet, read)
+    found = list(map(Line, quads))
     draft = Draft(page.pixels, options, reader.profile, found, reader.alphabet, options.characters)
     warnings = []
     if options.mode != "detect" and draft.lines:
         for improve in PASSES:
             draft = improve(draft, read)
             report_progress()
-        warnings = warnings_of(draft)
-    lines = list(map(_finished, draft.lines))
-    return Recognized(angle=_angle(draft.lines), lines=lines, model=reader.model, warnings=warnings)
+        warnings = warnings_of(draft, bool(own))
+    lines, angle = [*own, *map(_finished, draft.lines)], _angle(draft.lines, own)
+    return Recognized(angle=angle, lines=lines, model=reader.model, warnings=warnings)
 
 
-def _angle(lines: Sequence[Line]) -> Angle:
+def _angle(lines: Sequence[Line], own: Sequence[RecognizedLine]) -> Angle:
     votes = [0.0] * 4
+    for taken in own:
+        votes[quarter_turns(np.array(taken.quad))] += len(taken.text) / 2
     for line in lines:
         votes[(line.turn - line.vertical) % 4] += line.reading.evidence
     return _ANGLES[votes.index(max(votes))]

@@ -39,6 +39,7 @@ from ocrtet_ocr.views import blurred, negative
 _SHORT = 1.6
 _CONTEXT = 2  # how much of a longer neighbour is shown
 _SAME_ROW = 0.35
+_EM_DASH = 0.62
 _NEIGHBOURS = 2  # on either side
 _FEWEST_LINES = 2
 _PLAIN = re.compile("[1-9]{1,2}")  # these need no help if they are read surely
@@ -146,7 +147,8 @@ def _dash(page: _Page, crop: Array, alone: Reading) -> Reading | None:
     if not (flat and 0.3 < (top + bottom) / 2 < 0.75):
         return None
     scale = LINE_HEIGHT / crop.shape[1]
-    return Reading([Character("-", SURE, left * scale, right * scale)])
+    is_long = right - left > _EM_DASH and "—" in (page.draft.characters or page.draft.alphabet)
+    return Reading([Character("—" if is_long else "-", SURE, left * scale, right * scale)])
 
 
 def _among_neighbours(

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from string import punctuation
 
+from ocrtet.english import commonness
 from ocrtet_ocr.geometry import loosened, section
-from ocrtet_ocr.language.english import commonness
 from ocrtet_ocr.language.scripts import WORD, is_cjk
 from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize.draft import Draft, Line, Read

@@ -25,7 +25,8 @@ _STEPS = 8  # samples of ink along each height of a line
 _WIDER_MODEL = "--model ppocr-v6-small"
 
 
-def warnings_of(draft: Draft) -> list[PageWarning]:
+def warnings_of(draft: Draft, has_own_text: bool = False) -> list[PageWarning]:
+    """With `has_own_text`, the draft is only what a PDF's text left over: often just a logo."""
     kept = RowIndex(np.reshape([line.quad for line in draft.lines], (-1, 4, 2)))
     left_out = [line for line in draft.left_out if not _is_part_of(kept, line)]
     lines = [*draft.lines, *left_out]
@@ -33,7 +34,10 @@ def warnings_of(draft: Draft) -> list[PageWarning]:
     long = [line for line in lines if lengths[line] >= _LONG]
     # With `characters`, the caller has asked for part of the text only.
     scraps = [] if draft.options.characters else [x for x in long if _is_scraps(draft, x)]
-    if sum(map(lengths.__getitem__, scraps)) > _FOREIGN * sum(map(lengths.__getitem__, long)):
+    is_foreign = sum(map(lengths.__getitem__, scraps)) > _FOREIGN * sum(
+        map(lengths.__getitem__, long)
+    )
+    if is_foreign and (len(scraps) > 2 or not has_own_text):
         warnings, named = [_unknown_script(draft, scraps)], set(scraps)
     else:
         warnings, named = [], set()

@@ -1,0 +1,57 @@
+"""Take a PDF page's own text, as far as its rendering shows it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from ocrtet import Array
+from ocrtet.pdf_text import PdfText, Remainder, checksum_of
+from ocrtet_gateway.documents.pdf_text.glyphs import glyphs_of
+from ocrtet_gateway.documents.pdf_text.lines import lines_of
+from ocrtet_gateway.documents.pdf_text.remainder import inked_areas
+from ocrtet_gateway.documents.pdf_text.visible import erase_only, visible_words
+from ocrtet_gateway.documents.pdf_text.words import words_of
+
+_DEEPEST_FORM = 64
+
+
+def text_of(
+    page: pdfium.PdfPage, shown: Array, dpi: int, render: Callable[[pdfium.PdfPage], Array]
+) -> PdfText | None:
+    """`shown` is what `render` made of the page. The page is left without its text."""
+    words = words_of(glyphs_of(page, shown.shape[1], shown.shape[0]))
+    if not words:
+        return None
+    # What changes when the text is switched off is the text that a reader can see.
+    for item in page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=_DEEPEST_FORM):
+        raw.FPDFPageObj_SetIsActive(item, False)
+    behind = render(page)
+    words = visible_words(words, shown, behind)
+    if not words:
+        return None
+    erased = erase_only(words, shown, behind)
+    return PdfText(
+        checksum=checksum_of(shown),
+        lines=lines_of(words),
+        remainders=[Remainder.of(area, shown, erased) for area in inked_areas(erased, dpi)],
+    )
+
+
+def with_fields_as_text(
+    document: pdfium.PdfDocument, page: pdfium.PdfPage, index: int
+) -> pdfium.PdfPage:
+    """Form fields and typed notes are no part of a page's text until they are flattened into it."""
+    kinds = set()
+    for number in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, number)
+        kinds.add(raw.FPDFAnnot_GetSubtype(annotation))
+        raw.FPDFPage_CloseAnnot(annotation)
+    if not kinds & {raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT}:
+        return page
+    if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) != raw.FLATTEN_SUCCESS:
+        return page
+    page.close()
+    return document[index]

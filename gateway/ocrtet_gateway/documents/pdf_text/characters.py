@@ -1,0 +1,86 @@
+"""What a PDF's character codes mean to a reader."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_WINGDINGS = dict(
+    zip(b"lnoqpuv\x9f\xa7\xa8\xd8\xe0\xe8\xfb\xfc\xfd\xfe", "●■☐❑☐◆❖•▪☐➢→➔✗✓☒☑", strict=True)
+)
+_SYMBOL = {
+    **{code: chr(code) for code in b"!%&()+,./0123456789:;<=>?[]{|}"},
+    **dict(zip(b"*-\xa3\xae\xb0\xb1\xb3\xb4\xb7\xb8\xb9\xbb", "*−≤→°±≥×•÷≠≈", strict=True)),
+    **dict(zip(b"abcdefghiklmnpqrstuwxyzDFGLPSW", "αβχδεφγηικλμνπθρστυωξψζΔΦΓΛΠΣΩ", strict=True)),
+}
+# Ligatures, Arabic letters in one of their shapes, and CJK radicals that stand in for ideographs.
+_SHAPES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]")
+# Radicals that fonts share with an ideograph, though Unicode does not equate the two.
+_RADICALS = dict(
+    zip(
+        "⺟⺠⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳",
+        "母民西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟",
+        strict=True,
+    )
+)
+_ACCENTS = dict(
+    zip(
+        "´`¨ˆ˜ˇ˘˚˙¯¸˝˛",
+        "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u030a\u0307\u0304\u0327\u030b\u0328",
+        strict=True,
+    )
+)
+RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+
+
+@lru_cache(maxsize=1 << 14)
+def meaning_of(code: int, font: str) -> str | None:
+    """Empty for a code that shows nothing, and None for one whose meaning is unknown."""
+    if code > 0x10FFFF:
+        return None
+    private = 0xF020 <= code <= 0xF0FF
+    if code & 0xFF == 0x20 and private:
+        return ""
+    if "wingdings" in font.lower() and (private or code < 0x100):
+        return None if re.search("[23]", font) else _WINGDINGS.get(code & 0xFF)
+    if private and "symbol" in font.lower():
+        return _SYMBOL.get(code & 0xFF)
+    character = chr(code)
+    kind = unicodedata.category(character)
+    if character == "\xad":  # a soft hyphen, which is kept only if it is painted
+        return "-"
+    if kind in ("Cc", "Co", "Cn") or character == "\ufffd":
+        return None
+    if kind == "Cf" and character not in "\u200c\u200d":
+        return ""
+    if _SHAPES.match(character):
+        return unicodedata.normalize("NFKC", character).strip()
+    return _RADICALS.get(character, character)
+
+
+def ligature_text(parts: list[str]) -> str:
+    if len(parts) == 2 and (accented := with_accent(*parts) or with_accent(*parts[::-1])):
+        return accented
+    text = "".join(parts).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    if not is_right_to_left(text):
+        return text
+    # pdfium reverses most right-to-left ligatures along with their line.
+    marks = "".join(filter(unicodedata.combining, text))
+    letters = "".join(c for c in text if c not in marks)
+    return (letters if re.fullmatch("ل[اأإآ]|ا?لله", letters) else letters[::-1]) + marks[::-1]
+
+
+def with_accent(letter: str, accent: str) -> str | None:
+    """TeX draws an accent as a character of its own, over the letter."""
+    if accent not in _ACCENTS or not letter.isalpha() or letter in _ACCENTS:
+        return None
+    return unicodedata.normalize("NFC", letter.replace("ı", "i") + _ACCENTS[accent])
+
+
+def is_right_to_left(text: str) -> bool:
+    return any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
+
+
+def is_wide(text: str) -> bool:
+    return bool(text) and unicodedata.east_asian_width(text[0]) in "WF"

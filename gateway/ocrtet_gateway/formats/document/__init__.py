@@ -1,0 +1,1 @@
+"""Pages with regions to one document, whose paragraphs and tables run on across pages."""

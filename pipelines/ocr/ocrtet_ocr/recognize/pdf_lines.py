@@ -1,0 +1,134 @@
+"""Take a PDF's own lines as they are, once the recogniser has confirmed a sample of each font.
+
+A font can map its glyphs to the wrong letters and still look right, which only reading shows.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from ocrtet import Array
+from ocrtet.english import commonness
+from ocrtet.pdf_text import PdfLine, PdfText
+from ocrtet_ocr.geometry import levelled, rectangle, section, turned
+from ocrtet_ocr.language.scripts import is_cjk
+from ocrtet_ocr.lines import RecognizedLine
+from ocrtet_ocr.networks.profiles import LINE_HEIGHT
+from ocrtet_ocr.readings import Reading
+from ocrtet_ocr.recognize.crops import crop_line
+from ocrtet_ocr.recognize.draft import Read
+from ocrtet_ocr.recognize.reader import Strip
+
+_SAMPLE = re.compile(r"\S.{0,18}\S(?= |$)|\S{1,20}")  # whole words, where they fit
+_MOST_SAMPLES = 4  # of one font
+_ALIKE = 0.7
+_LEGIBLE = 9  # pixels of type size
+_SURE = 0.98
+
+
+class _Sample(NamedTuple):
+    line: PdfLine
+    first: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.line.text[self.first : self.end]
+
+
+def take_sound_lines(
+    pdf_text: PdfText, pixels: Array, quads: Array, alphabet: Sequence[str], read: Read
+) -> tuple[list[RecognizedLine], Array]:
+    """The PDF's lines that are among the quads and are sound, and the quads left to be read."""
+    by_place = {
+        levelled(np.array(line.quad, np.float32)).tobytes(): line
+        for line in pdf_text.lines
+        if line.text and len(line.text) == len(line.spans) == len(line.fonts)
+    }
+    matched = [by_place.get(quad.astype(np.float32).tobytes()) for quad in quads]
+    samples = list(_samples([line for line in matched if line]))
+    readings = read([_strip(pixels, sample) for _, sample in samples])
+    broken = {
+        font
+        for (font, sample), reading in zip(samples, readings, strict=True)
+        if _contradicts(reading, sample.text, alphabet)
+    }
+    sound = [line if line and broken.isdisjoint(line.fonts) else None for line in matched]
+    unread = np.array([line is None for line in sound], bool)
+    return [_taken(line) for line in sound if line], quads[unread]
+
+
+def _samples(lines: list[PdfLine]) -> Iterator[tuple[int, _Sample]]:
+    """For each font its most varied words, and then more until every digit has been seen."""
+    by_font: dict[int, list[_Sample]] = defaultdict(list)
+    for line in (line for line in lines if line.size >= _LEGIBLE):
+        first = 0
+        for font, run in groupby(line.fonts):
+            end = first + len(list(run))
+            by_font[font] += [
+                _Sample(line, *m.span()) for m in _SAMPLE.finditer(line.text, first, end)
+            ]
+            first = end
+    for font, candidates in by_font.items():
+        unseen = {c for sample in candidates for c in sample.text if c.isalnum()}
+        for _ in range(_MOST_SAMPLES):
+            if not unseen:
+                break
+            best = max(candidates, key=lambda sample: len(unseen.intersection(sample.text)))
+            yield font, best
+            unseen = {c for c in unseen if c.isdigit() and c not in best.text}
+
+
+def _strip(pixels: Array, sample: _Sample) -> Strip:
+    line, spans = sample.line, np.array(sample.line.spans[sample.first : sample.end])
+    quad = np.array(line.quad, np.float32)
+    if line.vertical:  # its upright characters are set side by side
+        squares = (section(turned(quad, 1), *span)[[3, 0, 1, 2]] for span in spans)
+        row = np.hstack([crop_line(pixels, x, LINE_HEIGHT, LINE_HEIGHT, False) for x in squares])
+        return Strip(row, rectangle(0, 0, row.shape[1], LINE_HEIGHT))
+    margin = 0.12 * line.size / max(1.0, float(np.linalg.norm(quad[1] - quad[0])))
+    return Strip(pixels, section(quad, spans.min() - margin, spans.max() + margin))
+
+
+def _contradicts(reading: Reading, text: str, alphabet: Sequence[str]) -> bool:
+    claimed, seen = _plain(text), _plain(reading.text)
+    foreign = [c for c in claimed if not (c.isascii() or (is_cjk(c) and c in alphabet))]
+    if 3 * len(foreign) > len(claimed):
+        # The recogniser cannot confirm this script. It can tell if the print is its own.
+        english = [
+            word for word in re.findall("[A-Za-z]{4,}", reading.text) if commonness(word) > 3
+        ]
+        return reading.confidence > 0.9 and (len(english) >= 2 or sum(map(is_cjk, seen)) >= 4)
+    digits = [c for c in reading.characters if c.text in "0123456789"]
+    stated = re.findall("[0-9]", claimed)
+    if len(digits) == len(stated) and any(
+        ours.text != theirs and ours.confidence > _SURE
+        for ours, theirs in zip(digits, stated, strict=True)
+    ):
+        return True
+    return len(claimed) >= 5 and Indel.normalized_similarity(claimed, seen) < _ALIKE
+
+
+def _plain(text: str) -> str:
+    """Without the case, accents and punctuation that a recogniser may miss."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+def _taken(line: PdfLine) -> RecognizedLine:
+    return RecognizedLine(
+        quad=list(line.quad),
+        text=line.text,
+        confidence=1,
+        spans=line.spans,
+        confidences=[1] * len(line.text),
+        vertical=line.vertical,
+        source="pdf",
+    )

@@ -1,0 +1,1 @@
+"""Regions, headings and tables, from a page and its lines."""

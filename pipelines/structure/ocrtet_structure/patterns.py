@@ -1,0 +1,34 @@
+"""What the wording of a line says about it."""
+
+from __future__ import annotations
+
+import re
+
+from ocrtet.markers import BULLET, ENUMERATOR
+
+_CURRENCY = "$€£¥₹₩￥"
+FIGURE = re.compile(
+    rf"[-–−+±<>≤≥~(\[]* ?(?:[{_CURRENCY}]|[A-Z]{{3}} )? ?[-–−(]?\.?\d[\d.,:/'’ \-–]*"
+    rf"[%{_CURRENCY})\]*†‡⁰¹²³⁴-⁹ \-]*(?:[A-Za-z元]{{1,3}})?"
+)
+"""An amount, a date or a percentage, with any unit."""
+NO_VALUE = re.compile(r"[-–—−.…†‡#*xX✓]{1,3}|n\.?/?a\.?", re.IGNORECASE)
+YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?[*⁰¹²³⁴-⁹]*")
+LEADER = re.compile(r"[.·…_]{4,}|…+")
+CURRENCY_SIGN = re.compile(f"[{_CURRENCY}]")
+MARKER = re.compile(f"{BULLET}|{ENUMERATOR}")
+CAPTION = re.compile(
+    r"(?:(?:appendix |supplementary )?(?:table|tab\.|figure|fig\.?|exhibit|chart|diagram|graph|"
+    r"plate|photo|listing|tabelle|abbildung|abb\.|tableau|tabla|figura)"
+    r"(?: ?(?-i:[A-Z]{0,3})[-–.]?\d| (?-i:[IVX]+|[A-Z])\b|:)|(?:续?表|图|圖) ?\d)",
+    re.IGNORECASE,
+)
+NOTE = re.compile(r"(?:sources?|notes?|资料来源|来源|注) ?[:：.]|exhibit reads", re.IGNORECASE)
+SECTION_NUMBER = re.compile(
+    r"(?:\d{1,2}(?:\.\d{1,2})*\.?|[A-Z](?:\.\d{1,2})+\.?|[IVX]{1,4}\.|[A-Z]\.) +(?=[^\W\d])"
+    r"|\d{1,2}(?:\.\d{1,2})+\.?(?=[^\W\da-z])|第.{1,3}[章节条]|[一二三四五六七八九十]{1,3}、|[（(][一二三四五六七八九十]+[)）]"
+)
+
+
+def is_figure(text: str) -> bool:
+    return len(text) < 40 and FIGURE.fullmatch(text) is not None

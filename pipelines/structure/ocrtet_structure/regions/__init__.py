@@ -1,0 +1,57 @@
+"""Part a page's lines into regions. Every line lands in exactly one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ocrtet_structure.boxes import Rect, around
+from ocrtet_structure.evidence import Evidence
+from ocrtet_structure.regions import kinds
+from ocrtet_structure.regions.blocks import Block, blocks_of, rows_of
+from ocrtet_structure.regions.figures import figure_areas, is_label
+from ocrtet_structure.regions.headings import body_style, mark_headings
+from ocrtet_structure.regions.margins import margin_lines
+from ocrtet_structure.tables import Table
+
+
+def find_regions(page: Evidence, tables: Sequence[Table]) -> list[Block]:
+    """In reading order."""
+    areas, taken = [table.area for table in tables], {n for table in tables for n in table.lines}
+    free = [line for line in page.lines if line.index not in taken]
+    margins = {
+        kind: sorted(lines, key=lambda line: line.index)
+        for kind, lines in margin_lines(free, areas, page)
+    }
+    taken |= {line.index for lines in margins.values() for line in lines}
+    blocks = blocks_of(rows_of([line for line in free if line.index not in taken]), page.drawing)
+    for table in tables:
+        rows = rows_of([page.lines[n] for n in table.lines])
+        blocks.append(Block(rows, "table", cells=table.cells, extent=table.area))
+    blocks.sort(key=lambda block: block.lines[0].index)
+    kinds.mark_captions(blocks)
+    for area in figure_areas(page, areas):
+        blocks = _with_figure(blocks, area, page.size)
+    size = body_style(blocks, page).size
+    kinds.mark_code(blocks)
+    kinds.mark_formulas(blocks, page)
+    kinds.mark_footnotes(blocks, size, page)
+    mark_headings(blocks, page)
+    kinds.mark_list_items(blocks, size)
+    head, foot = (
+        [Block(rows_of(margins[kind]), kind)] if kind in margins else []
+        for kind in ("page_header", "page_footer")
+    )
+    return [*head, *blocks, *foot]
+
+
+def _with_figure(blocks: list[Block], area: Rect, size: float) -> list[Block]:
+    labels = [x for x in blocks if x.kind == "paragraph" and is_label(x, area, size)]
+    rows = [row for block in labels for row in block.rows]
+    figure, gone = Block(rows, "figure", extent=around([area, *rows])), set(labels)
+    under = (
+        n
+        for n, x in enumerate(blocks)
+        if x in gone or (x.area.top > area.y and x.area.shared_width(area) > 0)
+    )
+    place = next(under, len(blocks))
+    return [*blocks[:place], figure, *(x for x in blocks[place:] if x not in gone)]

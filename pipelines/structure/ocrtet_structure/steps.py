@@ -1,0 +1,60 @@
+"""The two members that `ocr_structure` adds to `ocr`."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+
+import numpy as np
+
+from ocrtet import Step, Tensors, json_tensor, open_named_network, read_bytes, read_json
+from ocrtet.images import decode_image
+from ocrtet.pdf_text import PdfText
+from ocrtet_client import Page
+from ocrtet_client.limits import MAX_PIXELS
+from ocrtet_client.options import PDF_TEXT
+from ocrtet_structure.pipeline import level_image, with_regions
+from ocrtet_structure.zones import Zone, find_zones
+
+
+def _page(inputs: Tensors) -> Page:
+    return Page.model_validate_json(read_bytes(inputs["RESULT"]))
+
+
+class Layout(Step):
+    """IMAGE and RESULT to LEVEL_PAGE and ZONES.
+
+    It decodes the image again, which spares /dev/shm two more copies of a large page.
+    """
+
+    def load(self) -> None:
+        self._network, entry = open_named_network(self.context)
+        self._labels = entry.labels
+        self._max_pixels = int(self.context.parameters.get("max_pixels", MAX_PIXELS))
+
+    def warm_up(self) -> None:
+        self._network.run(np.zeros(self._network.gears[0], np.uint8))
+
+    def run(self, inputs: Tensors) -> Tensors:
+        pixels = decode_image(read_bytes(inputs["IMAGE"]), self._max_pixels).pixels
+        image = level_image(_page(inputs), pixels)
+        zones = find_zones(image, self._network, self._labels)
+        return {"LEVEL_PAGE": image[None], "ZONES": json_tensor([asdict(zone) for zone in zones])}
+
+    def close(self) -> None:
+        self._network.close()
+
+
+class Tables(Step):
+    """RESULT, LEVEL_PAGE, ZONES and OPTIONS to NEW_RESULT, which has the regions."""
+
+    def run(self, inputs: Tensors) -> Tensors:
+        options = (
+            json.loads(read_bytes(inputs["OPTIONS"]).strip() or "{}") if "OPTIONS" in inputs else {}
+        )
+        own = PdfText.model_validate_json(options[PDF_TEXT]).lines if PDF_TEXT in options else []
+        zones = [Zone(**zone) for zone in read_json(inputs["ZONES"])]
+        page = with_regions(_page(inputs), inputs["LEVEL_PAGE"][0], zones, own)
+        # Into the JSON as it came, so that keys which a user's step added stay where they are.
+        regions = page.model_dump(mode="json", include={"regions"})
+        return {"NEW_RESULT": json_tensor(read_json(inputs["RESULT"]) | regions)}

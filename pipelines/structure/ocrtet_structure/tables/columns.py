@@ -1,0 +1,186 @@
+"""Where a table's columns part: at vertical rules, and at gaps that run down through its rows."""
+
+from __future__ import annotations
+
+from bisect import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+
+from ocrtet import Array
+from ocrtet_structure.boxes import Rect, clusters
+from ocrtet_structure.patterns import MARKER, is_figure
+from ocrtet_structure.tables.phrases import Phrase, TextRow
+
+_CROSSING = 0.4  # the most rows that may cross a gap, as a share of those in the thinner column
+
+
+@dataclass(slots=True)
+class Divider:
+    """What lies between two columns or two rows."""
+
+    place: float
+    rules: list[Rect] = field(default_factory=list)
+
+
+def column_dividers(
+    rows: Sequence[TextRow], upright: Sequence[Rect], area: Rect, size: float
+) -> list[Divider]:
+    phrases = [phrase for row in rows for phrase in row.phrases]
+    ruled = _ruled(phrases, upright, area, size)
+    long = [
+        x
+        for x in ruled
+        if sum(rule.height for rule in x.rules) > 0.5 * (rows[-1].bottom - rows[0].top)
+    ]
+    edges = [-np.inf, *(divider.place for divider in ruled), np.inf]
+    dividers = list(ruled)
+    for left, right in pairwise(edges):
+        inside = [[x for x in row.phrases if left < x.x <= right] for row in rows]
+        inside = [row for row in inside if row]
+        gaps = _gaps(inside) if inside else []
+        dividers += [Divider(x) for x in gaps if not long or _parts_cells(inside, x, size)]
+    return _without_idle(sorted(dividers, key=lambda divider: divider.place), rows, size)
+
+
+def columns_of(phrase: Rect, places: Sequence[float], size: float) -> tuple[int, int]:
+    """The first and the last that it reaches into."""
+    slack = min(0.4 * size, phrase.width / 2)
+    return bisect(places, phrase.left + slack), bisect(places, phrase.right - slack)
+
+
+def split_at_columns(
+    rows: Sequence[TextRow], places: Sequence[float], size: float
+) -> list[TextRow]:
+    """Part a phrase that runs over several columns, if its words stand where their cells do."""
+    edges: list[list[Phrase]] = [[] for _ in range(len(places) + 1)]
+    for phrase in (phrase for row in rows for phrase in row.phrases):
+        first, last = columns_of(phrase, places, size)
+        if first == last:
+            edges[first].append(phrase)
+    usual = [
+        (median(x.left for x in own), median(x.right for x in own)) if own else (np.inf, np.inf)
+        for own in edges
+    ]
+
+    def parts(phrase: Phrase) -> list[Phrase]:
+        first, last = columns_of(phrase, places, size)
+        words, cuts = phrase.words, [0]
+        for column in range(first + 1, last + 1):
+            cuts += [
+                n
+                for n, (a, b) in enumerate(pairwise(words), 1)
+                if n > cuts[-1]
+                and (
+                    (
+                        abs(b.left - usual[column][0]) < 0.3 * size
+                        and abs(words[cuts[-1]].left - usual[column - 1][0]) < 0.3 * size
+                        and (last - first > 1 or is_figure(b.text))
+                    )
+                    or (a.x < places[column - 1] < b.x and is_figure(a.text) and is_figure(b.text))
+                )
+            ][:1]
+        if first == last or len(cuts) <= last - first:
+            return [phrase]
+        return [Phrase.of(words[a:b]) for a, b in pairwise([*cuts, len(words)])]
+
+    return [replace(row, phrases=[part for x in row.phrases for part in parts(x)]) for row in rows]
+
+
+def _ruled(
+    phrases: list[Phrase], upright: Sequence[Rect], area: Rect, size: float
+) -> list[Divider]:
+    inner = [
+        x
+        for x in upright
+        if area.left + size < x.x < area.right - size and x.shared_height(area) > 0.8 * size
+    ]
+    dividers: list[Divider] = []
+    centres = sorted(phrase.x for phrase in phrases)
+    for rules in clusters(inner, lambda rule: rule.x, 0.35 * size):
+        place = max(rules, key=lambda rule: rule.height).x
+        last = dividers[-1].place if dividers else area.left
+        # Double rules, and shading that stops short of a rule, leave slivers with no text.
+        if place - last < 2 * size and bisect(centres, place) == bisect(centres, last):
+            if dividers:
+                if sum(x.height for x in rules) > sum(x.height for x in dividers[-1].rules):
+                    dividers[-1].place = place
+                dividers[-1].rules += rules
+        else:
+            dividers.append(Divider(place, rules))
+    return dividers
+
+
+def _gaps(rows: list[list[Phrase]]) -> list[float]:
+    phrases = [phrase for row in rows for phrase in row]
+    places = np.unique([(phrase.left, phrase.right) for phrase in phrases])
+    steps = np.zeros(len(places), int)
+    np.add.at(steps, np.searchsorted(places, [x.left for x in phrases]), 1)
+    np.add.at(steps, np.searchsorted(places, [x.right for x in phrases]), -1)
+    cover = steps.cumsum()[:-1]  # how many phrases lie over each stretch
+    gaps, pending = [], [(0, len(cover))]
+    while pending:
+        first, end = pending.pop()
+        if (
+            valley := _deepest_valley(cover[first:end], np.diff(places[first : end + 1]))
+        ) is not None:
+            gaps.append(float(places[first + valley : first + valley + 2].mean()))
+            pending += [(first, first + valley), (first + valley + 1, end)]
+    return sorted(gaps)
+
+
+def _deepest_valley(cover: Array, widths: Array) -> int | None:
+    if len(cover) < 3:
+        return None
+    sides = np.minimum(np.maximum.accumulate(cover), np.maximum.accumulate(cover[::-1])[::-1])
+    deep = np.flatnonzero(
+        (cover <= _CROSSING * sides) & (sides > 0) | (cover == 1) & (sides == 2) & (widths > 20)
+    )
+    return int(deep[np.lexsort((-widths[deep], cover[deep]))[0]]) if len(deep) else None
+
+
+def _parts_cells(rows: list[list[Phrase]], place: float, size: float) -> bool:
+    """Between vertical rules a gap counts only if values follow it, or text with an even edge."""
+    pairs = [(a, b) for row in rows for a, b in pairwise(row) if a.x < place < b.x]
+    if sum(b.is_value for _, b in pairs) >= max(2, 0.5 * len(rows)):
+        return True
+    if any(x.left < place < x.right for row in rows for x in row) or len(pairs) < max(
+        4, 0.4 * len(rows)
+    ):
+        return False
+    edge = median(b.left for _, b in pairs)
+    return all(
+        abs(b.left - edge) < 0.4 * size < size < b.left - a.right and not MARKER.fullmatch(a.text)
+        for a, b in pairs
+    )
+
+
+def _without_idle(dividers: list[Divider], rows: Sequence[TextRow], size: float) -> list[Divider]:
+    """A heading that stands beside its values, or an indented label, makes no column of its own."""
+    while True:
+        places = [divider.place for divider in dividers]
+        used: list[set[int]] = [set() for _ in range(len(places) + 1)]
+        for number, row in enumerate(rows):
+            for phrase in row.phrases:
+                first, last = columns_of(phrase, places, size)
+                if first == last:
+                    used[first].add(number)
+        idle = []
+        for n, divider in enumerate(dividers):
+            left, right = used[n], used[n + 1]
+            if not divider.rules and not left & right:
+                few, many = (left, right) if len(left) <= len(right) else (right, left)
+                if n == 0 or len(few) <= 1 or max(few) < min(many):
+                    idle.append((len(few), _width(rows, divider.place), n))
+        if not idle:
+            return dividers
+        del dividers[min(idle)[2]]
+
+
+def _width(rows: Sequence[TextRow], place: float) -> float:
+    phrases = [phrase for row in rows for phrase in row.phrases]
+    left = max((x.right for x in phrases if x.right <= place), default=place)
+    return min((x.left for x in phrases if x.left >= place), default=place) - left
