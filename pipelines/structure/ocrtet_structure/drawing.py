@@ -10,6 +10,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_structure.boxes import Rect, around, clusters, edges_of
+from ocrtet_structure.patterns import TYPED_RULE
 from ocrtet_structure.text import TextLine
 
 _CONTRAST = 9  # grey levels: pale shading differs little from paper
@@ -65,6 +66,10 @@ def find_drawing(image: Array, lines: Sequence[TextLine], size: float) -> Drawin
         for x in level
         if x in clear or (np.abs(ends - (x.left, x.right)).max(axis=1) < 0.4 * size).any()
     ]
+    typed = [x for x in lines if x.level and TYPED_RULE.fullmatch(x.text)]
+    level = sorted(
+        [*level, *(Rect(x.left, x.y - 1, x.right, x.y + 1) for x in typed)], key=lambda rule: rule.y
+    )
     for rule in (*level, *upright):
         _paint(text, rule.grown(3, 3))
     edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))

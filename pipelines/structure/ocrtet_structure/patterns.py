@@ -15,6 +15,7 @@ FIGURE = re.compile(
 NO_VALUE = re.compile(r"[-–—−.…†‡#*xX✓]{1,3}|n\.?/?a\.?", re.IGNORECASE)
 YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?[*⁰¹²³⁴-⁹]*")
 LEADER = re.compile(r"[.·…_]{4,}|…+")
+TYPED_RULE = re.compile(r"[-=_─═ ]{12,}")
 CURRENCY_SIGN = re.compile(f"[{_CURRENCY}]")
 MARKER = re.compile(f"{BULLET}|{ENUMERATOR}")
 CAPTION = re.compile(

@@ -17,10 +17,11 @@ from ocrtet_structure.tables import Table
 def find_regions(page: Evidence, tables: Sequence[Table]) -> list[Block]:
     """In reading order."""
     areas, taken = [table.area for table in tables], {n for table in tables for n in table.lines}
+    figures = figure_areas(page, areas)
     free = [line for line in page.lines if line.index not in taken]
     margins = {
         kind: sorted(lines, key=lambda line: line.index)
-        for kind, lines in margin_lines(free, areas, page)
+        for kind, lines in margin_lines(free, areas, figures, page)
     }
     taken |= {line.index for lines in margins.values() for line in lines}
     blocks = blocks_of(rows_of([line for line in free if line.index not in taken]), page.drawing)
@@ -29,7 +30,7 @@ def find_regions(page: Evidence, tables: Sequence[Table]) -> list[Block]:
         blocks.append(Block(rows, "table", cells=table.cells, extent=table.area))
     blocks.sort(key=lambda block: block.lines[0].index)
     kinds.mark_captions(blocks)
-    for area in figure_areas(page, areas):
+    for area in figures:
         blocks = _with_figure(blocks, area, page.size)
     size = body_style(blocks, page).size
     kinds.mark_code(blocks)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from ocrtet_client.results import RegionKind
 from ocrtet_structure.boxes import Rect, around
@@ -21,106 +22,143 @@ _WITH_NUMBER = re.compile(
     rf"(?:{_NUMBER}) ?[| ] ?\D.*|.*\D[| ](?:{_NUMBER})|.*\bpage \d.*", re.IGNORECASE
 )
 _AMOUNT = re.compile(r"\d[.,]\d\d\b(?![./-])|[$€£¥] ?\d")
-_FOOTNOTE = re.compile(r"(?:\d{1,3}|[*†‡]+|[⁰¹²³⁴-⁹]+)\.? ?\S.*(?:[.)]|://.*)")
+_MARK = re.compile(r"\d{1,3}\b|\d{1,3}[A-Z]|[*†‡⁰¹²³⁴-⁹]")
 _MARGIN = 0.13  # of the page's height
-_LONGEST = 130  # characters
+# In characters: more is likelier a footnote, or the end of the text.
+_LONGEST, _LONGEST_SMALL_PRINT = 130, 320
+_ENOUGH = 1.3
+
+
+@dataclass(frozen=True, slots=True)
+class _Band:
+    """Lines near the top or the bottom that are no further apart than those of a paragraph."""
+
+    lines: list[TextLine]
+    is_top: bool
+    is_outermost: bool
+    depth: float
+    """From the page's edge, as a share of its height."""
+    gap: float
+    """To the next text, in sizes of the page's type."""
 
 
 def margin_lines(
-    lines: Sequence[TextLine], taken: Sequence[Rect], page: Evidence
+    lines: Sequence[TextLine], tables: Sequence[Rect], figures: Sequence[Rect], page: Evidence
 ) -> Iterator[tuple[RegionKind, list[TextLine]]]:
-    """`taken` are the tables, which are never in a margin but do stand near one."""
+    charts = [area.grown(2 * page.size, 0) for area in figures if area.area > 0.08 * page.page.area]
     level = [line for line in lines if line.level]
-    if not page.page.height > 20 * page.size or len(level) + len(taken) < 2:
+    if page.page.height < 20 * page.size or len(level) + len(tables) < 2:
         return  # a crop has no margins
     for is_top in (True, False):
-        bands = _bands(level, is_top)
         found: list[TextLine] = []
-        for number, band in enumerate(bands[:3]):
-            area = around(band)
-            depth = (area.y if is_top else page.page.bottom - area.y) / page.page.height
-            inner = [*(bands[number + 1] if number + 1 < len(bands) else []), *taken]
-            gaps = [x.top - area.bottom if is_top else area.top - x.bottom for x in inner]
-            if min(gaps, default=0) < -page.size or not _is_margin(
-                band, depth, min(gaps, default=99 * page.size), is_top, bool(found), page
+        for band in _bands(level, tables, is_top, page):
+            if band.gap < -1 or any(
+                x.holds(around(band.lines)) and band.depth > 0.06 for x in charts
             ):
                 break
-            found += band
+            if not _is_margin(band, page):
+                found += _numbers_beside(band, page)
+                break
+            found += band.lines
         if found:
             yield ("page_header" if is_top else "page_footer"), found
             level = [line for line in level if line not in found]
 
 
-def _bands(lines: Sequence[TextLine], from_top: bool) -> list[list[TextLine]]:
-    """Lines that are no further apart than those of a paragraph."""
-    bands: list[list[TextLine]] = []
+def _bands(
+    lines: Sequence[TextLine], tables: Sequence[Rect], is_top: bool, page: Evidence
+) -> Iterator[_Band]:
+    def inwards(rect: Rect) -> tuple[float, float]:
+        height = page.page.bottom
+        return (rect.top, rect.bottom) if is_top else (height - rect.bottom, height - rect.top)
+
+    groups: list[list[TextLine]] = []
     reach = 0.0
-    for line in sorted(lines, key=lambda line: line.top if from_top else -line.bottom):
-        near, far = (line.top, line.bottom) if from_top else (-line.bottom, -line.top)
-        alone = bands and all(_PAGE_NUMBER.fullmatch(x.text) for x in bands[-1])
-        if bands and near < reach + (0 if alone else 0.65 * min(line.height, bands[-1][-1].height)):
-            bands[-1].append(line)
-            reach = max(reach, far)
+    for line in sorted(lines, key=inwards):
+        near, far = inwards(line)
+        is_number = groups and all(_PAGE_NUMBER.fullmatch(x.text) for x in groups[-1][:3])
+        if groups and near < reach + (
+            0 if is_number else 0.65 * min(line.height, groups[-1][-1].height)
+        ):
+            groups[-1].append(line)
         else:
-            bands.append([line])
-            reach = far
-    return bands
+            groups.append([line])
+        reach = max(reach, far)
+    for number, group in enumerate(groups[:3]):
+        near, far = inwards(around(group))
+        inner = [*map(around, groups[number + 1 : number + 2]), *tables]
+        gap = min((inwards(other)[0] - far for other in inner), default=page.page.height)
+        yield _Band(group, is_top, not number, (near + far) / 2 / page.page.height, gap / page.size)
 
 
-def _is_margin(
-    band: list[TextLine], depth: float, gap: float, is_top: bool, is_second: bool, page: Evidence
-) -> bool:
-    area, size = around(band), max(band, key=lambda line: len(line.text)).style.size
-    text = " ".join(line.text for line in sorted(band, key=lambda line: line.left))
+def _numbers_beside(band: _Band, page: Evidence) -> list[TextLine]:
+    """A page number in a corner, level with footnotes that stand far from it."""
+    last = band.lines[0]
+    if band.is_top or not band.is_outermost or band.depth > 0.08:
+        return []
+    return [
+        line
+        for line in band.lines
+        if _PAGE_NUMBER.fullmatch(line.text)
+        and line.x > 0.9 * page.page.width
+        and line.shared_height(last) > -page.size
+        and all(x is line or x.shared_width(line) < -4 * page.size for x in band.lines)
+    ]
+
+
+def _is_margin(band: _Band, page: Evidence) -> bool:
+    lines, area = sorted(band.lines, key=lambda line: line.index), around(band.lines)
+    size = max(lines, key=lambda line: len(line.text)).style.size / page.size
+    text = " ".join(line.text for line in lines)
     if _PAGE_NUMBER.fullmatch(text):
+        is_apart = band.gap > 0.3 or band.depth < 0.06
         return (
-            depth < 0.2
-            and size < 1.7 * page.size
-            and gap > 0.3 * page.size
-            and not (is_second and is_top)
+            band.depth < 0.2 and size < 1.7 and is_apart and (band.is_outermost or not band.is_top)
         )
-    if (
-        depth > _MARGIN
-        or area.height > 4.6 * page.size
-        or CAPTION.match(text)
-        or NOTE.match(text)
-        or _AMOUNT.search(text)
-    ):
+    is_small_print = not band.is_top and size < 0.8 and band.gap > 1.8 and text[:1].isupper()
+    if band.depth > _MARGIN or area.height > 4.6 * page.size or size > 1.5:
         return False
-    if len(text) > _LONGEST or size > 1.5 * page.size:  # more likely a footnote, or a title
+    if len(text) > (_LONGEST_SMALL_PRINT if is_small_print else _LONGEST):
         return False
-    one_row = area.height < 1.8 * max(line.height for line in band)
-    has_number = any(_PAGE_NUMBER.fullmatch(line.text) for line in band)
-    if (
-        not is_top
-        and "|" not in text
-        and (_FOOTNOTE.fullmatch(text) or (not one_row and re.match(r"[\d⁰¹²³⁴-⁹]+ \D", text)))
-    ):
+    if CAPTION.match(text) or NOTE.match(text) or _AMOUNT.search(text):
         return False
-    has_number = (has_number and not is_second) or (one_row and bool(_WITH_NUMBER.fullmatch(text)))
-    seen = max(support(page.zones, line, "header" if is_top else "footer") for line in band)
-    as_title = max(support(page.zones, line, "title") for line in band)
-    ruled = any(
-        rule.width > 0.5 * page.page.width
-        and 0 < (rule.y - area.y if is_top else area.y - rule.y) < area.height / 2 + 1.5 * page.size
-        for rule in page.drawing.level
-    )
-    is_display = (
-        size > 0.97 * page.size and gap < 2.2 * page.size and all(x.style.bold for x in band)
-    )
+    one_row = area.height < 1.8 * max(line.height for line in lines)
     is_sentence = text.endswith((".", ":", "。")) or text[:1].islower()
+    if (
+        not band.is_top
+        and "|" not in text
+        and _MARK.match(text)
+        and (is_sentence or "://" in text or not one_row)
+    ):
+        return False  # a footnote
+    has_number = (band.is_outermost and any(_PAGE_NUMBER.fullmatch(x.text) for x in lines)) or bool(
+        (one_row or "|" in text) and _WITH_NUMBER.fullmatch(text)
+    )
+    seen = max(support(page.zones, x, "header" if band.is_top else "footer") for x in lines)
+    is_display = (
+        size > 0.97 and all(x.style.bold for x in lines) and (band.gap < 2.2 or size > 1.05)
+    )
     score = (
         1.5 * has_number
         + (1 + seen) * (seen > 0)
-        + 0.7 * ruled
-        + (size < 0.93 * page.size)
-        + min(gap / page.size - 1, 2) * 0.6
-        + (0.08 - depth) * 25
-        - 1.5 * as_title
-        - 1.6 * (is_top and not has_number and is_display)
-        - 4 * max(0, min(size / page.size - 1.12, 0.8))
+        + 0.7 * _is_ruled_off(area, band.is_top, page)
+        + (size < 0.93)
+        + 2.4 * is_small_print
+        + 0.6 * min(band.gap - 1, 2)
+        + 25 * (0.08 - band.depth)
+        - 1.5 * max(support(page.zones, line, "title") for line in lines)
+        - 1.8 * (band.is_top and is_display and not has_number)
+        - 4 * max(0, size - 1.12)
         - 1.2 * is_sentence
         - 0.8 * (not one_row)
-        - 0.8 * is_second
+        - 0.8 * (not band.is_outermost)
     )
-    return score > 1.3
+    return score > _ENOUGH
+
+
+def _is_ruled_off(area: Rect, is_top: bool, page: Evidence) -> bool:
+    reach = area.height / 2 + 1.5 * page.size
+    return any(
+        rule.width > 0.5 * page.page.width and 0 < (rule.y - area.y) * (1 if is_top else -1) < reach
+        for rule in page.drawing.level
+    )

@@ -20,7 +20,7 @@ from ocrtet_structure.tables.finding import (
     is_parted,
     with_outlying_rows,
 )
-from ocrtet_structure.tables.judging import Witness, is_table
+from ocrtet_structure.tables.judging import Candidate, Witness, is_table
 from ocrtet_structure.tables.phrases import text_rows
 from ocrtet_structure.tables.rows import row_dividers
 from ocrtet_structure.text import usual_size
@@ -116,7 +116,9 @@ def _table_in(area: Rect, witness: Witness, page: Evidence, words: Words) -> Tab
     if not (columns and dividers) or len(columns) * len(dividers) > _MOST_CELLS:
         return None
     cells = Grid(area, rows, dividers, columns, header, size).cells()
-    return Table(area, cells, lines) if is_table(cells, rows, area, witness, page) else None
+    return (
+        Table(area, cells, lines) if is_table(Candidate(cells, rows, area, page), witness) else None
+    )
 
 
 def _without_title_and_notes(area: Rect, page: Evidence, words: Words) -> Rect:

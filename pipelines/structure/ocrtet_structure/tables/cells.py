@@ -63,7 +63,7 @@ class Grid:
                 first < last
                 and self._phrases[number, first][-1].right > self._cores[last].left - size
             ):
-                self._join((number, first), (number, last))
+                self._join((number, first), (number, last), unless_values=True)
 
     def cells(self) -> list[TableCell]:
         for first, second in list(self._open_sides()):

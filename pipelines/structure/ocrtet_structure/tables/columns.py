@@ -70,19 +70,25 @@ def split_at_columns(
         first, last = columns_of(phrase, places, size)
         words, cuts = phrase.words, [0]
         for column in range(first + 1, last + 1):
-            cuts += [
-                n
-                for n, (a, b) in enumerate(pairwise(words), 1)
-                if n > cuts[-1]
-                and (
-                    (
-                        abs(b.left - usual[column][0]) < 0.3 * size
-                        and abs(words[cuts[-1]].left - usual[column - 1][0]) < 0.3 * size
-                        and (last - first > 1 or is_figure(b.text))
-                    )
-                    or (a.x < places[column - 1] < b.x and is_figure(a.text) and is_figure(b.text))
+            (left, right), (next_left, _) = usual[column - 1 : column + 1]
+            for n, (a, b) in list(enumerate(pairwise(words), 1))[cuts[-1] :]:
+                is_across = a.x < places[column - 1] < b.x
+                is_clear = last - first > 1 or is_figure(b.text) or b.left - a.right > 0.45 * size
+                from_left = (
+                    max(abs(b.left - next_left), abs(words[cuts[-1]].left - left)) < 0.35 * size
                 )
-            ][:1]
+                from_right = (
+                    is_across
+                    and abs(a.right - right) < 0.35 * size
+                    and abs(phrase.right - usual[last][1]) < 0.35 * size
+                )
+                if (
+                    (from_left and is_clear)
+                    or from_right
+                    or (is_across and is_figure(a.text) and is_figure(b.text))
+                ):
+                    cuts.append(n)
+                    break
         if first == last or len(cuts) <= last - first:
             return [phrase]
         return [Phrase.of(words[a:b]) for a, b in pairwise([*cuts, len(words)])]

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from ocrtet_structure.boxes import Rect, around, clusters
 from ocrtet_structure.evidence import Evidence
-from ocrtet_structure.patterns import CAPTION, MARKER, NOTE
+from ocrtet_structure.patterns import CAPTION, MARKER, NOTE, TYPED_RULE
 from ocrtet_structure.tables.phrases import TextRow, text_rows
 from ocrtet_structure.text import TextLine, Word
 
@@ -19,8 +19,8 @@ class Words:
     def __init__(self, lines: Sequence[TextLine], upright: Sequence[Rect]) -> None:
         self._words = sorted((word for line in lines for word in line.words), key=lambda x: x.y)
         self._heights, self._upright = [word.y for word in self._words], upright
-        self.taken: set[int] = set()
-        """The indices of lines."""
+        self.taken = {line.index for line in lines if TYPED_RULE.fullmatch(line.text)}
+        """The indices of lines. A rule that is typed with dashes is in no cell."""
 
     def within(self, area: Rect) -> list[Word]:
         near = self._words[bisect(self._heights, area.top) : bisect(self._heights, area.bottom)]
@@ -193,6 +193,14 @@ def _extends(run: list[TextRow], row: TextRow, size: float) -> bool:
     parted = [other for other in run[-12:] if is_parted(other)][-3:]
     if not parted:
         return False
+    is_figures = all(other.phrases[-1].is_value for other in parted) and len(run) > 4
+    if (
+        is_figures
+        and row.top - run[-1].bottom > 1.6 * size
+        and row.left > parted[-1].phrases[1].left
+        and not row.phrases[-1].is_value
+    ):
+        return False  # the header of another table
     widest = max(parted, key=lambda other: len(other.phrases))
     gaps = [(a.right, b.left) for a, b in pairwise(widest.phrases)]
     covered = sum(

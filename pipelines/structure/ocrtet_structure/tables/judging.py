@@ -1,10 +1,12 @@
-"""Tell a table from the charts, lists and columns of prose that line up like one."""
+"""Tell a table from the charts, lists, formulas and columns of prose that line up like one."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from statistics import median
 from typing import Literal
@@ -13,157 +15,194 @@ from ocrtet_structure.boxes import Rect
 from ocrtet_structure.evidence import Evidence
 from ocrtet_structure.patterns import MARKER, SECTION_NUMBER, YEAR
 from ocrtet_structure.tables.cells import TableCell
-from ocrtet_structure.tables.phrases import TextRow
+from ocrtet_structure.tables.phrases import Phrase, TextRow
 from ocrtet_structure.zones import support
 
 Witness = Literal["frame", "bands", "alignment", "network"]
 
 
-def is_table(
-    cells: Sequence[TableCell],
-    text: Sequence[TextRow],
-    area: Rect,
-    witness: Witness,
-    page: Evidence,
-) -> bool:
-    rows, columns = max(x.rows.stop for x in cells), max(x.columns.stop for x in cells)
-    filled = [cell for cell in cells if cell.words]
-    per_row = [0] * rows
-    for cell in filled:
-        per_row[cell.rows.start] += 1
-    full_rows = sum(count > 1 for count in per_row)
-    phrases = [phrase for row in text for phrase in row.phrases]
-    fill = sum(len(cell.rows) * len(cell.columns) for cell in filled) / (rows * columns)
-    as_table, as_figure = support(page.zones, area, "table"), support(page.zones, area, "figure")
-    busy = page.drawing.busy_share(area)
-    if len(filled) < 3 or not full_rows or busy > 0.12 or _is_prose(text, area, witness):
+@dataclass(frozen=True)
+class Candidate:
+    cells: Sequence[TableCell]
+    text: Sequence[TextRow]
+    area: Rect
+    page: Evidence
+
+    @cached_property
+    def rows(self) -> int:
+        return max(cell.rows.stop for cell in self.cells)
+
+    @cached_property
+    def columns(self) -> int:
+        return max(cell.columns.stop for cell in self.cells)
+
+    @cached_property
+    def filled(self) -> list[TableCell]:
+        return [cell for cell in self.cells if cell.words]
+
+    @cached_property
+    def full_rows(self) -> int:
+        """Those with text in two cells or more."""
+        return sum(count > 1 for count in Counter(x.rows.start for x in self.filled).values())
+
+    @property
+    def density(self) -> float:
+        return len(self.filled) / (self.rows * self.columns)
+
+    @property
+    def coverage(self) -> float:
+        """Like `density`, but a cell counts for every place that it spans."""
+        return sum(len(x.rows) * len(x.columns) for x in self.filled) / (self.rows * self.columns)
+
+    @cached_property
+    def phrases(self) -> list[Phrase]:
+        return [phrase for row in self.text for phrase in row.phrases]
+
+    @cached_property
+    def busy(self) -> float:
+        return self.page.drawing.busy_share(self.area)
+
+    @cached_property
+    def upright(self) -> list[Rect]:
+        return list(filter(self.area.grown(self.page.size, 0).holds, self.page.drawing.upright))
+
+    @cached_property
+    def is_regular(self) -> bool:
+        """Most of a table's horizontal rules run far. The tops of a chart's bars do not."""
+        level = list(
+            filter(self.area.grown(self.page.size, self.page.size).holds, self.page.drawing.level)
+        )
+        long = sum(rule.width for rule in level if rule.width > 0.3 * self.area.width)
+        return long >= 0.6 * sum(rule.width for rule in level)
+
+    @cached_property
+    def as_table(self) -> float:
+        return support(self.page.zones, self.area, "table")
+
+    @cached_property
+    def as_figure(self) -> float:
+        """The network also gives that name to whole pages, and to tables with nothing drawn."""
+        has_walls = any(rule.height > 2.5 * self.page.size for rule in self.upright)
+        if self.busy < 0.002 and not has_walls and self.full_rows > 2:
+            return 0
+        zones = [
+            x for x in self.page.zones if x.area < 0.5 * self.page.page.area or self.busy > 0.01
+        ]
+        return support(zones, self.area, "figure")
+
+
+def is_table(found: Candidate, witness: Witness) -> bool:
+    if len(found.filled) < 3 or not found.full_rows or found.busy > 0.12 or _is_chart(found):
         return False
-    if any(
-        x.label == "figure"
-        and x.score > 0.7 > 2 * as_table
-        and x.holds(area)
-        and area.area < 0.3 * x.area
-        for x in page.zones
-    ):
-        return False  # a legend, or a box in a diagram
-    if (
-        as_figure < 0.65
-        and busy < 0.002
-        and not any(area.holds(rule) for rule in page.drawing.upright)
-    ):
-        as_figure = 0  # nothing is drawn
-    density = len(filled) / (rows * columns)
     if witness == "frame":
-        is_regular = _is_regular(page, area)
-        labelled = sum(cell.columns.start == 0 for cell in filled)
-        is_blank_form = is_regular and per_row[0] >= max(2, columns - 1) and busy < 0.015
-        if _has_axis(text) and density < 0.6:
-            return False
-        if is_blank_form and (labelled >= rows - 1 > 1 or as_figure <= as_table):
-            return True
-        if as_figure > as_table or not is_regular:
-            return (
-                density > 0.6 and len(filled) > 5 and busy < 0.04 and (is_regular or as_table > 0)
-            )
-        return fill > 0.35 and full_rows >= 2
-    if (
-        full_rows < 2
-        or fill < 0.4
-        or busy > 0.04
-        or _has_bars(page, area)
-        or _is_formula(text, area, page)
-    ):
+        return _is_ruled_table(found)
+    if found.full_rows < 2 or found.coverage < 0.4 or found.busy > 0.04:
         return False
-    if density < 0.6 and _has_axis(text):
+    if found.as_figure > found.as_table and (found.density < 0.8 or found.full_rows < 4):
         return False
-    if as_figure > as_table and (density < 0.8 or full_rows < 4):
+    if _has_bars(found) or _is_formula(found) or _is_prose(found, witness):
         return False
-    if witness == "bands":
+    return witness == "bands" or (not _is_list(found) and _is_unruled_table(found))
+
+
+def _is_ruled_table(found: Candidate) -> bool:
+    area, size = found.area, found.page.size
+    is_walled = all(
+        any(abs(x.x - side) < size for x in found.upright) for side in (area.left, area.right)
+    )
+    if not is_walled and max(len(cell.words) for cell in found.filled) > 120:
+        return False  # columns of a page, with a line between them
+    top = sum(cell.rows.start == 0 for cell in found.filled)
+    labels = sum(cell.columns.start == 0 for cell in found.filled)
+    is_blank_form = found.is_regular and top >= max(2, found.columns - 1) and found.busy < 0.015
+    if is_blank_form and (labels >= found.rows - 1 > 1 or found.as_figure <= found.as_table):
         return True
-    if _is_list(text, columns):
-        return False
-    values = sum(phrase.is_value for row in text for phrase in row.phrases[1:]) / len(phrases)
-    if as_table > 0.5:
-        return full_rows >= 3 or values > 0.2
-    if columns == 2:
-        return full_rows >= 3 and values > 0.3
-    return fill > 0.55 and (full_rows >= 3 or (values > 0.25 and full_rows == rows))
+    if found.as_figure > found.as_table or not found.is_regular:
+        is_orderly = found.is_regular or found.as_table > 0
+        return found.density > 0.6 and len(found.filled) > 5 and found.busy < 0.04 and is_orderly
+    return found.coverage > 0.35 and found.full_rows >= 2
 
 
-def _is_regular(page: Evidence, area: Rect) -> bool:
-    """In a table a vertical rule ends on a horizontal one that runs far. A bar ends anywhere."""
-    size = page.size
-    level = [x for x in page.drawing.level if area.grown(size, size).holds(x)]
-    long = sum(x.width for x in level if x.width > 0.3 * area.width)
-    return long >= 0.6 * sum(x.width for x in level)
+def _is_unruled_table(found: Candidate) -> bool:
+    values = sum(x.is_value for row in found.text for x in row.phrases[1:]) / len(found.phrases)
+    if found.as_table > 0.5:
+        return found.full_rows >= 3 or values > 0.2
+    if found.columns == 2:
+        return found.full_rows >= 3 and values > 0.3
+    is_short_but_clear = found.full_rows == found.rows and values > 0.25
+    return found.coverage > 0.55 and (found.full_rows >= 3 or is_short_but_clear)
 
 
-def _has_bars(page: Evidence, area: Rect) -> bool:
-    tall = [
-        x
-        for x in page.drawing.upright
-        if area.holds(x) and 2.5 * page.size < x.height < 0.8 * area.height
+def _is_chart(found: Candidate) -> bool:
+    """A legend or a box inside a figure, or a grid with numbers at its left that fall in steps."""
+    around = [
+        x for x in found.page.zones if x.label == "figure" and x.score > 0.7 and x.holds(found.area)
     ]
-    return len(tall) > 3 and not _is_regular(page, area)
-
-
-def _has_axis(text: Sequence[TextRow]) -> bool:
-    """Numbers at the left that fall in equal steps."""
-    edge = min(row.phrases[0].right for row in text)
-    labels = [re.sub("[,%$ ]", "", row.phrases[0].text) for row in text if row.left < edge]
+    is_inside = any(found.area.area < 0.3 * x.area < 0.15 * found.page.page.area for x in around)
+    if is_inside and len(found.filled) < 10 and found.as_table < 0.35:
+        return True
+    edge = min(row.phrases[0].right for row in found.text)
+    labels = [re.sub("[,%$ ]", "", row.phrases[0].text) for row in found.text if row.left < edge]
     numbers = [
         float(x) for x in labels if re.fullmatch(r"-?[0-9]+\.?[0-9]*", x) and not YEAR.fullmatch(x)
     ]
     steps = Counter(round(a - b, 6) for a, b in pairwise(numbers) if a > b)
-    return max(steps.values(), default=0) >= max(3, 0.6 * len(numbers))
+    return found.density < 0.6 and max(steps.values(), default=0) >= max(3, 0.6 * len(numbers))
 
 
-def _is_formula(text: Sequence[TextRow], area: Rect, page: Evidence) -> bool:
+def _has_bars(found: Candidate) -> bool:
+    tall = [x for x in found.upright if 2.5 * found.page.size < x.height < 0.8 * found.area.height]
+    return len(tall) > 3 and not found.is_regular
+
+
+def _is_formula(found: Candidate) -> bool:
     """Fractions and limits stand in rows too, but closer ones."""
-    if support(page.zones, area, "table") > 0.7 or len(text) > 12:
+    text = found.text
+    if (
+        found.as_table > 0.5
+        or len(text) > 12
+        or 2 * sum(x.is_value for x in found.phrases) > len(found.phrases)
+    ):
         return False
-    phrases = [phrase for row in text for phrase in row.phrases]
     with_sign = sum(bool(re.search("[=×∑∫]", row.text)) for row in text)
     crowded = sum(b.y - a.y < 0.95 * a.height for a, b in pairwise(text))
-    is_seen = support(page.zones, area, "equation") > 0
-    if 2 * sum(phrase.is_value for phrase in phrases) > len(phrases):
-        return False
-    return with_sign > 0.4 * len(text) or is_seen or bool(with_sign and crowded >= 0.3 * len(text))
+    is_hinted = with_sign or len(text) < 5 or support(found.page.zones, found.area, "equation")
+    return with_sign > 0.4 * len(text) or bool(is_hinted and crowded >= 0.3 * len(text))
 
 
-def _is_prose(text: Sequence[TextRow], area: Rect, witness: Witness) -> bool:
+def _is_prose(found: Candidate, witness: Witness) -> bool:
     """Columns of running text, whose lines are long and alike."""
-    phrases = [phrase for row in text for phrase in row.phrases]
     long = [
-        x for x in phrases if len(x.words) >= 4 and not x.is_value and x.width > 0.15 * area.width
+        x
+        for x in found.phrases
+        if len(x.words) >= 4 and not x.is_value and x.width > 0.15 * found.area.width
     ]
-    if len(long) < 0.7 * len(phrases) or witness == "frame":
+    if len(long) < 0.7 * len(found.phrases):
         return False
     usual = median(x.width for x in long)
     alike = sum(abs(x.width - usual) < 0.12 * usual for x in long)
-    return alike > 0.55 * len(phrases) or witness == "alignment"
+    return alike > 0.55 * len(found.phrases) or witness == "alignment"
 
 
-def _is_list(text: Sequence[TextRow], columns: int) -> bool:
+def _is_list(found: Candidate) -> bool:
     """Numbered items, or a table of contents."""
-    parted = [row for row in text if len(row.phrases) > 1]
-    firsts = [row.phrases[0].text for row in parted]
+    parted = [row.phrases for row in found.text if len(row.phrases) > 1]
+    firsts = [phrases[0].text for phrases in parted]
     marked = sum(
-        bool(MARKER.fullmatch(x) or SECTION_NUMBER.fullmatch(x + " ")) or x.isdecimal()
+        bool(MARKER.fullmatch(x) or SECTION_NUMBER.fullmatch(x + " ") or x.isdecimal())
         for x in firsts
     )
     if (
-        columns == 2
+        found.columns == 2
         and 2 * marked > len(parted)
-        and not all(row.phrases[1].is_value for row in parted[1:])
+        and not all(x[1].is_value for x in parted[1:])
     ):
         return True
-    numbers = [int(x) for row in parted if (x := row.phrases[-1].text).isdecimal() and len(x) < 4]
+    numbers = [int(x[-1].text) for x in parted if re.fullmatch("[0-9]{1,3}", x[-1].text)]
     rising = sum(a <= b for a, b in pairwise(numbers))
-    worded = all(not row.phrases[-2].is_value for row in parted)
+    is_worded = found.columns <= 3 and not any(x[-2].is_value for x in parted)
     return (
-        columns <= 3
-        and worded
+        is_worded
         and len(numbers) > max(4, 0.8 * len(parted))
         and rising >= 0.9 * (len(numbers) - 1)
     )

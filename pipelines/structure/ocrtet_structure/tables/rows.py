@@ -214,19 +214,22 @@ def _runs_on(row: _Row) -> bool:
 
 def _starts_without_rules(rows: list[_Row], numeric: set[int], size: float) -> list[bool]:
     pitches = [(b.text.y - a.text.y) / size for a, b in pairwise(rows)]
-    wrapped = _pitch_in_cells(rows, pitches, numeric)
+    in_columns = _pitches_in_columns(rows, size)
+    wrapped = _pitch_in_cells(rows, in_columns, numeric)
     tightest = min((pitch for pitch in pitches if pitch > _OVERLAPPING), default=0)
     labels = [row.cells[0].text[:1] for row in rows if 0 in row.cells and row.values & numeric]
     capitalised = 2 * sum(map(str.islower, labels)) <= len(labels)
     starts, group = [True], [rows[0]]
-    for pitch, row, following in zip(pitches, rows[1:], [*rows[2:], None], strict=False):
+    for pitch, in_column, row, following in zip(
+        pitches, in_columns, rows[1:], [*rows[2:], None], strict=False
+    ):
         taken = {column for member in group for column in member.values} & numeric
         if taken & row.values:
             is_start = True
         elif pitch < _OVERLAPPING:
             is_start = False
         elif wrapped:
-            is_start = pitch > wrapped + _PADDING
+            is_start = in_column > wrapped + _PADDING
         elif pitch > 1.25 * tightest and (0 in row.cells or bool(row.values)):
             is_start = True
         else:
@@ -239,6 +242,16 @@ def _starts_without_rules(rows: list[_Row], numeric: set[int], size: float) -> l
         group = [row] if is_start else [*group, row]
         starts.append(is_start)
     return starts
+
+
+def _pitches_in_columns(rows: list[_Row], size: float) -> list[float]:
+    """From the nearest text above in one of its own columns, for each row but the first."""
+    last, pitches = dict.fromkeys(rows[0].cells, rows[0].text.y), []
+    for before, row in pairwise(rows):
+        above = max((last[column] for column in row.cells if column in last), default=before.text.y)
+        pitches.append((row.text.y - above) / size)
+        last |= dict.fromkeys(row.cells, row.text.y)
+    return pitches
 
 
 def _pitch_in_cells(rows: list[_Row], pitches: list[float], numeric: set[int]) -> float | None:
