@@ -1,10 +1,13 @@
 import os
 import shutil
+from functools import partial
 
 import httpx
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
+from drawn.documents import printed
 from ocrtet_client import SetupError
 from ocrtet_server.weights.catalogue import IMAGENET_LABELS, RESNET50
 from ocrtet_server.weights.download import cached
@@ -83,6 +86,14 @@ def server_float32(tmp_path_factory):
 def server_v6_float32(tmp_path_factory):
     with _in_float32("ppocr-v6-small", tmp_path_factory.mktemp("float32")) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def printer():
+    """Makes a PDF of HTML, as people do."""
+    chromium = need(shutil.which("chromium"), "Chromium")
+    with sync_playwright() as driver:
+        yield partial(printed, driver.chromium.launch(executable_path=chromium))
 
 
 @pytest.fixture(scope="session")

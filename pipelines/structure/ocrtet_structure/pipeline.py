@@ -19,6 +19,7 @@ from ocrtet_structure.drawing import find_drawing
 from ocrtet_structure.evidence import Evidence
 from ocrtet_structure.levelling import Levelling, levelling_of
 from ocrtet_structure.regions import find_regions
+from ocrtet_structure.regions.margins import page_number_lines
 from ocrtet_structure.tables import find_tables
 from ocrtet_structure.tables.cells import TableCell
 from ocrtet_structure.text import lines_of, usual_size
@@ -46,7 +47,7 @@ def with_regions(page: Page, image: Array, zones: list[Zone], own: Sequence[PdfL
     evidence = Evidence(
         Rect(0, 0, *levelling.size), lines, size, find_drawing(image, lines, size), zones
     )
-    blocks = find_regions(evidence, find_tables(evidence))
+    blocks = find_regions(evidence, find_tables(evidence, page_number_lines(evidence)))
     regions = [
         Region(
             kind=block.kind,

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise
 from statistics import median
+from string import ascii_lowercase
 
 from ocrtet_gateway.documents.pdf_text.characters import RAISED, is_wide, ligature_text, with_accent
 from ocrtet_gateway.documents.pdf_text.glyphs import Glyph, Pen
@@ -135,11 +136,11 @@ def _turn_columns(glyphs: list[Glyph]) -> set[int]:
 
     def is_step_down(a: Glyph, b: Glyph) -> bool:
         # Punctuation is moved into a corner of its square.
-        slack = 0 if (a.text or "").isalnum() and (b.text or "").isalnum() else 0.65
+        slack = 0 if (a.text or "").isalnum() and (b.text or "").isalnum() else 1.15
         return (
             a.pen.angle == b.pen.angle == 0
             and 0.7 - slack < (b.baseline - a.baseline) / a.pen.size < 1.25 + slack
-            and abs(a.start - b.start) < (0.3 + slack) * a.pen.size
+            and abs(a.start - b.start) < (0.3 + slack / 2) * a.pen.size
             and is_wide(a.text or "")
             and is_wide(b.text or "")
         )
@@ -159,31 +160,19 @@ def _turn_columns(glyphs: list[Glyph]) -> set[int]:
 
 
 def _close_letter_spacing(glyphs: list[Glyph]) -> None:
-    """In a PDF that has its spaces, those that pdfium adds between s p a c e d letters are none."""
-    if not any(glyph.spaced for glyph in glyphs):
-        return
+    """pdfium sees a space after each letter of a W I D E L Y set word."""
     gaps = [
-        (b.start - a.end) / b.pen.size if a.baseline == b.baseline else 9
+        (b.start - a.end) / b.pen.size if a.baseline == b.baseline and not b.spaced else 9
         for a, b in pairwise(glyphs)
     ]
-    for is_even, run in groupby(
-        range(len(gaps)),
-        lambda n: (
-            0.08 < gaps[n] < 0.6
-            and not glyphs[n + 1].spaced
-            and glyphs[n].pen.font is glyphs[n + 1].pen.font
-        ),
-    ):
+    for is_narrow, run in groupby(range(len(gaps)), lambda n: gaps[n] < 0.5):
         places = list(run)
-        letters = sum((glyphs[n].text or "").isalpha() for n in places)
-        if (
-            is_even
-            and letters >= 2
-            and max(gaps[n] for n in places) - min(gaps[n] for n in places) < 0.15
-        ):
+        text = "".join(glyph.text or "?" for glyph in glyphs[places[0] : places[-1] + 2])
+        own = [gaps[n] for n in places]
+        is_word = re.fullmatch("[A-Za-zÀ-ž]{3,}", text) and text.lower() not in ascii_lowercase
+        if is_narrow and is_word and min(own) > 0.08 and max(own) - min(own) < 0.15:
             for n in places:
-                if not is_wide(glyphs[n].text or ""):
-                    glyphs[n].end, glyphs[n + 1].parted = glyphs[n + 1].start, False
+                glyphs[n].end, glyphs[n + 1].parted = glyphs[n + 1].start, False
 
 
 def _continues(word: list[Glyph], glyph: Glyph) -> bool:

@@ -42,6 +42,8 @@ def is_label(block: Block, area: Rect, size: float) -> bool:
 
 def _has_drawing(area: Rect, page: Evidence) -> bool:
     rules = sum(area.holds(rule) for rule in (*page.drawing.level, *page.drawing.upright))
+    if area.area > 0.5 * page.page.area:  # a form in a frame is no figure
+        return page.drawing.busy_share(area) > 0.08
     return page.drawing.busy_share(area) > 0.01 or rules > 5
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from ocrtet_client.results import RegionKind
 from ocrtet_structure.boxes import Rect, around
@@ -63,6 +64,20 @@ def margin_lines(
         if found:
             yield ("page_header" if is_top else "page_footer"), found
             level = [line for line in level if line not in found]
+
+
+def page_number_lines(page: Evidence) -> list[TextLine]:
+    """The page's first or last row, if it has its number. No table that ends nearby may take it."""
+    found = []
+    for is_top in (True, False) if page.page.height > 20 * page.size else ():
+        for band in islice(_bands([x for x in page.lines if x.level], [], is_top, page), 1):
+            text = " ".join(line.text for line in band.lines)
+            is_numbered = _PAGE_NUMBER.fullmatch(text) or re.search(
+                r"(?i)\b(?:page|seite) \d|第 ?\d+ ?页", text
+            )
+            if is_numbered and band.depth < 0.1 and len(band.lines) < 4 and band.gap > 0.8:
+                found += band.lines
+    return found
 
 
 def _bands(

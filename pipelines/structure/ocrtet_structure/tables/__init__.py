@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ocrtet import report_progress
@@ -23,7 +23,7 @@ from ocrtet_structure.tables.finding import (
 from ocrtet_structure.tables.judging import Candidate, Witness, is_table
 from ocrtet_structure.tables.phrases import text_rows
 from ocrtet_structure.tables.rows import row_dividers
-from ocrtet_structure.text import usual_size
+from ocrtet_structure.text import TextLine, usual_size
 
 _MOST_CELLS = 200_000
 
@@ -35,8 +35,10 @@ class Table:
     lines: list[int]
 
 
-def find_tables(page: Evidence) -> list[Table]:
+def find_tables(page: Evidence, apart: Sequence[TextLine] = ()) -> list[Table]:
+    """No table takes the lines that are `apart`."""
     words = Words(page.lines, page.drawing.upright)
+    words.taken.update(line.index for line in apart)
     tables: list[Table] = []
     for witness, area in _candidates(page, words):
         report_progress()

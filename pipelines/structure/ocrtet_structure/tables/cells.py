@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from ocrtet_structure.boxes import Rect, around
+from ocrtet_structure.boxes import Rect, around, clusters
 from ocrtet_structure.tables.columns import Divider, columns_of
 from ocrtet_structure.tables.phrases import Phrase, TextRow
 from ocrtet_structure.text import Word
@@ -71,29 +71,23 @@ class Grid:
         self._widen_headings()
         for first, second in list(self._open_tops()):
             self._join(first, second, unless_values=True)
-        cells = []
-        for row, column in product(range(len(self._ys) - 1), range(len(self._xs) - 1)):
+        places = product(range(len(self._ys) - 1), range(len(self._xs) - 1))
+        is_form, cells = self._is_form(), []
+        for row, column in places:
             rows, columns = self._span((row, column))
-            phrases = self._within(rows, columns) if (row, column) == (rows[0], columns[0]) else []
-            if (
-                not phrases
-                and (rows[0], columns[0]) != (row, column)
-                and self._within(rows, columns)
-            ):
-                continue
-            if not phrases:
+            # Only a form's rules show that an empty cell is a large one.
+            is_whole = (is_form and rows[0] >= self._header) or self._has_text(rows, columns)
+            if not is_whole:
                 rows, columns = range(row, row + 1), range(column, column + 1)
-            edges = (
-                self._xs[columns.start],
-                self._ys[rows.start],
-                self._xs[columns.stop],
-                self._ys[rows.stop],
-            )
-            words = sorted(
-                (word for x in phrases for word in x.words),
-                key=lambda word: (word.line, word.place),
-            )
-            cells.append(TableCell(*edges, rows, columns, row < self._header, words))
+            if (row, column) == (rows[0], columns[0]):
+                edges = (
+                    self._xs[columns.start],
+                    self._ys[rows.start],
+                    self._xs[columns.stop],
+                    self._ys[rows.stop],
+                )
+                words = _in_reading_order(self._within(rows, columns))
+                cells.append(TableCell(*edges, rows, columns, row < self._header, words))
         return _without_idle_rows(cells)
 
     def _span(self, place: _Place) -> tuple[range, range]:
@@ -102,6 +96,9 @@ class Grid:
 
     def _within(self, rows: range, columns: range) -> list[Phrase]:
         return [x for place in product(rows, columns) for x in self._phrases.get(place, ())]
+
+    def _has_text(self, rows: range, columns: range) -> bool:
+        return any(place in self._phrases for place in product(rows, columns))
 
     def _join(self, first: _Place, second: _Place, unless_values: bool = False) -> None:
         """Into the smallest rectangle that holds both cells and cuts no other."""
@@ -244,9 +241,21 @@ class Grid:
         return abs(middle - heading.x) - 0.4 * self._size * (last - first)
 
 
+def _in_reading_order(phrases: list[Phrase]) -> list[Word]:
+    """Line by line. The page's own order may have taken the table's rows for others."""
+    rows = clusters(
+        phrases, lambda phrase: phrase.y, 0.45 * min((x.height for x in phrases), default=0)
+    )
+    words = [word for row in rows for x in sorted(row, key=lambda x: x.left) for word in x.words]
+    ranks = {line: rank for rank, line in enumerate(dict.fromkeys(word.line for word in words))}
+    return sorted(words, key=lambda word: (ranks[word.line], word.place))
+
+
 def _without_idle_rows(cells: list[TableCell]) -> list[TableCell]:
     """A row that holds only the lower parts of tall cells, and no text of its own, is no row."""
-    started = {cell.rows.start for cell in cells if cell.words}
+    started = {
+        cell.rows.start for cell in cells if cell.words or len(cell.rows) * len(cell.columns) > 1
+    }
     idle = sorted({row for cell in cells for row in cell.rows[1:]} - started)
     kept = [cell for cell in cells if cell.rows.start not in idle]
     for cell in kept if idle else []:

@@ -141,11 +141,17 @@ def _header_length(table: list[_Row], ruled: list[Divider], area: Rect) -> int:
         if len(filled) >= len(below) - 1 or end >= data:
             return end
     if 0 < data <= _TALLEST_HEADER and data < len(table):
-        while data > 1 and table[data - 1].cells.keys() == {0}:
-            data -= 1  # the title of a group of rows, or a label that wraps
+        while data > 1 and _is_before_data(table[data - 1], table[data], table[0]):
+            data -= 1
         full = [n for n in range(data) if 0 in table[n].cells and len(table[n].cells) > 1]
         return data if len(full) < 3 or all(map(_is_bold, table[:data])) else 1
     return int(data > 0 and len(table) > 1 and (not ruled or table[1].band > 0 or not ends))
+
+
+def _is_before_data(row: _Row, following: _Row, first: _Row) -> bool:
+    """Whether it is the title of a group of rows, or the start of a cell that wraps."""
+    is_lone = len(row.cells) == 1 and (0 in row.cells or _runs_into(row, following))
+    return is_lone or (_is_bold(first) and len(row.cells) == 1 and not _is_bold(row))
 
 
 def _is_bold(row: _Row) -> bool:
@@ -230,7 +236,7 @@ def _starts_without_rules(rows: list[_Row], numeric: set[int], size: float) -> l
             is_start = False
         elif wrapped:
             is_start = in_column > wrapped + _PADDING
-        elif pitch > 1.25 * tightest and (0 in row.cells or bool(row.values)):
+        elif pitch > 1.25 * tightest and (0 in row.cells or bool(row.values) or pitch > 2):
             is_start = True
         else:
             leads_in = (

@@ -1,0 +1,130 @@
+"""What was read stays text, in every format."""
+
+import csv
+import io
+
+import lxml.html
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from ocrtet_client import Cell
+from ocrtet_gateway.formats.amounts import amounts_of
+from ocrtet_gateway.formats.document.joining import Joiner
+from ocrtet_gateway.formats.document.parts import Part
+from ocrtet_gateway.formats.html import html
+from ocrtet_gateway.formats.markdown import markdown
+from ocrtet_gateway.formats.sheets import comma_separated, workbook
+
+BOX = (0, 0), (1, 0), (1, 1), (0, 1)
+PIECES = [*"#|*_`~\\<>&[]()!-+=:$.\"' ", "# ", "1. ", "2) ", "<script>", "[a](b)", "-->", "&amp;", "a", "7", "---", "<r>", "</r>", "_x0041_", "=SUM(A1)", "@"]  # fmt: skip
+texts = (
+    st.lists(st.sampled_from(PIECES), min_size=1, max_size=6)
+    .map(lambda x: " ".join("".join(x).split()))
+    .filter(bool)
+)
+
+
+def table(*rows):
+    return Part(
+        "table",
+        1,
+        cells=[
+            Cell(row=r, column=c, box=BOX, text=x)
+            for r, row in enumerate(rows)
+            for c, x in enumerate(row)
+        ],
+    )
+
+
+@settings(max_examples=400)
+@given(texts)
+def test_markdown_and_html(text):
+    spanning = Part("table", 1, cells=[Cell(row=0, column=0, column_span=2, box=BOX, text=text)])
+    kinds = ["heading", "paragraph", "list_item", "code", "page_footer"]
+    parts = [*(Part(kind, 1, text) for kind in kinds), table([text], [text]), spanning]
+    tags = {
+        "body",
+        "h1",
+        "p",
+        "ul",
+        "li",
+        "pre",
+        "code",
+        "footer",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+    }
+    shown = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown(parts))
+    for page, count in ((f"<html><body>{shown}", 7), (html(parts), 8)):
+        nodes = [x for x in lxml.html.fromstring(page).body.iter() if isinstance(x.tag, str)]
+        assert {node.tag for node in nodes} <= tags
+        assert [x for node in nodes for x in (node.text, node.tail) if x and x.strip()] in (
+            [text] * count,
+            [*[text] * 3, text + "\n", *[text] * 3],
+        )
+
+
+@given(texts)
+def test_no_cell_is_a_formula(text):
+    part = table([f"{text}x", text])
+    cell = openpyxl.load_workbook(io.BytesIO(workbook([part]))).active["A1"]
+    assert cell.data_type == "s" and cell.value.replace("_x005F", "") == f"{text}x"
+    ((first, _),) = csv.reader(io.StringIO(comma_separated([part])))
+    assert first[0] not in "=+-@" and first in (f"{text}x", f"'{text}x")
+
+
+def test_a_list_number_out_of_turn_is_not_renumbered():
+    items = [Part("list_item", 1, "tea", marker=marker) for marker in ("3.", "4.", "7.", "b)")]
+    shown = lxml.html.fromstring(MarkdownIt().render(markdown(items)))
+    assert shown.xpath("//ol/@start") == ["3"]
+    assert [x.text_content().strip() for x in shown.iter("li")] == [
+        "tea",
+        "tea",
+        "7. tea",
+        "b) tea",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        (["1,234.50", "-7.25", "1,234", "12"], [1234.5, -7.25, 1234, 12]),
+        (["1.234,50", "7,25", "1.234", "1 234,50"], [1234.5, 7.25, 1234, 1234.5]),
+        (["1,234", "1.234", "1,2", "0.125", "3,25"], [None, None, 1.2, 0.125, 3.25]),
+        (["1,234", "2.500", "1,2"], [None, None, None]),
+        (["00412", "20412", "12.50"], [None, None, 12.5]),
+        (["4111111111111111", "12345678901", "1234567890123456.78"], [None, None, None]),
+        (
+            ["01.02", "1.2.3", "+4930", "1e5", "(12.50)", "12%", "030 123", "555 123", "١٢"],
+            [None] * 9,
+        ),
+    ],
+)
+def test_a_cell_is_a_number_only_beyond_doubt(column, values):
+    assert [x and x.value for x in amounts_of(table(*([text] for text in column)).cells)] == values
+
+
+@pytest.mark.parametrize(
+    ("lines", "joined"),
+    [
+        (["the infor-", "mation desk"], "the information desk"),
+        (["a well-", "known fact"], "a well-known fact"),
+        (["Anne Smith-", "Jones"], "Anne Smith-Jones"),
+        (["order AB-", "1234"], "order AB-1234"),
+        (["see example.org/my-", "page"], "see example.org/my-page"),
+        (["pages 10-", "12"], "pages 10-12"),
+        (["debit 12.50-", "7.25"], "debit 12.50- 7.25"),
+        (["pre-", "and post-war"], "pre- and post-war"),
+        (["we re-", "sign it", "and re-sign it"], "we re-sign it and re-sign it"),
+        (["海港茶馆", "欢迎您"], "海港茶馆欢迎您"),
+    ],
+)
+def test_only_a_hyphen_that_broke_a_word_goes(lines, joined):
+    assert Joiner(lines).joined(lines) == joined

@@ -1,0 +1,52 @@
+"""Born-digital PDFs, written operator by operator."""
+
+import io
+
+import pikepdf
+from pikepdf import Dictionary, Name
+
+FONTS = {"F": "Helvetica", "B": "Helvetica-Bold", "M": "Courier", "T": "Times-Roman"}
+
+
+def text(words, x=72, y=700, size=12, font="F", state=""):
+    literal = pikepdf.String(words.encode("cp1252")).unparse().decode("latin-1")
+    return f"q BT {state} /{font} {size} Tf {x} {y} Td {literal} Tj ET Q\n"
+
+
+def pdf(*contents, change=lambda document: None):
+    """One page of US Letter for each content stream."""
+    with pikepdf.new() as document:
+        fonts = {
+            f"/{key}": document.make_indirect(Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name(f"/{name}"), Encoding=Name.WinAnsiEncoding))
+            for key, name in FONTS.items()
+        }  # fmt: skip
+        for content in contents:
+            page = document.add_blank_page()
+            page.Resources = Dictionary(Font=Dictionary(fonts))
+            page.Contents = document.make_stream(content.encode("latin-1"))
+        change(document)
+        document.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def with_map(mapping, font="/T"):
+    """A `change` that makes a font claim other meanings for some of its characters."""
+
+    def change(document):
+        pairs = "".join(
+            f"<{ord(a):02x}> <{b.encode('utf-16-be').hex()}>\n" for a, b in mapping.items()
+        )
+        cmap = f"begincmap 1 begincodespacerange <00> <ff> endcodespacerange {len(mapping)} beginbfchar\n{pairs}endbfchar endcmap"
+        document.pages[0].Resources.Font[font].ToUnicode = document.make_stream(cmap.encode())
+
+    return change
+
+
+def with_picture(image):
+    """A `change` that lets the content draw this PIL image with `/P Do`."""
+
+    def change(document):
+        stream = document.make_stream(image.convert("L").tobytes(), Subtype=Name.Image, Width=image.width, Height=image.height, ColorSpace=Name.DeviceGray, BitsPerComponent=8)  # fmt: skip
+        document.pages[0].Resources.XObject = Dictionary(P=stream)
+
+    return change
