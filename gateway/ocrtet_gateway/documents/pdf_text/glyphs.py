@@ -136,8 +136,10 @@ class _Placing:
         mode, matrix = raw.FPDFTextObj_GetTextRenderMode(item), raw.FS_MATRIX()
         raw.FPDFText_GetMatrix(handle, index, matrix)
         size = raw.FPDFText_GetFontSize(handle, index)
-        linear = np.reshape(self._matrix[:4], (2, 2))
-        along, up = size * np.array([(matrix.a, matrix.b), (matrix.c, matrix.d)]) @ linear
+        a, b, c, d = (size * x for x in self._matrix[:4])
+        along, up = (
+            (a * x + c * y, b * x + d * y) for x, y in ((matrix.a, matrix.b), (matrix.c, matrix.d))
+        )
         area = float(along[1] * up[0] - along[0] * up[1])  # negative in a mirror
         if mode in _UNPAINTED or not 0 < area < math.inf:
             return None

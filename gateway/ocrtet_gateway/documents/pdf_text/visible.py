@@ -66,8 +66,8 @@ def _has_its_colour(word: Word, changed: Array, behind: Array) -> bool:
     if word.pen.colour is None:
         return True
     area = _area(word.box, 1)
-    paper = behind[area][changed[area]][::4].astype(int)
-    return bool(len(paper) and np.abs(paper - word.pen.colour).max(axis=1).mean() > _CONTRAST)
+    *paper, _ = cv2.mean(behind[area], changed[area].view(np.uint8))
+    return any(abs(a - b) > _CONTRAST for a, b in zip(paper, word.pen.colour, strict=True))
 
 
 def _without_overlaps(words: list[Word]) -> list[Word]:

@@ -31,6 +31,8 @@ class Word:
     @cached_property
     def _main(self) -> Glyph:
         """A drop capital or a footnote's mark does not say where the word stands."""
+        if all(glyph.pen is self.glyphs[0].pen for glyph in self.glyphs):
+            return self.glyphs[-1]
         sizes = sorted(self.glyphs, key=lambda glyph: glyph.pen.size)
         return sizes[-2] if len(sizes) > 1 and _is_drop_capital(sizes[-1], sizes[-2]) else sizes[-1]
 
@@ -177,6 +179,14 @@ def _close_letter_spacing(glyphs: list[Glyph]) -> None:
 
 def _continues(word: list[Glyph], glyph: Glyph) -> bool:
     last = word[-1]
+    if (
+        glyph.pen is last.pen
+        and not glyph.parted
+        and glyph.baseline == last.baseline
+        and (glyph.text or "").isascii()
+        and (last.text or "").isascii()
+    ):
+        return -0.45 < max(glyph.start - last.end, last.start - glyph.end) / glyph.pen.size < _GAP
     if abs(glyph.pen.angle - last.pen.angle) > 0.02:
         return False
     if len(word) == 1 and _is_drop_capital(last, glyph):

@@ -77,7 +77,7 @@ def _recognize(page: DetectedPage, reader: Reader, read: Read) -> Recognized:
     options, quads = page.options, page.quads
     own: list[RecognizedLine] = []
     if page.pdf_text and page.pdf_text.describes(page.pixels):
-        own, quads = take_sound_lines(page.pdf_text, page.pixels, quads, reader.alphabet, read)
+        own, quads = take_sound_lines(page.pdf_text, page.pixels, quads, reader, read)
     found = list(map(Line, quads))
     draft = Draft(page.pixels, options, reader.profile, found, reader.alphabet, options.characters)
     warnings = []

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -25,9 +26,9 @@ from ocrtet_ocr.networks.profiles import LINE_HEIGHT
 from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize.crops import crop_line
 from ocrtet_ocr.recognize.draft import Read
-from ocrtet_ocr.recognize.reader import Strip
+from ocrtet_ocr.recognize.reader import Reader, Strip
 
-_SAMPLE = re.compile(r"\S.{0,18}\S(?= |$)|\S{1,20}")  # whole words, where they fit
+_SAMPLE = re.compile(r"\S.{0,14}\S(?= |$)|\S{1,16}")  # whole words, where they fit
 _MOST_SAMPLES = 4  # of one font
 _ALIKE = 0.7
 _LEGIBLE = 9  # pixels of type size
@@ -45,7 +46,7 @@ class _Sample(NamedTuple):
 
 
 def take_sound_lines(
-    pdf_text: PdfText, pixels: Array, quads: Array, alphabet: Sequence[str], read: Read
+    pdf_text: PdfText, pixels: Array, quads: Array, reader: Reader, read: Read
 ) -> tuple[list[RecognizedLine], Array]:
     """The PDF's lines that are among the quads and are sound, and the quads left to be read."""
     by_place = {
@@ -55,11 +56,13 @@ def take_sound_lines(
     }
     matched = [by_place.get(quad.astype(np.float32).tobytes()) for quad in quads]
     samples = list(_samples([line for line in matched if line]))
-    readings = read([_strip(pixels, sample) for _, sample in samples])
+    # Only letters and digits are compared, and those read well small and narrow.
+    strips = (_strip(pixels, sample) for _, sample in samples)
+    readings = read([replace(x, width_scale=0.8, height=min(reader.heights)) for x in strips])
     broken = {
         font
         for (font, sample), reading in zip(samples, readings, strict=True)
-        if _contradicts(reading, sample.text, alphabet)
+        if _contradicts(reading, sample.text, reader.alphabet)
     }
     sound = [line if line and broken.isdisjoint(line.fonts) else None for line in matched]
     unread = np.array([line is None for line in sound], bool)
