@@ -133,8 +133,9 @@ def main():
         if args.what == "score":
             return score(server, list(drawn(range(*args.seeds))))
         pdfs = [path.read_bytes() for path in sorted(args.folder.glob("*.pdf"))]
-        for query in ({}, {}, {"text_layer": "ignore", "format": "markdown"}):  # to warm up
-            server.post(pdfs[1], **query)
+        for pdf in pdfs[1 :: args.every][:6]:  # to warm up, on other pages
+            server.post(pdf, pages="1", format="markdown")
+        server.post(pdfs[1], pages="1", text_layer="ignore")
         return timings(server, pdfs[:: args.every])
 
 

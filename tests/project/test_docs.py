@@ -34,7 +34,14 @@ def test_the_readmes_curl_line_prints_what_it_says(server):
     assert shell(command.replace("http://127.0.0.1:8080", server.url), ROOT) == output.rstrip()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/architecture.md"])
+def test_the_readmes_page_gives_the_markdown_beside_it(server):
+    page = (ROOT / "docs/statement.png").read_bytes()
+    assert [server.post(page, format="markdown").text] == blocks("README.md", "markdown")
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/api.md", "docs/architecture.md", "docs/documents.md"]
+)
 def test_examples(server, tmp_path, page):
     (tmp_path / "scans").mkdir()
     for name, data in {
@@ -56,7 +63,7 @@ def test_examples(server, tmp_path, page):
         shell(here(script), tmp_path, OCRTET_URL=server.url)
     for code in blocks(page, "python"):
         assert subprocess.check_output([sys.executable, "-c", here(code)], cwd=tmp_path)
-    assert bool(scripts) == any(tmp_path.glob("*/scan.pdf.*"))
+    assert bool(scripts) == any([*tmp_path.glob("*/scan.pdf.*"), *tmp_path.glob("*.xlsx")])
 
 
 def test_every_flag_and_option_is_documented_and_every_link_leads_somewhere():
@@ -82,7 +89,11 @@ def test_help_is_grouped_with_the_common_flags_first(command):
 
 def test_the_architecture_page_names_every_part_of_the_pipeline():
     text = (ROOT / "docs/architecture.md").read_text()
-    parts = [p.name for p in (ROOT / "pipelines/ocr/ocrtet_ocr").iterdir() if p.name[0] != "_"]
+    parts = [
+        p.name
+        for p in [*ROOT.glob("pipelines/ocr/*/*"), *ROOT.glob("pipelines/structure/*/*")]
+        if p.name[0] != "_"
+    ]
     assert [name for name in parts if name not in text] == []
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,6 +21,7 @@ from ocrtet_gateway.documents.source import Rendering, Source, rendering_of
 POINTS_PER_INCH = 72
 _DRAWN_DPI = 200  # for text and drawings, which have no resolution of their own
 _MOST_DPI = 600
+_SLOW_SECONDS = 15  # checking its text takes a second rendering, which could then time out
 _SCAN_SHARE = 0.3  # of the page that images must cover for it to be a scan
 
 
@@ -72,19 +74,35 @@ def render_page(
         check_pixels(*size, source.max_pixels)
         if math.prod(size) > allowed:
             return Rendering(b"", dpi, size)
+        start = time.monotonic()
         bitmap = page.render(scale=scale, rev_byteorder=True)
-        damage = damaged_scans(page, bitmap)
-        pixels, text = bitmap.to_numpy()[..., :3], None
-        if with_text:
-            from ocrtet_gateway.documents import pdf_text  # only workers need OpenCV
+        is_quick = time.monotonic() - start < _SLOW_SECONDS
+        damage, pixels = damaged_scans(page, bitmap), bitmap.to_numpy()[..., :3]
+        text = (
+            _own_text(document, page, number, pixels, dpi, scale) if with_text and is_quick else ""
+        )
+        return replace(rendering_of(pixels, dpi, preview, damage, source.max_bytes), pdf_text=text)
 
-            def render(page: pdfium.PdfPage) -> Array:
-                return np.asarray(page.render(scale=scale, rev_byteorder=True).to_numpy()[..., :3])
 
-            page = pdf_text.with_fields_as_text(document, page, number - 1)
-            text = pdf_text.text_of(page, pixels, dpi, render)
-        rendering = rendering_of(pixels, dpi, preview, damage, source.max_bytes)
-        return replace(rendering, pdf_text=text.model_dump_json() if text else "")
+def _own_text(
+    document: pdfium.PdfDocument,
+    page: pdfium.PdfPage,
+    number: int,
+    pixels: Array,
+    dpi: int,
+    scale: float,
+) -> str:
+    from ocrtet_gateway.documents import pdf_text  # only workers need OpenCV
+
+    def render(page: pdfium.PdfPage) -> Array:
+        return np.asarray(page.render(scale=scale, rev_byteorder=True).to_numpy()[..., :3])
+
+    try:
+        page = pdf_text.with_fields_as_text(document, page, number - 1)
+        text = pdf_text.text_of(page, pixels, dpi, render)
+    except (pdfium.PdfiumError, ArithmeticError, ValueError):
+        return ""  # its geometry makes no sense, so the pixels are read
+    return text.model_dump_json() if text else ""
 
 
 def _natural_dpi(page: pdfium.PdfPage) -> int:

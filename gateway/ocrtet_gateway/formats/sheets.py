@@ -49,8 +49,7 @@ def comma_separated(parts: Sequence[Part]) -> str:
     file = io.StringIO()
     writer = csv.writer(file)
     for number, table in enumerate(part for part in parts if part.cells):
-        columns = table.columns
-        rows = [[""] * columns for _ in range(table.row_count)]
+        rows = [[""] * table.columns for _ in range(table.row_count)]
         for cell in table.cells:
             # A spreadsheet runs such text as it opens the file, unless an apostrophe comes first.
             is_formula = _FORMULA.match(cell.text) and not _HARMLESS.fullmatch(cell.text)

@@ -29,6 +29,8 @@ def text_of(
     for item in page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=_DEEPEST_FORM):
         raw.FPDFPageObj_SetIsActive(item, False)
     behind = render(page)
+    if behind.shape != shown.shape:  # flattening can change a page's box
+        return None
     words = visible_words(words, shown, behind)
     if not words:
         return None

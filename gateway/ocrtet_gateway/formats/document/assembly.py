@@ -110,7 +110,7 @@ def _part(page: Page, region: Region, joiner: Joiner) -> Part:
     if region.kind == "table":
         for cell in region.cells or []:
             text = joiner.joined(_LEADER.sub("", line) for line in cell.text.split("\n"))
-            part.cells.append(cell.model_copy(update={"text": text}))
+            part.add_cells([cell.model_copy(update={"text": text})])
     elif region.kind == "code":
         part.text = _with_indentation(rows)
     else:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import product, takewhile
+
 import numpy as np
 
 from ocrtet import Array
@@ -38,11 +40,8 @@ def runs_on(
 def append_rows(last: Part, table: Part) -> None:
     repeated = _repeated_rows(last, table)
     shift = last.row_count - repeated
-    last.cells += [
-        cell.model_copy(update={"row": cell.row + shift, "header": False})
-        for cell in table.cells
-        if cell.row >= repeated
-    ]
+    rest = [cell for cell in table.cells if cell.row >= repeated]
+    last.add_cells([x.model_copy(update={"row": x.row + shift, "header": False}) for x in rest])
 
 
 def _repeated_rows(last: Part, table: Part) -> int:
@@ -50,11 +49,8 @@ def _repeated_rows(last: Part, table: Part) -> int:
     count = last.header_rows or 1
 
     def top(part: Part) -> list[tuple[int, int, int, str]]:
-        return [
-            (x.row, x.column, x.row_span, "".join(x.text.split()).lower())
-            for x in part.cells
-            if x.row < count
-        ]
+        cells = takewhile(lambda cell: cell.row < count, part.cells)
+        return [(x.row, x.column, x.row_span, "".join(x.text.split()).lower()) for x in cells]
 
     is_header = last.header_rows or not any(c.isdigit() for *_, text in top(last) for c in text)
     return count if is_header and top(last) == top(table) else 0
@@ -102,10 +98,6 @@ def _spread(table: Part, columns: list[int], count: int) -> None:
             for n in range(cell.row_span)
             for column in range(first, last + 1)
         }
-    table.cells += [
-        Cell(row=row, column=column, box=box, text="")
-        for row in range(rows)
-        for column in range(count)
-        if (row, column) not in covered
-    ]
+    empty = sorted(set(product(range(rows), range(count))) - covered)
+    table.add_cells([Cell(row=row, column=column, box=box, text="") for row, column in empty])
     table.cells.sort(key=lambda cell: (cell.row, cell.column))

@@ -18,14 +18,16 @@ class Part:
     marker: str = ""
     """A list item's number or letter, as printed. A bullet leaves it empty."""
     cells: list[Cell] = field(default_factory=list)
+    columns: int = 0
+    row_count: int = 0
+    header_rows: int = 0
 
-    @property
-    def columns(self) -> int:
-        return max((cell.column + cell.column_span for cell in self.cells), default=0)
+    def __post_init__(self) -> None:
+        self._measure(self.cells)
 
-    @property
-    def row_count(self) -> int:
-        return max((cell.row + cell.row_span for cell in self.cells), default=0)
+    def add_cells(self, cells: list[Cell]) -> None:
+        self.cells += cells
+        self._measure(cells)
 
     def rows(self) -> list[list[Cell]]:
         """The cells that begin in each row."""
@@ -34,6 +36,8 @@ class Part:
             rows[cell.row].append(cell)
         return rows
 
-    @property
-    def header_rows(self) -> int:
-        return max((cell.row + cell.row_span for cell in self.cells if cell.header), default=0)
+    def _measure(self, cells: list[Cell]) -> None:
+        for cell in cells:
+            self.columns = max(self.columns, cell.column + cell.column_span)
+            self.row_count = max(self.row_count, cell.row + cell.row_span)
+            self.header_rows = max(self.header_rows, cell.header * (cell.row + cell.row_span))
