@@ -18,9 +18,13 @@ def test_the_manifest_says_what_was_built_and_a_rerun_skips_it(converted):
     entry = manifest["networks"]["recognizer"]
     assert (manifest["format"], entry["soc"], len(entry["labels"])) == (1, "Ascend310P3", 6623)
     assert entry["source_sha256"].startswith("48fc40f24f6d")
-    assert sorted(path.name for path in converted.glob("*.om")) == ["detector.om", "recognizer.om"]
+    assert sorted(path.name for path in converted.glob("*.om")) == [
+        "detector.om",
+        "layout.om",
+        "recognizer.om",
+    ]
     again = ocrtet("convert", "--out", converted, env=npu_environment())
-    assert again.stderr.count("already built") == 2
+    assert again.stderr.count("already built") == 3
 
 
 def test_a_dry_run_needs_no_cann_and_writes_nothing(tmp_path):
@@ -71,7 +75,7 @@ def test_doctor_runs_every_gear_and_notices_a_wrong_network(converted, tmp_path)
     manifest.write(folder)
     arguments = ["doctor", "--runtime", "om", "--weights-dir", folder]
     done = ocrtet(*arguments, env=npu_environment())
-    assert done.returncode == 0 and done.stdout.count("100.0%") == 4, done.stdout
+    assert done.returncode == 0 and done.stdout.count("100.0%") == 5, done.stdout
     graph = onnx.load(folder / "detector.onnx")
     for tensor in (t for t in graph.graph.initializer if len(t.dims) == 4):
         tensor.raw_data = (onnx.numpy_helper.to_array(tensor) * 0.5).tobytes()

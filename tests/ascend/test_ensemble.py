@@ -18,7 +18,7 @@ from ocrtet_server.repository.models import read_model
 from running import Running
 from support.drawing import png, sentences, texts_of
 from support.npu import npu_environment
-from support.places import ocrtet, tool
+from support.places import ROOT, ocrtet, tool
 from support.scoring import served_f1
 from support.triton import ask, infer
 
@@ -31,12 +31,16 @@ def test_om_on_two_devices(converted, few_pages, default_f1, tmp_path):
         lines = sentences(12, words=1)
         with ThreadPoolExecutor(6) as pool:
             assert [texts_of(x)[0] for x in pool.map(lambda x: server.post(png(x)), lines)] == lines
+        statement = (ROOT / "docs/statement.png").read_bytes()
+        assert "\nCard sales,,642.25," in server.post(statement, format="csv").text
     events = [json.loads(row) for row in (tmp_path / "npu.log").read_text().splitlines()]
     places = {
         kind: sorted((e["inputs"], e["device"]) for e in events if e["event"] == kind)
         for kind in ("load", "free")
     }
-    assert places["load"] == places["free"] == sorted([(1, 0), (1, 1), (2, 0), (2, 1)] * 2)
+    # The detector and the layout network have one input, and the recogniser has two.
+    expected = [(inputs, device) for inputs in (1, 1, 2) for device in (0, 1)] * 2
+    assert places["load"] == places["free"] == sorted(expected)
     assert {e["device"] for e in events if e["event"] == "run" and e["shape"][0] > 1} == {0, 1}
 
 

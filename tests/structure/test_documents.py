@@ -79,6 +79,23 @@ def test_a_long_table_is_whole_across_pages(server, printer, ruling, style):
     assert "page footer: Page 3" in found and not any("Page" in x for x in texts(found, "p"))
 
 
+def test_amounts_never_run_together(server, printer):
+    rows = [
+        ("Date", "Details", "Debit"),
+        ("01/03", "Tea<br>Buns", "100<br>250"),
+        ("02/03", "Rent", "700<br>300"),
+        ("03/03", "Gas", "80"),
+    ]
+    table = "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows)
+    data = printer(
+        f"<style>td {{ border: 1px solid; padding: 6px 20px; vertical-align: top }}</style><table style='border-collapse: collapse'>{table}</table>"
+    )
+    found = server.post(data, format="markdown").text
+    assert (
+        "| Tea | 100 |" in found and "| Buns | 250 |" in found and "| Rent | 700<br>300 |" in found
+    )
+
+
 def test_levels_hold_across_pages_and_the_example_splits_by_them(server, tmp_path):
     body = paragraph(660, PROSE, PROSE, "the new crane.")
     data = pdf(

@@ -55,12 +55,16 @@ def html(parts: Sequence[Part]) -> str:
             {"data-page": str(part.page)} | ({"class": "numbered"} if part.marker else {}),
         )
         item.text = f"{part.marker} {part.text}".lstrip()
-    body = "\n".join(serialized(block, short_empty_elements=False) for block in blocks)
+    body = "\n".join(map(_markup, blocks))
     return f"{_HEAD}{body}\n</body>\n</html>\n"
 
 
 def table_markup(table: Part) -> str:
-    return serialized(_table(table), short_empty_elements=False)
+    return _markup(_table(table))
+
+
+def _markup(element: Element) -> str:
+    return serialized(element, short_empty_elements=False).replace("<br></br>", "<br>")
 
 
 def _block(part: Part) -> Element:
@@ -87,5 +91,8 @@ def _table(table: Part) -> Element:
         for cell in cells:
             spans = {"rowspan": cell.row_span, "colspan": cell.column_span}
             attributes = {name: str(span) for name, span in spans.items() if span > 1}
-            SubElement(row, "th" if cell.header else "td", attributes).text = cell.text
+            own = SubElement(row, "th" if cell.header else "td", attributes)
+            own.text, *lines = cell.text.split("\n")
+            for line in lines:
+                SubElement(own, "br").tail = line
     return element

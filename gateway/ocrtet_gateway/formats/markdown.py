@@ -78,6 +78,10 @@ def _table(table: Part) -> str:
     if table.header_rows > 1 or any(cell.row_span * cell.column_span > 1 for cell in table.cells):
         return table_markup(table)
     first, *rest = (
-        "| " + " | ".join(escaped(cell.text) for cell in row) + " |" for row in table.rows()
+        "| " + " | ".join(_cell(cell.text) for cell in row) + " |" for row in table.rows()
     )
     return "\n".join([first, "|" + " --- |" * table.columns, *rest])
+
+
+def _cell(text: str) -> str:
+    return "<br>".join(map(escaped, text.split("\n")))

@@ -32,6 +32,18 @@ class Style:
     """Whether a PDF's font says so. Measured sizes are off by a few percent."""
 
 
+def same_size(a: Style, b: Style) -> bool:
+    tolerance = 1.06 if a.stated and b.stated else 1.17
+    return max(a.size, b.size) < tolerance * min(a.size, b.size)
+
+
+def differ_in_colour(a: Style, b: Style) -> bool:
+    hues: list[list[float]] = [
+        [x - sum(style.colour) / 3 for x in style.colour] for style in (a, b)
+    ]
+    return any(abs(x - y) > 25 for x, y in zip(*hues, strict=True))
+
+
 def measure(image: Array, rect: Rect, text: str) -> tuple[Style, float]:
     """The style, and the height of the baseline on the page."""
     guess = Style(max(1.0, rect.height / 1.35)), rect.y + 0.22 * rect.height

@@ -23,6 +23,7 @@ MARGINS = ("page_header", "page_footer")
 _FLOATING = (*MARGINS, "footnote", "figure", "caption", "table")  # a paragraph may go on after them
 _MARKER = re.compile(rf"(?:{BULLET} ?|{DASH} (?!\d)|({ENUMERATOR}) ?)(?=\S)")
 _FINISHED = re.compile(r"[.:!?。：！？][\"'”’)）\]\d⁰¹²³⁴-⁹]*$")
+_BETWEEN_FIGURES = re.compile(r"(?<=\d)\n(?=[-−]?\d)")
 _LEADER = re.compile(r"(?<=[^\s.]) ?(?:\. ?){5,}$")
 
 
@@ -109,7 +110,9 @@ def _part(page: Page, region: Region, joiner: Joiner) -> Part:
     rows = _rows([page.lines[n] for n in region.lines])
     if region.kind == "table":
         for cell in region.cells or []:
-            text = joiner.joined(_LEADER.sub("", line) for line in cell.text.split("\n"))
+            # Figures keep their lines, or 100 over 250 would read as 100 250.
+            runs = (run.split("\n") for run in _BETWEEN_FIGURES.split(cell.text))
+            text = "\n".join(joiner.joined(_LEADER.sub("", line) for line in run) for run in runs)
             part.add_cells([cell.model_copy(update={"text": text})])
     elif region.kind == "code":
         part.text = _with_indentation(rows)

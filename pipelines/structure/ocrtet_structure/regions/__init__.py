@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from ocrtet_structure.boxes import Rect, around
 from ocrtet_structure.evidence import Evidence
 from ocrtet_structure.regions import kinds
-from ocrtet_structure.regions.blocks import Block, blocks_of, rows_of
+from ocrtet_structure.regions.blocks import Block, rows_of
 from ocrtet_structure.regions.figures import figure_areas, is_label
 from ocrtet_structure.regions.headings import body_style, mark_headings
 from ocrtet_structure.regions.margins import margin_lines
+from ocrtet_structure.regions.paragraphs import paragraphs_of
 from ocrtet_structure.tables import Table
 
 
@@ -24,7 +25,9 @@ def find_regions(page: Evidence, tables: Sequence[Table]) -> list[Block]:
         for kind, lines in margin_lines(free, areas, figures, page)
     }
     taken |= {line.index for lines in margins.values() for line in lines}
-    blocks = blocks_of(rows_of([line for line in free if line.index not in taken]), page.drawing)
+    blocks = paragraphs_of(
+        rows_of([line for line in free if line.index not in taken]), page.drawing
+    )
     for table in tables:
         rows = rows_of([page.lines[n] for n in table.lines])
         blocks.append(Block(rows, "table", cells=table.cells, extent=table.area))

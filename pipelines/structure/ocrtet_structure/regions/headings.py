@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from ocrtet.words import is_unspaced
 from ocrtet_structure.evidence import Evidence
 from ocrtet_structure.patterns import SECTION_NUMBER
-from ocrtet_structure.regions.blocks import Block, differ_in_colour
-from ocrtet_structure.type_style import Style
+from ocrtet_structure.regions.blocks import Block
+from ocrtet_structure.type_style import Style, differ_in_colour
 from ocrtet_structure.zones import support
 
 _LONGEST = 160  # characters

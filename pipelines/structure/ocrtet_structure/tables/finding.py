@@ -210,35 +210,3 @@ def _extends(run: list[TextRow], row: TextRow, size: float) -> bool:
         return 2 * covered <= len(gaps) or (len(row.phrases) > 2 and len(run) < 3)
     lone = next((n for n, other in enumerate(reversed(run)) if is_parted(other)), 0)
     return lone < 6 and (not covered or (len(gaps) > 2 and row.width < 0.5 * widest.width))
-
-
-def with_outlying_rows(
-    area: Rect, dividers: Sequence[float], words: Words, size: float, ruled: bool
-) -> Rect:
-    """Grown over a header above it and over totals below it, if they keep to its columns."""
-    area = area.grown(0, 0)
-    for upwards in (True, False):
-        while True:
-            reach = (1.9 if ruled else 2.2) * size
-            top, bottom = (
-                (area.top - reach, area.top) if upwards else (area.bottom, area.bottom + reach)
-            )
-            rows = words.rows(Rect(area.left - 2 * size, top, area.right + 2 * size, bottom))
-            if not rows:
-                break
-            row = rows[-1 if upwards else 0]
-            crossing = sum(
-                any(x.left + size < place < x.right - size for place in dividers)
-                for x in row.phrases
-            )
-            beside = dividers and row.left > dividers[0] and not crossing and not ruled
-            heads = upwards and not ruled and row.left > dividers[0] and len(row.phrases) > 1
-            fits = (
-                is_parted(row)
-                and not crossing
-                and len({bisect(dividers, x.x) for x in row.phrases}) == len(row.phrases)
-            )
-            if not (fits or beside or heads) or CAPTION.match(row.text) or NOTE.match(row.text):
-                break
-            area = around([area, row.grown(0, 0.05 * size)])
-    return area
