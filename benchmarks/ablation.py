@@ -147,7 +147,7 @@ def cases(folder, every, seeds):
             yield sample.data, partial(drawn_errors, kind, sample.rows)
 
 
-@patch("ocrtet_ocr.recognize.warnings_of", lambda draft: [])  # they are not scored
+@patch("ocrtet_ocr.recognize.warnings_of", lambda *_: [])  # they are not scored
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?")

@@ -70,6 +70,7 @@ DETECTION = {
     "join_overlapping": _set("detect.join_overlapping", _as_given),
 }
 RECOGNITION = {
+    **_each_of(recognize.FIRST_PASSES),
     **_each_of(recognize.PASSES),
     **{f"the view {x.name}": _without_view(x) for x in EFFORTS["balanced"].views[1:]},
     "second reading of numbers": _set("recognize.rereading._is_number", _never),

@@ -29,6 +29,13 @@ class Options(BaseModel):
         default="full",
         description="`detect` gives boxes without text; `recognize` reads the image as one line.",
     )
+    language: str = Field(
+        default="auto",
+        min_length=1,
+        max_length=400,
+        description="`auto` chooses among the loaded recognisers, line by line. Tags such as "
+        "`ru` or `ar,en` skip that search.",
+    )
     quality: Literal["fast", "balanced", "best"] = Field(
         default="balanced", description="Trades accuracy against time."
     )

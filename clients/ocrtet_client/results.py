@@ -16,6 +16,7 @@ RegionKind = Literal[
     "code", "page_header", "page_footer",
 ]  # fmt: skip
 TextSource = Literal["ocr", "pdf"]
+_Script = Annotated[str, Field(pattern="^[A-Z][a-z]{3}$")]
 
 
 def add_extra(extras: dict[str, Any], name: str, value: Any) -> None:
@@ -85,9 +86,16 @@ class Line(_Extensible):
     block: int = Field(description="The line's paragraph, counted from 0.")
     words: list[Word]
     source: TextSource = Field(default="ocr", description="`pdf` if it is the PDF's own text.")
+    script: _Script = Field(
+        default="Zyyy", description="In ISO 15924, such as `Latn`. `Zyyy` if it has no letters."
+    )
     extras: _Added = {}
 
-    _late_keys: ClassVar = {"extras": TypeAdapter(dict), "source": TypeAdapter(TextSource)}
+    _late_keys: ClassVar = {
+        "extras": TypeAdapter(dict),
+        "source": TypeAdapter(TextSource),
+        "script": TypeAdapter(_Script),
+    }
 
 
 class Cell(BaseModel):

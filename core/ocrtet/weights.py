@@ -32,8 +32,10 @@ def open_named_network(
 def find_entry(context: StepContext, name: str | None = None) -> tuple[Path, Entry]:
     """The network's file and manifest entry."""
     name = name or _configured(context)
-    # The launcher sets `weights` for the config's own network. A stock tritonserver does not.
-    given = context.parameters.get("weights") if name == context.parameters.get("network") else None
+    # The launcher sets `weights` for the config's own network, and NAME_weights for those that
+    # it adds. A stock tritonserver does not.
+    is_own = name == context.parameters.get("network")
+    given = context.parameters.get("weights" if is_own else f"{name}_weights")
     folder = Path(given or provider("weights")(name, context.folder.parent))
     entry = Manifest.read(folder).networks.get(name)
     if entry is None:

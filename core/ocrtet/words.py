@@ -36,10 +36,11 @@ def words_of(line: Line) -> list[PlacedWord]:
         return [
             PlacedWord(m[0], x.box, m.start() > 0) for m, x in zip(found, line.words, strict=True)
         ]
-    count = len(line.text)
+    count, from_right = len(line.text), runs_right_to_left(line.text)
+    spans = [(count - m.end(), count - m.start()) if from_right else m.span() for m in found]
     return [
-        PlacedWord(m[0], _part(line.box, m.start() / count, m.end() / count), m.start() > 0)
-        for m in found
+        PlacedWord(m[0], _part(line.box, start / count, end / count), m.start() > 0)
+        for m, (start, end) in zip(found, spans, strict=True)
     ]
 
 

@@ -13,14 +13,21 @@ from pydantic import BaseModel, DirectoryPath, Field, FilePath, ValidationError
 from ocrtet_client import SetupError
 from ocrtet_client.limits import MAX_LINES
 from ocrtet_gateway.config import Limits
+from ocrtet_ocr.language.tags import languages_in
 
 _Config = TypeVar("_Config", bound=BaseModel)
+_Weights = TypeVar("_Weights", bound="WeightsConfig")
 
 
 class WeightsConfig(BaseModel):
     model: str = Field(default="ppocr-v4", description="The OCR weights; see `ocrtet models`.")
     weights_dir: DirectoryPath | None = Field(
         default=None, description="A folder of weights, or the output of `ocrtet convert`."
+    )
+    languages: list[str] = Field(
+        default=[],
+        description="More languages to read, as in de,ru,ar, or all. TAG=PATH adds your own "
+        "recogniser for one.",
     )
     cache_dir: Path | None = Field(
         default=None, description="For downloads and prepared graphs; by default ~/.cache/ocrtet."
@@ -29,6 +36,11 @@ class WeightsConfig(BaseModel):
     @property
     def cache(self) -> Path:
         return (self.cache_dir or user_cache_path("ocrtet")).absolute()
+
+    def with_language(self: _Weights, option: str) -> _Weights:
+        """Also loading what a page's option `language` names."""
+        tags = [language.tag for language in languages_in(option)]
+        return self.model_copy(update={"languages": [*self.languages, *tags]})
 
 
 class RuntimeConfig(WeightsConfig):
@@ -113,6 +125,8 @@ def split_variable(name: str, text: str) -> list[str]:
     """The values of a flag that repeats: parted by commas, unless they may hold one."""
     if name == "repository":
         return text.split(":")
+    if name == "languages" and "=" in text:
+        return text.split(",")
     if name in ("triton_arg", "inputs", "outputs", "settings"):
         return shlex.split(text)
     return text.replace(",", " ").split()

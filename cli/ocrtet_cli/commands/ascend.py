@@ -36,10 +36,11 @@ def convert(
 ) -> None:
     """Compile the networks for an Ascend NPU, into a folder that --weights-dir then serves."""
     from ocrtet_server.ascend.convert import convert_to_ge, convert_to_om
+    from ocrtet_server.weights.languages import extra_recognizers
     from ocrtet_server.weights.sources import default_networks
 
     configure_logging()
-    names = list(dict.fromkeys([*default_networks(weights), *network]))
+    names = list(dict.fromkeys([*default_networks(weights), *extra_recognizers(weights), *network]))
     if backend == "om":
         convert_to_om(names, weights, out, soc, precision, dry_run)
     elif dry_run:

@@ -66,6 +66,7 @@ def read(
         query["pipeline"] = STRUCTURE
     if query["pipeline"] == STRUCTURE:
         engine = engine.model_copy(update={"load": [*engine.load, STRUCTURE]})
+    engine = engine.with_language(options.language)
     chosen = Options.parse(options.model_dump(exclude_defaults=True) | step_options)
     batch = Batch(inputs, format, chosen, query, out, draw, jobs, url or engine.model_dump_json())
     sys.exit(0 if read_all(batch, url, api_key, engine) else 1)

@@ -6,20 +6,37 @@ import click
 
 from ocrtet_cli.commands.flags import with_settings, with_users_networks
 from ocrtet_gateway.logs import configure_logging
+from ocrtet_ocr.language.tags import LANGUAGES, Language
 from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights.catalogue import LAYOUT, MODELS
+from ocrtet_server.weights.catalogue import LAYOUT, MODELS, RECOGNIZERS, recognizer_for
 from ocrtet_server.weights.networks import OCR_NETWORKS
 
 
 @click.command()
 def models() -> None:
-    """List the OCR weights that --model can name, with their files' addresses."""
+    """List what --model and --languages can name, with the addresses of their weights."""
     for name, model in MODELS.items():
         click.echo(name + ("" if model.tested else " (untested)"))
         click.echo(f"  scripts: {', '.join(model.profile.scripts)}")
         for file in (model.detector, model.recognizer):
             click.echo(f"  {file.urls()[0]}")
     click.echo(f"layout, for --load ocr_structure with any of them\n  {LAYOUT.urls()[0]}")
+    plain = [x for x in LANGUAGES.values() if not x.letters or x.tag == "zh"]
+    others = [x for x in LANGUAGES.values() if x not in plain]
+    click.echo(
+        "\nLanguages, by the recogniser that --languages loads if the model cannot spell them:"
+    )
+    _list("none is needed", plain)
+    for name, extra in RECOGNIZERS.items():
+        title = extra.model + ("" if extra.tested else " (untested)")
+        _list(title, [x for x in others if recognizer_for(x) == name])
+        click.echo(f"  {extra.file.urls()[0]}")
+    _list("only your own, as --languages TAG=PATH", [x for x in others if not recognizer_for(x)])
+
+
+def _list(title: str, languages: list[Language]) -> None:
+    names = ", ".join(f"{language.tag} {language.name}" for language in languages)
+    click.echo(f"{title}\n{click.wrap_text(names, 100, '  ', '  ')}")
 
 
 @click.command()
@@ -29,10 +46,11 @@ def models() -> None:
 def prepare(weights: WeightsConfig, networks: tuple[str, ...]) -> None:
     """Download and prepare networks ahead of time, and print each one's folder.
 
-    By default, the detector and the recognizer.
+    By default, the detector and the recognizer, and those that --languages needs.
     """
+    from ocrtet_server.weights.languages import extra_recognizers
     from ocrtet_server.weights.prepare import folder_for
 
     configure_logging()
-    for name in networks or OCR_NETWORKS:
+    for name in [*(networks or OCR_NETWORKS), *extra_recognizers(weights)]:
         click.echo(folder_for(name, weights))

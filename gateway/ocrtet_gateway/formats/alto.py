@@ -5,7 +5,14 @@ from __future__ import annotations
 from xml.etree.ElementTree import Element, SubElement
 
 from ocrtet_client import Box, Line, Page, Word
-from ocrtet_gateway.formats.markup import blocks, bounds, paragraphs, serialized, spaces_after
+from ocrtet_gateway.formats.markup import (
+    blocks,
+    bounds,
+    direction,
+    paragraphs,
+    serialized,
+    spaces_after,
+)
 
 HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 <alto xmlns="http://www.loc.gov/standards/alto/ns-v4#" SCHEMAVERSION="4.4">
@@ -41,7 +48,7 @@ def page_markup(page: Page) -> str:
 
 
 def _block(lines: list[Line], name: str, place: dict[str, str], angle: int) -> Element:
-    block = Element("TextBlock", place, ID=f"block_{name}")
+    block = Element("TextBlock", place | direction("BASEDIRECTION", *lines), ID=f"block_{name}")
     if angle:
         block.set("ROTATION", str(360 - angle))  # ALTO counts anticlockwise
     block.extend(_line(line, f"{name}_{index}") for index, line in enumerate(lines, 1))
@@ -49,7 +56,9 @@ def _block(lines: list[Line], name: str, place: dict[str, str], angle: int) -> E
 
 
 def _line(line: Line, name: str) -> Element:
-    element = Element("TextLine", _place(line.box), ID=f"line_{name}")
+    element = Element(
+        "TextLine", _place(line.box) | direction("BASEDIRECTION", line), ID=f"line_{name}"
+    )
     element.tail = "\n"
     if not line.words:  # the schema wants a String in every line
         whole = Word(text=line.text, confidence=line.confidence, box=line.box)

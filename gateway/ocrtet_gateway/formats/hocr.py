@@ -6,7 +6,14 @@ import math
 from xml.etree.ElementTree import Element, SubElement
 
 from ocrtet_client import Box, Line, Page, Region
-from ocrtet_gateway.formats.markup import blocks, bounds, paragraphs, serialized, spaces_after
+from ocrtet_gateway.formats.markup import (
+    blocks,
+    bounds,
+    direction,
+    paragraphs,
+    serialized,
+    spaces_after,
+)
 
 _CLASSES = {
     "table": "ocr_table",
@@ -16,7 +23,10 @@ _CLASSES = {
     "page_header": "ocr_header",
     "page_footer": "ocr_footer",
 }
-_CAPABILITIES = ["ocr_page ocr_carea ocr_par ocr_line ocrx_word ocrp_wconf", *_CLASSES.values()]
+_CAPABILITIES = [
+    "ocr_page ocr_carea ocr_par ocr_line ocrx_word ocrp_wconf ocrp_dir",
+    *_CLASSES.values(),
+]
 
 HEAD = f"""<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE html>
@@ -42,7 +52,9 @@ def page_markup(page: Page) -> str:
     for block, lines in enumerate(blocks(page) if page.regions is None else [], 1):
         name, box = f"{page.number}_{block}", _bbox(*(line.box for line in lines))
         area = SubElement(root, "div", _attributes("ocr_carea", f"block_{name}", box))
-        paragraph = SubElement(area, "p", _attributes("ocr_par", f"par_{name}", box))
+        paragraph = SubElement(
+            area, "p", _attributes("ocr_par", f"par_{name}", box) | direction("dir", *lines)
+        )
         paragraph.extend(_line(line, f"{name}_{number}") for number, line in enumerate(lines, 1))
     return serialized(root, short_empty_elements=False)
 
@@ -58,7 +70,9 @@ def _region(page: Page, region: Region, name: str) -> Element:
         own, title = f"{name}_{number}", _bbox((cell or region).box)
         if cell:
             title += f"; x_cell {cell.row} {cell.column} {cell.row_span} {cell.column_span}"
-        paragraph = SubElement(area, "p", _attributes("ocr_par", f"par_{own}", title))
+        paragraph = SubElement(
+            area, "p", _attributes("ocr_par", f"par_{own}", title) | direction("dir", *lines)
+        )
         paragraph.extend(_line(line, f"{own}_{index}") for index, line in enumerate(lines, 1))
     return area
 
@@ -68,7 +82,9 @@ def _line(line: Line, name: str) -> Element:
     title = _bbox(line.box)
     if anticlockwise := round(math.degrees(math.atan2(y0 - y1, x1 - x0)) / 90) % 4 * 90:
         title += f"; textangle {anticlockwise}"
-    element = Element("span", _attributes("ocr_line", f"line_{name}", title))
+    element = Element(
+        "span", _attributes("ocr_line", f"line_{name}", title) | direction("dir", line)
+    )
     element.tail = "\n"
     for number, (word, space) in enumerate(zip(line.words, spaces_after(line), strict=True), 1):
         title = f"{_bbox(word.box)}; x_wconf {round(100 * word.confidence)}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement
 
+from ocrtet.bidi import is_read_from_right
 from ocrtet_gateway.formats.document.parts import Part
 from ocrtet_gateway.formats.markup import serialized
 
@@ -45,7 +46,7 @@ def html(parts: Sequence[Part]) -> str:
             continue
         del lists[max(part.level, 1) :]
         if not lists:
-            lists = [Element("ul", dir="auto")]
+            lists = [Element("ul", dir=_direction(part))]
             blocks.append(lists[0])
         elif len(lists) < part.level:
             lists.append(SubElement(lists[-1][-1], "ul"))
@@ -78,12 +79,17 @@ def _block(part: Part) -> Element:
         )
         element = Element(tag, {"class": part.kind} if part.kind in ("caption", "formula") else {})
         element.text = part.text
-    element.attrib |= {"data-page": str(part.page), "dir": "auto"}
+    element.attrib |= {"data-page": str(part.page), "dir": _direction(part)}
     return element
 
 
+def _direction(part: Part) -> str:
+    return "rtl" if part.runs_right_to_left else "ltr"
+
+
 def _table(table: Part) -> Element:
-    element = Element("table")
+    from_right = table.runs_right_to_left
+    element = Element("table", {"dir": "rtl"} if from_right else {})
     element.text = "\n"
     for cells in table.rows():
         row = SubElement(element, "tr")
@@ -91,6 +97,8 @@ def _table(table: Part) -> Element:
         for cell in cells:
             spans = {"rowspan": cell.row_span, "colspan": cell.column_span}
             attributes = {name: str(span) for name, span in spans.items() if span > 1}
+            if from_right != is_read_from_right(cell.text):
+                attributes["dir"] = "auto"  # or a minus, or a date's parts, would change sides
             own = SubElement(row, "th" if cell.header else "td", attributes)
             own.text, *lines = cell.text.split("\n")
             for line in lines:

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from ocrtet.bidi import has_right_to_left, is_read_from_right
 from ocrtet.words import cell_text, words_of
 from ocrtet_client import Box, Cell, Line, Page, Region, Word
 
@@ -52,11 +53,21 @@ def _part(line: Line, places: list[int]) -> Line:
         )
         for n in places
     ]
-    first, last = words[0].box, words[-1].box
+    (x0, y0), (x1, y1) = line.box[:2]
+    boxes = sorted((w.box for w in words), key=lambda b: b[0][0] * (x1 - x0) + b[0][1] * (y1 - y0))
+    first, last = boxes[0], boxes[-1]
     text = cell_text((0, n, placed[n]) for n in places)
     return line.model_copy(
         update={"text": text, "words": words, "box": (first[0], last[1], last[2], first[3])}
     )
+
+
+def direction(attribute: str, *lines: Line) -> dict[str, str]:
+    """An attribute that says which way the lines run, if they have any Arabic or Hebrew."""
+    text = " ".join(line.text for line in lines)
+    if not has_right_to_left(text):
+        return {}
+    return {attribute: "rtl" if is_read_from_right(text) else "ltr"}
 
 
 def spaces_after(line: Line) -> list[bool]:

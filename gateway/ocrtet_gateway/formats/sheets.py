@@ -83,4 +83,6 @@ def _fill(sheet: Any, table: Part, style: Any) -> None:
             widths[cell.column] = max(widths[cell.column], min(width, _WIDEST))
     for column, width in enumerate(widths):
         sheet.set_column(column, column, width)
+    if table.runs_right_to_left:
+        sheet.right_to_left()
     sheet.freeze_panes(table.header_rows, 0)

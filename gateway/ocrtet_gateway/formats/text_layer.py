@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_client import Line
+from ocrtet.bidi import has_right_to_left, reordered
+from ocrtet_client import Line, Word
 from ocrtet_gateway.formats.blank_font import ADVANCE, DESCENT, BlankFont
 from ocrtet_gateway.formats.markup import spaces_after
 
@@ -29,8 +30,9 @@ def on_page(points: object, to_page: Array) -> Array:
 def _line(line: Line, to_page: Array, font: BlankFont, font_name: str) -> Iterator[str]:
     if not line.words:
         return
+    words, spaces = _as_seen(line)
     quad = on_page(line.box, to_page)
-    boxes = on_page([word.box for word in line.words], to_page)
+    boxes = on_page([word.box for word in words], to_page)
     if _runs_down(quad, boxes):
         quad = np.roll(quad, -1, axis=0)
     along = quad[1] - quad[0] + quad[2] - quad[3]
@@ -46,12 +48,12 @@ def _line(line: Line, to_page: Array, font: BlankFont, font_name: str) -> Iterat
     baselines = boxes.mean(axis=1) @ up - size * (0.5 + DESCENT)
     starts, ends = (boxes @ along).min(axis=1), (boxes @ along).max(axis=1)
     # Slanted boxes overlap once they are measured level; neighbours meet halfway instead.
-    gaps = np.array(spaces_after(line)[:-1]) * _LEAST_SPACE * size
+    gaps = np.array(spaces[:-1]) * _LEAST_SPACE * size
     overlaps = np.maximum(0, ends[:-1] + gaps - starts[1:]) / 2
     ends[:-1] -= overlaps
     starts[1:] += overlaps
     yield f"{font_name} {size:.3f} Tf"
-    for index, (word, space) in enumerate(zip(line.words, spaces_after(line), strict=True)):
+    for index, (word, space) in enumerate(zip(words, spaces, strict=True)):
         following = starts[index + 1] if index + 1 < len(starts) else ends[index]
         # Readers take any gap for a space, so a CJK character reaches to the next.
         pieces = [(word.text, starts[index], ends[index] if space else following)]
@@ -64,6 +66,21 @@ def _line(line: Line, to_page: Array, font: BlankFont, font_name: str) -> Iterat
                 f"{along[0]:.6f} {along[1]:.6f} {up[0]:.6f} {up[1]:.6f} {x:.3f} {y:.3f} Tm "
                 f"{stretch:.3f} Tz {font.encode(text)} Tj"
             )
+
+
+def _as_seen(line: Line) -> tuple[list[Word], list[bool]]:
+    """Its words from the left, and whether a space follows each.
+
+    A PDF holds Arabic and Hebrew as they stand on the page, and viewers turn them round to search.
+    """
+    if not has_right_to_left(line.text):
+        return line.words, spaces_after(line)
+    along = np.subtract(line.box[1], line.box[0])
+    words = [
+        word.model_copy(update={"text": "".join(x for _, x in reordered(word.text, True))})
+        for word in sorted(line.words, key=lambda word: float(np.mean(word.box, axis=0) @ along))
+    ]
+    return words, [True] * (len(words) - 1) + [False]
 
 
 def _runs_down(quad: Array, boxes: Array) -> bool:

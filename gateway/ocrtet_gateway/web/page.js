@@ -29,12 +29,18 @@ function walkWithArrows(event) {
   event.target[side].focus();
 }
 
+function runsFromRight(line) {
+  return ["Arab", "Hebr"].includes(line.script);
+}
+
 export function pageView(page, preview) {
   const { width, height } = page;
   const label = `Page ${page.number}`;
   const picture = shape("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label });
   picture.append(shape("image", { href: preview, width, height, preserveAspectRatio: "none" }));
   const text = element("div", { className: "text", onkeydown: walkWithArrows });
+  const fromRight = page.lines.filter(runsFromRight).length;
+  if (2 * fromRight > page.lines.filter((line) => line.script !== "Zyyy").length) text.dir = "rtl";
   let place = 0;
   page.lines.forEach((line, index) => {
     // The page's own text says what stands between two lines: a space, a row or a paragraph.
@@ -44,6 +50,7 @@ export function pageView(page, preview) {
     const span = element("span", {
       textContent: line.text,
       title: `${Math.round(line.confidence * 100)}% sure`,
+      dir: runsFromRight(line) ? "rtl" : "auto",
       tabIndex: index ? -1 : 0,
     });
     const box = shape("polygon", { points: line.box.join(" ") });

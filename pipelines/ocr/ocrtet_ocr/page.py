@@ -6,6 +6,7 @@ import numpy as np
 
 from ocrtet_client import Line, Page
 from ocrtet_ocr.geometry import whole_pixels
+from ocrtet_ocr.language.scripts import scripts_of_lines
 from ocrtet_ocr.layout import arrange
 from ocrtet_ocr.layout.gutters import split_at_gutters
 from ocrtet_ocr.layout.words import inked_quad, split_words
@@ -16,6 +17,7 @@ def build_page(recognized: Recognized, settings: Settings) -> Page:
     found, size = split_at_gutters(recognized.lines), (settings.width, settings.height)
     paragraphs = arrange(np.array([inked_quad(line) for line in found]), [x.text for x in found])
     boxes = whole_pixels(np.array([line.quad for line in found]).reshape(-1, 4, 2), *size)
+    scripts = scripts_of_lines([line.text for line in found])
     lines = [
         Line(
             text=found[index].text,
@@ -24,6 +26,7 @@ def build_page(recognized: Recognized, settings: Settings) -> Page:
             block=block,
             words=split_words(found[index], *size),
             source=found[index].source,
+            script=scripts[index],
         )
         for block, rows in enumerate(paragraphs)
         for row in rows

@@ -10,6 +10,7 @@ from ocrtet.pdf_text import PdfText
 from ocrtet_client import ImageTooLarge, InvalidOptions, Options
 from ocrtet_client.limits import MAX_PIXELS, check_pixels
 from ocrtet_client.options import PDF_TEXT
+from ocrtet_ocr.language.tags import languages_in
 from ocrtet_ocr.lines import Settings
 
 _STEPS_WITH_PIXELS = 3
@@ -20,6 +21,7 @@ def decode_page(
     image: bytes, options: Options, max_pixels: int = MAX_PIXELS
 ) -> tuple[Array, Settings]:
     """The pixels are uint8 [H, W, 3], RGB, as a viewer shows them."""
+    languages_in(options.language)  # an unknown one is refused before any work
     picture = decode_image(image, max_pixels)
     height, width = picture.pixels.shape[:2]
     options, pdf_text = _apart_from_pdf_text(options)

@@ -80,9 +80,12 @@ class Recognize(Step):
 
         self._stage = recognize
         self._reader = recognize.Reader.open(self.context)
+        names = self.context.parameters.get("more_recognizers", "").replace(",", " ").split()
+        self._others = [recognize.Reader.open(self.context, name) for name in names]
 
     def warm_up(self) -> None:
-        self._reader.warm_up()
+        for reader in (self._reader, *self._others):
+            reader.warm_up()
         commonness("")  # reads the list
 
     def run(self, inputs: Tensors) -> Tensors:
@@ -95,11 +98,12 @@ class Recognize(Step):
             )
             for x, settings in zip(batch, map(_settings, batch), strict=True)
         ]
-        results = self._stage.recognize_lines(pages, self._reader)
+        results = self._stage.recognize_lines(pages, self._reader, self._others)
         return [{"LINES": bytes_tensor(result.model_dump_json())} for result in results]
 
     def close(self) -> None:
-        self._reader.close()
+        for reader in (self._reader, *self._others):
+            reader.close()
 
 
 class Postprocess(Step):

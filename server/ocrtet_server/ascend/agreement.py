@@ -50,7 +50,8 @@ def _inputs(name: str, gear: Shape, classes: int) -> list[Array]:
     pixels = np.ascontiguousarray(tiled[:, :height, :width])
     if name == "resnet50":
         return [(pixels.transpose(0, 3, 1, 2) / 64 - 2).astype(np.float32, order="C")]
-    return [pixels, np.ones((gear[0], classes), np.uint8)] if name == "recognizer" else [pixels]
+    allowed = [np.ones((gear[0], classes), np.uint8)] if name.startswith("recognizer") else []
+    return [pixels, *allowed]
 
 
 def _timed(network: Network, inputs: list[Array]) -> tuple[Array, float]:

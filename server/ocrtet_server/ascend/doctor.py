@@ -18,6 +18,8 @@ from ocrtet_server.ascend.atc import SOURCE_CANN, find_soc
 from ocrtet_server.config import RuntimeConfig
 from ocrtet_server.launcher.machine import bundled_triton, libpython, shared_memory_fault
 from ocrtet_server.repository.tuning import chosen_devices, is_compiled
+from ocrtet_server.weights.languages import extra_recognizers
+from ocrtet_server.weights.networks import EXTRA_RECOGNIZER
 from ocrtet_server.weights.prepare import converted_in, folder_for
 from ocrtet_server.weights.sources import default_networks
 
@@ -48,8 +50,8 @@ def examine(config: RuntimeConfig) -> bool:
     runtime, agreed = choose_runtime(config.runtime), []
     if runtime in ("torch", "triton"):
         raise SetupError("doctor compares the om, openvino and onnxruntime runtimes; choose one.")
-    for name in converted or default_networks(config):
-        if name not in COMPARABLE:
+    for name in converted or [*default_networks(config), *extra_recognizers(config)]:
+        if name not in COMPARABLE and not name.startswith(EXTRA_RECOGNIZER):
             print(f"\n{name} is not compared: there is no sample input for it.")
             continue
         if runtime == "om" and not is_compiled(name, config):

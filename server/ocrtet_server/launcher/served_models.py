@@ -83,9 +83,11 @@ class ServedModels:
         for model in changed:
             self._tuner.tune(model)
             called = model.parameter("triton_model") or f"{model.parameter('network')}_ge"
-            if model.parameter("runtime") == "triton" and called not in models:
+            more = filter(None, (model.parameter("more_recognizers") or "").split(","))
+            absent = [x for x in (called, *(f"{name}_ge" for name in more)) if x not in models]
+            if model.parameter("runtime") == "triton" and absent:
                 raise SetupError(
-                    f"{model.name} calls the model {called}, which no repository has; write it "
+                    f"{model.name} calls the model {absent[0]}, which no repository has; write it "
                     "with `ocrtet convert --backend npu_ge --out DIR`, and pass --weights-dir DIR."
                 )
         return changed

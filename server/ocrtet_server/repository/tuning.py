@@ -6,6 +6,7 @@ Whatever a config states, it keeps.
 from __future__ import annotations
 
 import logging
+import shlex
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -19,7 +20,8 @@ from ocrtet.runtimes import CPU_RUNTIMES, choose_runtime
 from ocrtet_client import SetupError
 from ocrtet_server.config import EngineConfig, RuntimeConfig
 from ocrtet_server.repository.models import Model
-from ocrtet_server.weights.networks import OCR_NETWORKS, load_definitions
+from ocrtet_server.weights.languages import extra_recognizers
+from ocrtet_server.weights.networks import EXTRA_RECOGNIZER, OCR_NETWORKS, load_definitions
 from ocrtet_server.weights.prepare import converted_in, folder_for, prepared
 
 log = logging.getLogger("ocrtet")
@@ -75,11 +77,18 @@ class Tuner:
         }
         if network and not (model.parameter("weights") or model.parameter("model_dir")):
             defaults["weights"] = self._alias(self._weights(model, network, runtime))
+        if network == "recognizer":
+            defaults |= self._more_recognizers(model, runtime)
         for name, value in defaults.items():
             if value and name not in model.config.parameters:
                 model.config.parameters[name].string_value = str(value)
         if config.torch_on_cpu and runtime == "torch":
             model.config.parameters["torch_mode"].string_value = "cpu"
+
+    def _more_recognizers(self, model: Model, runtime: str) -> dict[str, object]:
+        names = extra_recognizers(self._config)
+        folders = {f"{x}_weights": self._alias(self._weights(model, x, runtime)) for x in names}
+        return {"more_recognizers": ",".join(names), **folders}
 
     def _runtime_for(self, model: Model, network: str | None) -> str:
         if network is None:  # a user's file: its kind decides, but a CPU runtime can be asked for
@@ -105,6 +114,8 @@ class Tuner:
         load_definitions([model.folder])
         if runtime == "om" and not is_compiled(network, config):
             more = "" if network in OCR_NETWORKS else f" --network {network}"
+            if network.startswith(EXTRA_RECOGNIZER):
+                more = f" --languages {shlex.quote(','.join(config.languages))}"
             raise SetupError(
                 f"{model.name} needs the {network} as an OM file. Run `ocrtet convert{more} --out "
                 "DIR` and pass --weights-dir DIR, or choose a CPU runtime with --runtime."

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from ocrtet.registry import HubFile, NetworkSpec
 from ocrtet_client import SetupError
+from ocrtet_ocr.language.tags import WITHOUT_RECOGNIZER, Language
 from ocrtet_ocr.networks import profiles
 
 
@@ -89,6 +90,68 @@ MODELS = {
     ),
 }
 
+
+@dataclass(frozen=True, slots=True)
+class ExtraRecognizer:
+    """One that `--languages` loads beside the model's own."""
+
+    model: str
+    file: HubFile
+    profile: profiles.Profile
+    tested: bool = False
+
+
+def _for_script(name: str, script: str, sha256: str, tested: bool = False) -> ExtraRecognizer:
+    file = _ppocr(f"PP-OCRv5/rec/{name}_PP-OCRv5_rec_mobile.onnx", sha256)
+    return ExtraRecognizer(f"ppocr-v5-{name}", file, profiles.profile_for_script(script), tested)
+
+
+RECOGNIZERS = {
+    "recognizer_v6": ExtraRecognizer(
+        "ppocr-v6-small", MODELS["ppocr-v6-small"].recognizer, profiles.V6, tested=True
+    ),
+    "recognizer_cyrillic": _for_script(
+        "cyrillic",
+        "Cyrl",
+        "90f761b4bfcce0c8c561c0cb5c887b0971d3ec01c32164bdf7374a35b0982711",
+        tested=True,
+    ),
+    "recognizer_greek": _for_script(
+        "el",
+        "Grek",
+        "b4368bccd557123c702b7549fee6cd1e94b581337d1c9b65310f109131542b7f",
+        tested=True,
+    ),
+    "recognizer_arabic": _for_script(
+        "arabic",
+        "Arab",
+        "c1192e632d0baa9146ae5b756a0e635e3dc63c1733737ebfd1629e87144e9295",
+        tested=True,
+    ),
+    "recognizer_devanagari": _for_script(
+        "devanagari",
+        "Deva",
+        "d6f0a906580e3fa6b324a318718f1f31f268b6ea8ef985f91c2012a37f52c91e",
+        tested=True,
+    ),
+    "recognizer_thai": _for_script(
+        "th",
+        "Thai",
+        "de541dd83161c241ff426f7ecfd602a0ba77d686cf3ab9a6c255ea82fd08006e",
+        tested=True,
+    ),
+    "recognizer_korean": _for_script(
+        "korean", "Kore", "cd6e2ea50f6943ca7271eb8c56a877a5a90720b7047fe9c41a2e541a25773c9b"
+    ),
+    "recognizer_tamil": _for_script(
+        "ta", "Taml", "a42448808b7dea87597336f12438935f40353f1949e8360acd9e06b4da21bfe1"
+    ),
+    "recognizer_telugu": _for_script(
+        "te", "Telu", "a3690451b50028a09a3316a1274f7c05728151ea3f8fd392696397a7fefcbd92"
+    ),
+}
+"""By the name of their network."""
+
 RESNET50 = HubFile(
     "resnet50.safetensors",
     "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
@@ -118,6 +181,13 @@ NETWORKS = {
     )
 }
 """What a config's `network` parameter may name, beside those that `register_network` adds."""
+
+
+def recognizer_for(language: Language) -> str | None:
+    """The name of the network that reads it, if the catalogue has one."""
+    if language.tag in WITHOUT_RECOGNIZER:
+        return None
+    return next(name for name, x in RECOGNIZERS.items() if language.script in x.profile.scripts)
 
 
 def model_named(name: str) -> OcrModel:

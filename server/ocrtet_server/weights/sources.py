@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from ocrtet.registry import HubFile, NetworkSpec, Source
 from ocrtet_client import SetupError
+from ocrtet_ocr.language.tags import Language
+from ocrtet_ocr.networks.profiles import profile_for_script
 from ocrtet_ocr.networks.sources import OcrSource
 from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights.catalogue import LAYOUT, MODELS, model_named
+from ocrtet_server.weights.catalogue import LAYOUT, MODELS, RECOGNIZERS, model_named
 from ocrtet_server.weights.download import cached
-from ocrtet_server.weights.networks import OCR_NETWORKS
+from ocrtet_server.weights.networks import EXTRA_RECOGNIZER, OCR_NETWORKS
 from ocrtet_server.weights.paddle import find_exports
+from ocrtet_server.weights.requested import own_network, requested_in
 
 
 def source_of(spec: NetworkSpec, config: WeightsConfig) -> Source:
+    if spec.role.startswith(EXTRA_RECOGNIZER):
+        return _extra_recognizer(spec.role, config)
     if spec.role:
         return ocr_sources(config)[spec.role]
     first, *more = _locate(list(spec.files), config)
@@ -50,6 +56,32 @@ def ocr_sources(config: WeightsConfig) -> dict[str, OcrSource]:
     for role, path in zip(wanted, paths, strict=True):
         sources[role] = OcrSource(path, config.model, profile=model.profile)
     return sources
+
+
+def _extra_recognizer(name: str, config: WeightsConfig) -> OcrSource:
+    for language, path in requested_in(config).own.items():
+        if name == own_network(language):
+            return _own_recognizer(language, path)
+    if name not in RECOGNIZERS:
+        raise SetupError(
+            f"Unknown network {name!r}; choose from {', '.join(RECOGNIZERS)}, or give your own "
+            "with --languages TAG=PATH."
+        )
+    extra = RECOGNIZERS[name]
+    return OcrSource(_locate([extra.file], config)[0], extra.model, profile=extra.profile)
+
+
+def _own_recognizer(language: Language, path: Path) -> OcrSource:
+    folder = path.parent if path.name in ("inference.onnx", "inference.yml") else path
+    source = find_exports(folder).get("recognizer") if folder.is_dir() else None
+    if not source and not path.is_file():
+        raise SetupError(
+            f"--languages {language.tag}={path}: no recogniser is there. Give a folder with "
+            "inference.onnx and inference.yml, or an ONNX file that carries its alphabet."
+        )
+    return replace(
+        source or OcrSource(path, path.stem), profile=profile_for_script(language.script)
+    )
 
 
 def _locate(files: list[HubFile], config: WeightsConfig) -> list[Path]:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from typing import NamedTuple
 
+from ocrtet.bidi import mirrored, reordered
+
 _OPENING, _CLOSING = "([{«", ")]}»"
-_MIRRORED = str.maketrans(_OPENING + _CLOSING, _CLOSING + _OPENING)
-_KINDS = {"L": "L", "R": "R", "AL": "R", "EN": "9", "AN": "9", "ES": ".", "CS": ".", "ET": "%"}
-_NUMBER = r"%*9+(?:\.9+)*%*"
-_LEFT_TO_RIGHT = re.compile(rf"(?:{_NUMBER})?L(?:[^R]*[L9]%*)?|{_NUMBER}")
 
 
 class Piece(NamedTuple):
@@ -24,13 +21,8 @@ class Piece(NamedTuple):
 
 def in_reading_order(pieces: list[Piece]) -> list[Piece]:
     pieces = _with_marks_attached(pieces)
-    kinds = "".join(_KINDS.get(unicodedata.bidirectional(x.text[0]), " ") for x in pieces)
-    if kinds.count("R") < kinds.count("L") and re.fullmatch("[^R]*L.*", kinds):
-        for run in re.finditer("R(?:[^L]*R)?", kinds):  # a quotation in a left-to-right line
-            own = slice(*run.span())
-            pieces[own] = _reversed(pieces[own], kinds[own])
-        return pieces
-    return _with_brackets_facing(_reversed(pieces, kinds))
+    order = reordered([piece.text for piece in pieces])
+    return _with_brackets_facing([pieces[index] for index, _ in order])
 
 
 def _with_marks_attached(pieces: list[Piece]) -> list[Piece]:
@@ -51,22 +43,14 @@ def _with_marks_attached(pieces: list[Piece]) -> list[Piece]:
     return letters
 
 
-def _reversed(pieces: list[Piece], kinds: str) -> list[Piece]:
-    """Numbers and Latin words run from the left even here."""
-    pieces = list(pieces)
-    for run in _LEFT_TO_RIGHT.finditer(kinds):
-        pieces[slice(*run.span())] = pieces[slice(*run.span())][::-1]
-    return pieces[::-1]
-
-
 def _with_brackets_facing(pieces: list[Piece]) -> list[Piece]:
     """Some PDFs give a bracket's shape and others its meaning. A pair shows which."""
     brackets = [n for n, piece in enumerate(pieces) if piece.text in _OPENING + _CLOSING]
     for first, second in zip(brackets[::2], brackets[1::2], strict=False):
         shapes = {pieces[n].text for n in (first, second)}
         if pieces[first].text in _CLOSING or len(shapes) == 1:
-            opening = min(shapes | {x.translate(_MIRRORED) for x in shapes})
+            opening = min(shapes | {mirrored(x) for x in shapes})
             if len(brackets) == 2 or len(shapes) == 2:
                 pieces[first] = pieces[first]._replace(text=opening)
-                pieces[second] = pieces[second]._replace(text=opening.translate(_MIRRORED))
+                pieces[second] = pieces[second]._replace(text=mirrored(opening))
     return pieces

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from ocrtet.bidi import is_read_from_right
+from ocrtet.words import centre
 from ocrtet_client import Cell
 from ocrtet_client.results import RegionKind
 
@@ -24,6 +28,16 @@ class Part:
 
     def __post_init__(self) -> None:
         self._measure(self.cells)
+
+    @property
+    def runs_right_to_left(self) -> bool:
+        """For a table: whether its first column is at the right."""
+        if not self.cells:
+            return is_read_from_right(self.text)
+        row = next((row for row in self.rows() if len(row) > 1), self.cells[:1])
+        first, last = row[0].box, row[-1].box
+        along = np.subtract(first[1], first[0])
+        return bool(np.subtract(centre(last), centre(first)) @ along < 0)
 
     def add_cells(self, cells: list[Cell]) -> None:
         self.cells += cells

@@ -49,12 +49,13 @@ def split_at_gutters(lines: list[RecognizedLine]) -> list[RecognizedLine]:
 
 
 def _gaps(line: RecognizedLine, least: float) -> list[tuple[int, int]]:
-    """The characters on either side of each gap of at least this many heights."""
+    """The characters to the left and right of each gap of at least this many heights."""
     if line.vertical or not len(line.text) == len(line.spans) == len(line.confidences):
         return []
     quad = np.array(line.quad)
     height = float(heights(quad)) / max(1.0, float(lengths(quad)))  # as a share of the length
     inked = [index for index, character in enumerate(line.text) if character != " "]
+    inked.sort(key=line.spans.__getitem__)  # right-to-left text is not read as it stands
     return [
         (before, after)
         for before, after in pairwise(inked)
@@ -82,24 +83,30 @@ def _parts(line: RecognizedLine, cuts: list[tuple[int, int]]) -> list[Recognized
     if not cuts:
         return [line]
     quad = np.array(line.quad)
-    firsts, lasts = [0, *(b for _, b in cuts)], [*(a for a, _ in cuts), len(line.text) - 1]
     margin = _GAP / 4 * float(heights(quad) / lengths(quad))
+    starts = [0.0, *(line.spans[right][0] - margin for _, right in cuts)]
+    ends = [*(line.spans[left][1] + margin for left, _ in cuts), 1.0]
+    borders = [(start + end) / 2 for start, end in zip(starts[1:], ends, strict=False)]
+    places = np.searchsorted(borders, np.mean(line.spans, axis=1))
     parts = []
-    for first, last in zip(firsts, lasts, strict=True):
-        start = line.spans[first][0] - margin if first else 0.0
-        end = line.spans[last][1] + margin if last != lasts[-1] else 1.0
-        own = slice(first, last + 1)
-        text, confidences = line.text[own], line.confidences[own]
+    for number, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        own = _without_outer_spaces(np.flatnonzero(places == number).tolist(), line.text)
+        text, confidences = "".join(line.text[n] for n in own), [line.confidences[n] for n in own]
         inked = [value for letter, value in zip(text, confidences, strict=True) if letter != " "]
         parts.append(
             RecognizedLine(
                 quad=section(quad, start, end).tolist(),
                 text=text,
                 confidence=round(fmean(inked), 4),
-                spans=((np.array(line.spans[own]) - start) / (end - start)).tolist(),
+                spans=((np.array(line.spans)[own] - start) / (end - start)).tolist(),
                 confidences=confidences,
-                corrected=[index - first for index in line.corrected if first <= index <= last],
+                corrected=[own.index(index) for index in line.corrected if index in own],
                 source=line.source,
             )
         )
     return parts
+
+
+def _without_outer_spaces(indices: list[int], text: str) -> list[int]:
+    inked = [place for place, index in enumerate(indices) if text[index] != " "]
+    return indices[inked[0] : inked[-1] + 1]

@@ -24,7 +24,7 @@ def split_words(line: RecognizedLine, width: int, height: int) -> list[Word]:
         spans = [(index / count, (index + 1) / count) for index in range(count)]
     if len(confidences) != count:
         confidences = [line.confidence] * count
-    ends = np.array([_extent(spans[m.start()], spans[m.end() - 1]) for m in matches])[..., None]
+    ends = np.array([_extent(spans[m.start() : m.end()]) for m in matches])[..., None]
     quad = reading_quad(line)
     tops, bottoms = quad[0] + ends * (quad[1] - quad[0]), quad[3] + ends * (quad[2] - quad[3])
     quads = np.concatenate([tops, bottoms[:, ::-1]], axis=1)
@@ -47,10 +47,10 @@ def reading_quad(line: RecognizedLine) -> Array:
 
 def inked_quad(line: RecognizedLine) -> Array:
     """`reading_quad` from its first character to its last. The detector's may overhang a gutter."""
-    start, end = _extent(min(line.spans), max(line.spans)) if line.spans else (0.0, 1.0)
+    start, end = _extent(line.spans) if line.spans else (0.0, 1.0)
     return section(reading_quad(line), start, end)
 
 
-def _extent(first: tuple[float, float], last: tuple[float, float]) -> tuple[float, float]:
+def _extent(spans: list[tuple[float, float]]) -> tuple[float, float]:
     """In right-to-left text the first character is the furthest along."""
-    return min(first[0], last[0]), max(first[1], last[1])
+    return min(start for start, _ in spans), max(end for _, end in spans)

@@ -25,13 +25,15 @@ def recognizer(source: OcrSource, folder: Path) -> Entry:
     model = load_graph(source.path)
     alphabet = _alphabet(source, model)
     entry = Entry(
-        file="recognizer.onnx",
+        file=f"{folder.name}.onnx",
         gears=recognizer_gears(source.profile),
         npu_gears=recognizer_gears(source.profile, npu=True),
         labels=alphabet,
         profile=source.profile.model_dump(),
     )
-    return save_graph(prepare_recognizer(model, source.normalization, alphabet), folder, entry)
+    any_height = set(source.profile.heights) != {LINE_HEIGHT}
+    graph = prepare_recognizer(model, source.normalization, alphabet, any_height)
+    return save_graph(graph, folder, entry)
 
 
 def paddlex_recognizer(source: OcrSource, folder: Path) -> Entry:

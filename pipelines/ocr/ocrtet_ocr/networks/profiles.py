@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 from ocrtet.manifest import Entry
 from ocrtet_client import SetupError
@@ -24,6 +31,10 @@ class Profile(BaseModel):
     """The input pixels that it needs for a Latin letter. With fewer, CTC drops letters."""
     ideograph_width: PositiveFloat = 26
     """The same for a CJK character."""
+    width_scales: tuple[PositiveFloat, PositiveFloat] = (0.55, 1.4)
+    """How far a line may be narrowed and stretched. Joined scripts read best stretched."""
+    margin: NonNegativeFloat = 0
+    """Added to a line's height, as a share of it, to take in marks above and below the letters."""
     scripts: tuple[str, ...] = ()
     """What it reads, as ISO 15924 codes. Empty where that is not known."""
     infer_spaces: bool = True
@@ -37,6 +48,16 @@ V6 = Profile(
     heights=(LINE_HEIGHT, 32), scripts=("Hans", "Hant", "Jpan", "Latn"), infer_spaces=False
 )
 V6_TINY = V6.model_copy(update={"scripts": ("Hans", "Latn")})
+
+_V5 = Profile(infer_spaces=False, soften_edges=False)
+_BY_SCRIPT: dict[str, dict[str, object]] = {
+    "Arab": {"width_scales": (1.4, 1.8)},
+    "Deva": {"width_scales": (1.2, 1.6)},
+    "Thai": {"width_scales": (1.0, 1.4)},
+    "Taml": {"width_scales": (1.0, 1.4)},
+    "Telu": {"width_scales": (1.0, 1.4)},
+    "Kore": {"letter_width": 26},
+}
 
 # By catalogue name, and by `Global.model_name` in PaddlePaddle's exports.
 _KNOWN = {
@@ -55,6 +76,11 @@ _KNOWN = {
 
 def profile_named(model: str) -> Profile:
     return _KNOWN.get(model, Profile())
+
+
+def profile_for_script(script: str) -> Profile:
+    """That of a recogniser like PP-OCRv5's for one script."""
+    return _V5.model_copy(update={"scripts": (script,), **_BY_SCRIPT.get(script, {})})
 
 
 def profile_of(entry: Entry) -> Profile:

@@ -15,11 +15,14 @@ from onnx.helper import make_tensor_value_info as tensor
 from ocrtet.graph_editor import Editor, attribute
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.folding import fold_into_convolutions, upsample_last
+from ocrtet_ocr.networks.gears import COLUMN_WIDTH
 from ocrtet_ocr.networks.normalization import Normalization
+from ocrtet_ocr.networks.profiles import LINE_HEIGHT
 from ocrtet_ocr.readings import BLANK, LETTERS
 
 _GROUP = 128
 _NEVER = 10_000  # a penalty that fp16 can hold
+_LEAST_PROBABILITY = 1e-7  # and a probability
 
 
 def prepare_detector(model: onnx.ModelProto, normalization: Normalization) -> onnx.ModelProto:
@@ -37,7 +40,10 @@ def prepare_detector(model: onnx.ModelProto, normalization: Normalization) -> on
 
 
 def prepare_recognizer(
-    model: onnx.ModelProto, normalization: Normalization, alphabet: Sequence[str]
+    model: onnx.ModelProto,
+    normalization: Normalization,
+    alphabet: Sequence[str],
+    any_height: bool = True,
 ) -> onnx.ModelProto:
     """`pixels` [n, h, w, 3] and `allowed` [n, classes], of 0 or 1, to a few values a column.
 
@@ -45,9 +51,11 @@ def prepare_recognizer(
     `latin` holds the probabilities of the blank, of each of `LETTERS` and of the space.
     """
     graph, classes = Editor(model), len(alphabet) + 2
-    logits, padding = _padded_logits(graph, classes)
+    padding = _GROUP - classes % _GROUP
+    logits = _padded_logits(graph, classes, padding) or _logarithms(graph, model, classes, padding)
     fold_into_convolutions(graph)
-    _take_any_height(graph)
+    if any_height:
+        _take_any_height(graph)
     _take_pixels(graph, normalization)
     mask = graph.add("Cast", "allowed", to=TensorProto.FLOAT)
     mask = graph.add("Pad", mask, graph.integers(0, 0, 0, padding))
@@ -71,23 +79,44 @@ def prepare_recognizer(
     )
 
 
-def _padded_logits(graph: Editor, classes: int) -> tuple[str, int]:
-    """Add classes, never allowed, to the last layer until they fill whole groups; count them."""
+def _padded_logits(graph: Editor, classes: int, padding: int) -> str | None:
+    """Add classes, never allowed, to the last layer until they fill whole groups."""
     softmax = graph.producer(graph.output)
     shift = softmax and graph.producer(softmax.input[0])
     product = shift and graph.producer(shift.input[0])
     if not (shift and product and product.op_type == "MatMul" and shift.op_type == "Add"):
-        raise SetupError("it does not end in a CTC head; use a PP-OCR recognition model")
+        return None
+    if not {product.input[1], shift.input[1]} <= graph.constants.keys():
+        return None
     weights, bias = graph.constants[product.input[1]], graph.constants[shift.input[1]].reshape(-1)
-    if len(bias) != classes:  # a wrong alphabet would read as confident nonsense
-        raise SetupError(
-            f"it has {len(bias) - 2} characters and its alphabet lists {classes - 2}; "
-            "use the character list that it was trained with"
-        )
-    padding = _GROUP - classes % _GROUP
+    _check_classes(len(bias), classes)
     product.input[1] = graph.constant(np.pad(weights, [(0, 0), (0, padding)]))
     shift.input[1] = graph.constant(np.pad(bias, (0, padding)))
-    return shift.output[0], padding
+    return str(shift.output[0])
+
+
+def _logarithms(graph: Editor, model: onnx.ModelProto, classes: int, padding: int) -> str:
+    """The same from the probabilities, for a head that is built in some other way."""
+    import onnxruntime
+
+    line = np.zeros((1, 3, LINE_HEIGHT, 320), np.float32)
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    output = session.run(None, {graph.input: line})[0]
+    if output.shape[:-1] != (1, 320 // COLUMN_WIDTH) or not np.allclose(
+        output.sum(axis=-1), 1, 0.01
+    ):
+        raise SetupError("it does not end in a CTC head; use a PP-OCR recognition model")
+    _check_classes(output.shape[-1], classes)
+    padded = graph.add("Pad", graph.output, graph.integers(0, 0, 0, 0, 0, padding))
+    return graph.add("Log", graph.add("Add", padded, graph.constant(_LEAST_PROBABILITY)))
+
+
+def _check_classes(found: int, classes: int) -> None:
+    if found != classes:  # a wrong alphabet would read as confident nonsense
+        raise SetupError(
+            f"it has {found - 2} characters and its alphabet lists {classes - 2}; "
+            "use the character list that it was trained with"
+        )
 
 
 def _reduce_classes(graph: Editor, logits: str, latin: Sequence[int], groups: int) -> None:
@@ -139,9 +168,9 @@ def _take_any_height(graph: Editor) -> None:
 
 def _take_pixels(graph: Editor, normalization: Normalization) -> None:
     order = slice(None, None, -1 if normalization.bgr else 1)
-    for first in graph.consumers(graph.input):
-        if first.op_type != "Conv":
-            raise SetupError("it does not begin with a convolution; use a PP-OCR model")
+    firsts = graph.consumers(graph.input)
+    in_kernels = all(x.op_type == "Conv" and x.input[1] in graph.constants for x in firsts)
+    for first in firsts if in_kernels else []:
         kernel, bias = graph.weights(first)
         graph.set_weights(first, kernel[:, order], bias)
     mean, deviation = (
@@ -151,4 +180,8 @@ def _take_pixels(graph: Editor, normalization: Normalization) -> None:
     planes = graph.add("Cast", "pixels", to=TensorProto.FLOAT)
     planes = graph.add("Transpose", planes, perm=[0, 3, 1, 2])
     centred = graph.add("Sub", planes, graph.constant(mean))
-    graph.add("Mul", centred, graph.constant(1 / deviation), output=graph.input)
+    scaled = graph.add(
+        "Mul", centred, graph.constant(1 / deviation), output=graph.input * in_kernels
+    )
+    if not in_kernels:
+        graph.add("Gather", scaled, graph.integers(*range(3)[order]), axis=1, output=graph.input)

@@ -9,16 +9,19 @@ from functools import partial
 import numpy as np
 
 from ocrtet import Array
+from ocrtet.bidi import reordered
 from ocrtet.pdf_text import PdfText
-from ocrtet.watchdog import report_progress
+from ocrtet.words import runs_right_to_left
 from ocrtet_client import Options
 from ocrtet_client.results import Angle
 from ocrtet_ocr.geometry import quarter_turns, turned
 from ocrtet_ocr.lines import Recognized, RecognizedLine
+from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize import (
     lone_marks,
     lookalikes,
     lost_points,
+    one_script,
     orientation,
     overprint,
     punctuation,
@@ -29,19 +32,25 @@ from ocrtet_ocr.recognize import (
     vertical,
     word_list,
 )
-from ocrtet_ocr.recognize.draft import Draft, Line, Read
+from ocrtet_ocr.recognize.choosing import readers_for, share_out
+from ocrtet_ocr.recognize.claims import Share
+from ocrtet_ocr.recognize.draft import Draft, Line, Pass
 from ocrtet_ocr.recognize.pdf_lines import take_sound_lines
 from ocrtet_ocr.recognize.pooling import run_pooled
-from ocrtet_ocr.recognize.reader import Reader
+from ocrtet_ocr.recognize.reader import Reader, Strip
 from ocrtet_ocr.recognize.warnings import warnings_of
 
-__all__ = ["PASSES", "DetectedPage", "Reader", "recognize_lines"]
+__all__ = ["FIRST_PASSES", "PASSES", "DetectedPage", "Reader", "recognize_lines"]
 
-PASSES: list[Callable[[Draft, Read], Draft]] = [
+FIRST_PASSES: list[Pass] = [
     sample.choose_height,
     sample.choose_turn_and_width,
     sample.choose_blur,
     orientation.read_every_line,
+]
+"""What gives each line its first reading. The lines are then shared out among the recognisers."""
+
+PASSES: list[Pass] = [
     overprint.read_through_overprint,
     orientation.try_other_turns,
     sideways.join_fragments,
@@ -53,9 +62,10 @@ PASSES: list[Callable[[Draft, Read], Draft]] = [
     unsure.leave_out_unsure,
     vertical.find_vertical_writing,
     vertical.read_columns_upright,
+    one_script.spell_in_one_script,
     word_list.settle_doubtful_letters,
 ]
-"""What is done to a page, in order."""
+"""What each recogniser then does to its lines, in order."""
 
 _ANGLES: tuple[Angle, ...] = (0, 90, 180, 270)
 
@@ -68,26 +78,60 @@ class DetectedPage:
     pdf_text: PdfText | None = None
 
 
-def recognize_lines(pages: Sequence[DetectedPage], reader: Reader) -> list[Recognized]:
-    """The pages share the network's batches, and each reads as it would alone."""
-    return run_pooled([partial(_recognize, page, reader) for page in pages], reader.read)
+_Job = tuple[Reader, Strip]
+_ReadAny = Callable[[Sequence[_Job]], list[Reading]]
 
 
-def _recognize(page: DetectedPage, reader: Reader, read: Read) -> Recognized:
+def recognize_lines(
+    pages: Sequence[DetectedPage], reader: Reader, others: Sequence[Reader] = ()
+) -> list[Recognized]:
+    """The pages share the networks' batches, and each reads as it would alone.
+
+    `others` are for the languages that `reader` cannot spell.
+    """
+    return run_pooled([partial(_recognize, page, [reader, *others]) for page in pages], _read_any)
+
+
+def _read_any(jobs: Sequence[_Job]) -> list[Reading]:
+    readers = dict.fromkeys(reader for reader, _ in jobs)
+    readings = {x: iter(x.read([strip for own, strip in jobs if own is x])) for x in readers}
+    return [next(readings[reader]) for reader, _ in jobs]
+
+
+def _recognize(page: DetectedPage, loaded: Sequence[Reader], read: _ReadAny) -> Recognized:
+    def read_with(reader: Reader, strips: Sequence[Strip]) -> list[Reading]:
+        return read([(reader, strip) for strip in strips])
+
     options, quads = page.options, page.quads
+    readers = readers_for(options.language, loaded)
     own: list[RecognizedLine] = []
     if page.pdf_text and page.pdf_text.describes(page.pixels):
-        own, quads = take_sound_lines(page.pdf_text, page.pixels, quads, reader, read)
-    found = list(map(Line, quads))
-    draft = Draft(page.pixels, options, reader.profile, found, reader.alphabet, options.characters)
-    warnings = []
-    if options.mode != "detect" and draft.lines:
-        for improve in PASSES:
-            draft = improve(draft, read)
-            report_progress()
-        warnings = warnings_of(draft, bool(own))
-    lines, angle = [*own, *map(_finished, draft.lines)], _angle(draft.lines, own)
-    return Recognized(angle=angle, lines=lines, model=reader.model, warnings=warnings)
+        first = partial(read_with, loaded[0])
+        own, quads = take_sound_lines(page.pdf_text, page.pixels, quads, loaded[0], first)
+    lines, warnings = list(map(Line, quads)), []
+    shares = [
+        Share(
+            x,
+            partial(read_with, x),
+            Draft(page.pixels, options, x.profile, lines, x.alphabet, options.characters),
+        )
+        for x in readers
+    ]
+    if options.mode == "detect" or not lines:
+        shares = shares[:1]
+    else:
+        shares = share_out(shares, FIRST_PASSES)
+        for share in shares:
+            share.apply(PASSES)
+        lines = [line for share in shares for line in share.draft.lines]
+        warnings = warnings_of([share.draft for share in shares], loaded, bool(own))
+    from_right = runs_right_to_left("".join(line.reading.text for line in lines))
+    return Recognized(
+        angle=_angle(lines, own),
+        lines=[*own, *(_finished(line, from_right) for line in lines)],
+        model=", ".join(x.reader.model for x in shares if x.draft.lines or x is shares[0]),
+        warnings=warnings,
+    )
 
 
 def _angle(lines: Sequence[Line], own: Sequence[RecognizedLine]) -> Angle:
@@ -99,11 +143,14 @@ def _angle(lines: Sequence[Line], own: Sequence[RecognizedLine]) -> Angle:
     return _ANGLES[votes.index(max(votes))]
 
 
-def _finished(line: Line) -> RecognizedLine:
-    characters = line.reading.characters
+def _finished(line: Line, on_right_to_left_page: bool) -> RecognizedLine:
+    """Until now its characters have stood as they are seen, from the left."""
+    seen = line.reading.characters
+    order = reordered([c.text for c in seen], on_right_to_left_page)
+    characters = [seen[index] for index, _ in order]
     return RecognizedLine(
         quad=turned(line.quad, line.turn - line.vertical).astype(float).round(2).tolist(),
-        text=line.reading.text,
+        text="".join(text for _, text in order),
         confidence=round(line.reading.confidence, 4),
         spans=[(round(c.start, 5), round(c.end, 5)) for c in characters],
         confidences=[round(c.confidence, 4) for c in characters],

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from ocrtet import Array
 from ocrtet_client import Options
 from ocrtet_ocr.effort import EFFORTS, Effort
-from ocrtet_ocr.geometry import aspects, turned
+from ocrtet_ocr.geometry import aspects, loosened, turned
 from ocrtet_ocr.language.scripts import is_cjk
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT, Profile
 from ocrtet_ocr.readings import Reading
@@ -17,6 +17,8 @@ from ocrtet_ocr.views import Filter
 
 Read = Callable[[Sequence[Strip]], list[Reading]]
 """Runs the recogniser, and gives one reading for each strip."""
+
+Pass = Callable[["Draft", Read], "Draft"]
 
 _FIRST_WIDTH_SCALE = 0.85  # until a sample has shown how wide the page's type is
 
@@ -82,6 +84,9 @@ class Draft:
         self, line: Line, turn: int, width_scale: float = 1, height: int = LINE_HEIGHT
     ) -> Strip:
         quad = turned(line.quad, turn)
+        if self.profile.margin:
+            quad = loosened(quad, self.profile.margin)
+        width_scale = max(width_scale, self.profile.width_scales[0])
         return Strip(self.pixels, quad, width_scale, self.characters, height, line.filters)
 
     def read_turns(self, wanted: Sequence[tuple[int, int]], read: Read) -> Draft:

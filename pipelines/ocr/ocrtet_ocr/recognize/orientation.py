@@ -25,7 +25,7 @@ _LIKELY = 0.8  # the least confidence with which one line may run against its pa
 def read_every_line(draft: Draft, read: Read) -> Draft:
     """In the page's direction, unless the line's box plainly runs across it."""
     if draft.options.orientation:
-        lines = [replace(line, turn=_first_turn(line, draft.turn)) for line in draft.lines]
+        lines = [replace(line, turn=first_turn(line, draft.turn)) for line in draft.lines]
         draft = replace(draft, lines=lines)
     return draft.read_turns([(index, line.turn) for index, line in enumerate(draft.lines)], read)
 
@@ -56,7 +56,7 @@ def reads_better(other: Sequence[Reading], current: Sequence[Reading]) -> bool:
     return gained > (1.15 * held + 0.1 if surer else 2 * held + 0.5)
 
 
-def _first_turn(line: Line, page_turn: int) -> int:
+def first_turn(line: Line, page_turn: int) -> int:
     along = 1 / line.aspect if page_turn % 2 else line.aspect
     return page_turn if along > 1 / TALLEST_CHARACTER else 1 - page_turn % 2
 

@@ -14,16 +14,15 @@ from queue import SimpleQueue
 from typing import TypeVar
 
 from ocrtet_ocr.readings import Reading
-from ocrtet_ocr.recognize.draft import Read
-from ocrtet_ocr.recognize.reader import Strip
 
 _T = TypeVar("_T")
-_Request = tuple[int, Sequence[Strip], "Future[list[Reading]]"]
+_Strip = TypeVar("_Strip")
+_Read = Callable[[Sequence[_Strip]], list[Reading]]
 _MOST_TOGETHER = 16
 _threads = ThreadPoolExecutor(1024)  # made as needed and reused; a job must never wait for one
 
 
-def run_pooled(jobs: Sequence[Callable[[Read], _T]], read: Read) -> list[_T]:
+def run_pooled(jobs: Sequence[Callable[[_Read[_Strip]], _T]], read: _Read[_Strip]) -> list[_T]:
     """Each job's result. A job is called with a stand-in for `read`."""
     if len(jobs) == 1:
         return [jobs[0](read)]
@@ -31,11 +30,14 @@ def run_pooled(jobs: Sequence[Callable[[Read], _T]], read: Read) -> list[_T]:
     return [result for group in groups for result in _run_together(group, read)]
 
 
-def _run_together(jobs: Sequence[Callable[[Read], _T]], read: Read) -> list[_T]:
-    requests: SimpleQueue[_Request | None] = SimpleQueue()  # None says that a job has ended
+def _run_together(jobs: Sequence[Callable[[_Read[_Strip]], _T]], read: _Read[_Strip]) -> list[_T]:
+    # None says that a job has ended.
+    requests: SimpleQueue[tuple[int, Sequence[_Strip], Future[list[Reading]]] | None] = (
+        SimpleQueue()
+    )
     ended: Future[None] = Future()
 
-    def ask(number: int, strips: Sequence[Strip]) -> list[Reading]:
+    def ask(number: int, strips: Sequence[_Strip]) -> list[Reading]:
         answer: Future[list[Reading]] = Future()
         ended.add_done_callback(lambda _: answer.cancel())
         requests.put((number, strips, answer))

@@ -13,6 +13,7 @@ import numpy as np
 from ocrtet import Array, Network, StepContext, open_named_network, run_in_gears
 from ocrtet.network import batch_gears
 from ocrtet_ocr.geometry import heights, lengths, rectangle, section
+from ocrtet_ocr.language.tags import Language
 from ocrtet_ocr.networks.gears import COLUMN_WIDTH
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT, Profile, profile_of
 from ocrtet_ocr.readings import COLUMN, Reading
@@ -70,16 +71,19 @@ class Reader:
         # A compiled network takes only the heights that it was compiled for.
         self.profile = (profile or Profile()).model_copy(update={"heights": tuple(self.heights)})
         self._recognizer = recognizer
-        self.alphabet = alphabet
+        self.alphabet, self.letters = alphabet, frozenset(alphabet)
         self._widths = sorted({gear[2] for gear in recognizer.gears})
         self._pool = ThreadPoolExecutor(threads)
         self._mask = lru_cache(maxsize=16)(self._make_mask)
 
     @classmethod
-    def open(cls, context: StepContext | None = None) -> Reader:
-        """The recogniser that a step's config names, or else that of the catalogue's model."""
+    def open(cls, context: StepContext | None = None, name: str | None = None) -> Reader:
+        """By default, the recogniser that a step's config names, or else the model's own."""
         context = context or StepContext()
-        name, threads = context.parameters.get("network", "recognizer"), context.placement.threads
+        name, threads = (
+            name or context.parameters.get("network", "recognizer"),
+            context.placement.threads,
+        )
         recognizer, entry = open_named_network(context, streams=threads, name=name)
         return cls(recognizer, entry.labels, threads, profile_of(entry), entry.model)
 
@@ -95,6 +99,9 @@ class Reader:
                 if not unread[piece.strip]:
                     readings[piece.strip] = self._decode(lines[piece.strip])
         return [readings[strip] for strip in strips]
+
+    def reads(self, language: Language) -> bool:
+        return language.is_read_with(self.profile.scripts, self.letters)
 
     def drawn_width(self, strip: Strip) -> int:
         """How many pixels wide the network gets it, which depends on the gears."""

@@ -10,7 +10,7 @@ import numpy as np
 from ocrtet_ocr.geometry import aspects
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
 from ocrtet_ocr.readings import Reading, mean_confidence
-from ocrtet_ocr.recognize.draft import Draft, Read
+from ocrtet_ocr.recognize.draft import Draft, Line, Read
 from ocrtet_ocr.recognize.orientation import ELONGATED, SURE, TALLEST_CHARACTER, reads_better
 from ocrtet_ocr.recognize.widths import page_width_scale
 from ocrtet_ocr.views import dots_joined
@@ -30,6 +30,13 @@ def choose_height(draft: Draft, read: Read) -> Draft:
         return draft
     low, readings = _read_sample(replace(draft, height=lowest), sample, axis, read)
     return low if median(x.confidence for x in readings) >= _CLEAR else draft
+
+
+def sampled_lines(draft: Draft, read: Read) -> tuple[Draft, list[Line]]:
+    """The sample, read along the page's axis, though perhaps from the wrong end."""
+    turn, sample = _sample(draft)
+    draft, _ = _read_sample(draft, sample, turn, read)
+    return draft, [replace(draft.lines[index], turn=turn) for index in sample]
 
 
 def choose_turn_and_width(draft: Draft, read: Read) -> Draft:

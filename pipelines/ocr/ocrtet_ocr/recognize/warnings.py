@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,9 +10,11 @@ from ocrtet import Array
 from ocrtet_client import Box, PageWarning
 from ocrtet_ocr.geometry import contains, rectangle, whole_pixels
 from ocrtet_ocr.language.latin import is_gibberish, unspelled_language
-from ocrtet_ocr.language.scripts import is_cjk
-from ocrtet_ocr.pixels import sampled
+from ocrtet_ocr.language.scripts import script_of
+from ocrtet_ocr.language.tags import LANGUAGES, find_language, how_to_load, is_automatic
+from ocrtet_ocr.recognize.coverage import coverage_of
 from ocrtet_ocr.recognize.draft import Draft, Line
+from ocrtet_ocr.recognize.reader import Reader
 from ocrtet_ocr.row_index import RowIndex
 
 _LONG = 4  # in heights: a shorter line says too little of what was missed
@@ -21,34 +22,41 @@ _SCRAPS = 0.55  # a line is scraps if what was read explains less of its ink tha
 _LOOKALIKES = 0.92  # or less than this, if it makes no words
 _FOREIGN = 0.25  # the share of a page's text that is scraps, when its script is the cause
 _MOST = 40  # warnings of single lines on one page
-_STEPS = 8  # samples of ink along each height of a line
-_WIDER_MODEL = "--model ppocr-v6-small"
+_SCRIPTS = {
+    "ru": "Cyrillic", "el": "Greek", "ar": "Arabic", "hi": "Devanagari", "th": "Thai",
+    "ja": "Japanese", "ko": "Korean", "ta": "Tamil", "te": "Telugu",
+}  # fmt: skip
 
 
-def warnings_of(draft: Draft, has_own_text: bool = False) -> list[PageWarning]:
-    """With `has_own_text`, the draft is only what a PDF's text left over: often just a logo."""
-    kept = RowIndex(np.reshape([line.quad for line in draft.lines], (-1, 4, 2)))
-    left_out = [line for line in draft.left_out if not _is_part_of(kept, line)]
-    lines = [*draft.lines, *left_out]
-    lengths = {line: _length(draft, line) for line in lines}
-    long = [line for line in lines if lengths[line] >= _LONG]
+def warnings_of(
+    drafts: Sequence[Draft], loaded: Sequence[Reader], has_own_text: bool = False
+) -> list[PageWarning]:
+    """A page has a draft for each recogniser that read some of it.
+
+    With `has_own_text`, they hold only what a PDF's text left over: often just a logo.
+    """
+    draft = drafts[0]
+    kept = [line for each in drafts for line in each.lines]
+    index = RowIndex(np.reshape([line.quad for line in kept], (-1, 4, 2)))
+    left_out = [x for each in drafts for x in each.left_out if not _is_part_of(index, x)]
+    draft_of = {line: each for each in drafts for line in (*each.lines, *each.left_out)}
+    lengths = {line: _length(draft, line) for line in (*kept, *left_out)}
+    long = [line for line, length in lengths.items() if length >= _LONG]
     # With `characters`, the caller has asked for part of the text only.
-    scraps = [] if draft.options.characters else [x for x in long if _is_scraps(draft, x)]
-    is_foreign = sum(map(lengths.__getitem__, scraps)) > _FOREIGN * sum(
-        map(lengths.__getitem__, long)
-    )
+    scraps = [] if draft.options.characters else [x for x in long if _is_scraps(draft_of[x], x)]
+    is_foreign = sum(lengths[x] for x in scraps) > _FOREIGN * sum(lengths[x] for x in long)
     if is_foreign and (len(scraps) > 2 or not has_own_text):
-        warnings, named = [_unknown_script(draft, scraps)], set(scraps)
+        warnings, named = [_unknown_script(draft, scraps, loaded)], set(scraps)
     else:
         warnings, named = [], set()
-    warnings += _unknown_letters(draft)
+    warnings += [found for each in drafts if (found := _unknown_letters(each, loaded))]
     unnamed = set(scraps) - named
     singles = [
         _left_out(draft, line)
         for line in left_out
         if line in unnamed or (line not in named and any(map(str.isalnum, line.reading.text)))
     ]
-    singles += [_partly_read(draft, line) for line in draft.lines if line in unnamed]
+    singles += [_partly_read(draft, line) for line in kept if line in unnamed]
     if len(singles) > _MOST:
         detail = f"{len(singles) - _MOST:,} more lines were left out or read only in part."
         corners = [warning.box for warning in singles[_MOST:] if warning.box]
@@ -69,66 +77,58 @@ def _length(draft: Draft, line: Line) -> float:
 
 
 def _is_scraps(draft: Draft, line: Line) -> bool:
-    explained = _explained(draft, line)
+    explained = coverage_of(draft, line).share
     if explained < _SCRAPS:
         return True
     doubted = max(explained, line.reading.confidence) < _LOOKALIKES
     return doubted and is_gibberish(line.reading.text)
 
 
-def _explained(draft: Draft, line: Line) -> float:
-    """The share of a line's inked length that lies under characters, by their confidence.
-
-    Confidence alone does not show an unknown script: the few letters that look Latin are read
-    surely, and the rest as nothing.
-    """
-    strip = draft.strip(line, line.turn)
-    width = round(_STEPS * strip.aspect)
-    grey = sampled(draft.pixels[..., 1], strip.quad, 3 * width, 24)[4:-4].astype(np.float32)
-    ink = np.abs(grey - np.median(grey))
-    marked = (ink > max(30, 0.45 * np.percentile(ink, 98))).reshape(16, width, 3).any(axis=2)
-    # Rules, dashes and dots are thinner than letters.
-    inked = marked.sum(axis=0) >= 5
-    if inked.mean() < 0.3:
-        return 1.0
-    sure = np.zeros(width, np.float32)
-    for character in line.reading.characters:
-        if character.text != " ":
-            reach = _STEPS * (0.6 if is_cjk(character.text) else 0.35)
-            middle = character.middle * width
-            span = slice(max(0, round(middle - reach)), round(middle + reach))
-            sure[span] = np.maximum(sure[span], character.confidence)
-    return float(sure[inked].mean())
-
-
-def _unknown_script(draft: Draft, scraps: Sequence[Line]) -> PageWarning:
-    remedy = "" if "Jpan" in draft.profile.scripts else f" For Japanese, use {_WIDER_MODEL}."
+def _unknown_script(draft: Draft, scraps: Sequence[Line], loaded: Sequence[Reader]) -> PageWarning:
+    absent = [
+        x for x in map(LANGUAGES.__getitem__, _SCRIPTS) if not any(r.reads(x) for r in loaded)
+    ]
+    remedies = ["Pass language=auto to try every loaded recogniser."] * _is_restricted(
+        draft, loaded
+    )
+    if absent:
+        choices = ", ".join(f"{x.tag} for {_SCRIPTS[x.tag]}" for x in absent)
+        remedies.append(f"The server's --languages flag adds scripts: {choices}.")
     return PageWarning(
         code="unsupported_language",
         detail=f"{len(scraps):,} lines came back as scraps or not at all. They are in a script "
-        f"that this model cannot read, or handwritten, or too unclear.{remedy} Otherwise scan "
-        "more finely, or give --weights-dir a recogniser for the script.",
+        "that was not read, or handwritten, or too unclear. "
+        + " ".join(
+            [*remedies, "Any other script, such as Hebrew, needs a recogniser of your own."]
+        ),
         box=_around(draft, [line.quad for line in scraps]),
     )
 
 
-def _unknown_letters(draft: Draft) -> list[PageWarning]:
+def _is_restricted(draft: Draft, loaded: Sequence[Reader]) -> bool:
+    return len(loaded) > 1 and not is_automatic(draft.options.language)
+
+
+def _unknown_letters(draft: Draft, loaded: Sequence[Reader]) -> PageWarning | None:
     texts = [line.reading.text for line in draft.lines]
     letters = [x for text in texts for x in text if x.isalpha()]
-    greek = sum(unicodedata.name(letter, "").startswith("GREEK") for letter in letters)
+    greek = sum(script_of(letter) == "Grek" for letter in letters)
     if greek > 0.4 * len(letters) >= 4 and "ά" not in draft.alphabet:
-        language, remedy = "Greek", "Give --weights-dir a recogniser for Greek."
-    elif found := unspelled_language(texts, frozenset(draft.alphabet)):
-        language, remedy = found, f"Use {_WIDER_MODEL}."
-        if language == "Vietnamese":  # no model in the catalogue has its letters
-            remedy = "Give --weights-dir a recogniser for Vietnamese."
+        name = "Greek"
+    elif not (name := unspelled_language(texts, frozenset(draft.alphabet)) or ""):
+        return None
+    language = find_language(name)
+    if language and any(reader.reads(language) for reader in loaded):
+        remedy = f"Pass language={language.tag}."
+    elif language:
+        remedy = how_to_load(language)
     else:
-        return []
+        remedy = "Start the server with --languages and its tag, or with --model ppocr-v6-small."
     detail = (
-        f"The page seems to be in {language}, and this model lacks some of its letters, so accents "
+        f"The page seems to be in {name}, and this model lacks some of its letters, so accents "
         f"are lost or changed. {remedy}"
     )
-    return [PageWarning(code="unsupported_language", detail=detail)]
+    return PageWarning(code="unsupported_language", detail=detail)
 
 
 def _left_out(draft: Draft, line: Line) -> PageWarning:

@@ -16,7 +16,6 @@ from ocrtet_ocr.networks.gears import COLUMN_WIDTH
 from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize.draft import Draft, Line
 
-_NARROWEST, _WIDEST = 0.55, 1.4
 _CROWDED = 0.85  # of the width that a line's characters need
 _LEGIBLE = 0.8  # a less confident reading may have missed most of the characters
 
@@ -24,21 +23,23 @@ _LEGIBLE = 0.8  # a less confident reading may have missed most of the character
 def page_width_scale(sample: Sequence[Reading], natural: Sequence[int], draft: Draft) -> float:
     """`natural` has each sampled line's width in pixels at a scale of 1."""
     wanted = [_needed_width(x, draft) / width for x, width in zip(sample, natural, strict=True)]
-    return min(max(median(wanted), _NARROWEST), _WIDEST)
+    narrowest, widest = draft.profile.width_scales
+    return min(max(median(wanted), narrowest), widest)
 
 
 def is_crowded(draft: Draft, line: Line) -> bool:
     """Whether it was read so narrow that letters may have been dropped."""
     used = line.reading.length * COLUMN_WIDTH
-    widest = _WIDEST * draft.strip(line, line.turn).natural_width
+    widest = draft.profile.width_scales[1] * draft.strip(line, line.turn).natural_width
     return used < _CROWDED * min(_needed_width(line.reading, draft), widest)
 
 
 def needed_width_scale(draft: Draft, line: Line, share: float) -> float:
     """The scale at which a line has this share of the width that its characters need."""
     needed = _needed_width(line.reading, draft) / draft.strip(line, line.turn).natural_width
-    least = _NARROWEST if line.reading.confidence >= _LEGIBLE else 0.9
-    return min(share * max(needed, least), _WIDEST)
+    narrowest, widest = draft.profile.width_scales
+    least = narrowest if line.reading.confidence >= _LEGIBLE else max(narrowest, 0.9)
+    return min(share * max(needed, least), widest)
 
 
 def _needed_width(reading: Reading, draft: Draft) -> float:
