@@ -6,6 +6,7 @@ services:
     command: [serve, --no-gateway, --triton-host, 0.0.0.0]
     environment:
       OCRTET_MODEL: ${OCRTET_MODEL:-ppocr-v4}
+      OCRTET_LANGUAGES: ${OCRTET_LANGUAGES:-}
     volumes:
       - cache:/cache
     ports:

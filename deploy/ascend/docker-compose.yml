@@ -23,6 +23,7 @@ x-npu: &npu
     - models:/models
   environment:
     OCRTET_MODEL: ${OCRTET_MODEL:-ppocr-v4}
+    OCRTET_LANGUAGES: ${OCRTET_LANGUAGES:-}
   shm_size: 4gb
   init: true
 

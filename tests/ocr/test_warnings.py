@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from ocrtet_client import Client, PageWarning
 from ocrtet_client.exports import WarningTally, export_of
 from ocrtet_client.formats import FORMATS
-from ocrtet_ocr.language.latin import unspelled_language
+from ocrtet_ocr.language.latin import is_cyrillic_in_disguise, unspelled_language
 from support.drawing import CHINESE, changed, document, draw, encoded, sentences
 from support.places import need_fonts, ocrtet
 
@@ -43,7 +43,7 @@ def codes(page):
 @pytest.mark.parametrize("lines", [RUSSIAN, ARABIC], ids=["Russian", "Arabic"])
 def test_a_script_that_the_model_lacks(read, lines):
     (warning,) = read(written(lines))["warnings"]
-    assert warning["code"] == "unsupported_language" and "--weights-dir" in warning["detail"]
+    assert warning["code"] == "unsupported_language" and "--languages" in warning["detail"]
     assert warning["box"][0][1] < 40 and warning["box"][2][1] > 190
 
 
@@ -54,7 +54,7 @@ def test_one_such_line_among_english_ones(read):
 
 def test_german_points_v4_to_v6(server, server_v6):
     v4, v6 = (x.post(encoded(written(GERMAN))).json()["pages"][0] for x in (server, server_v6))
-    assert codes(v4) == ["unsupported_language"] and "--model ppocr-v6-small" in str(v4["warnings"])
+    assert codes(v4) == ["unsupported_language"] and "--languages de" in str(v4["warnings"])
     assert (v6["text"], v6["warnings"]) == ("\n".join(GERMAN), [])
 
 
@@ -62,6 +62,13 @@ def test_english_is_taken_for_no_other_language():
     text = "The die is cast, said Mr. Los Angeles; a con man on the sur face, de facto, per se."
     assert unspelled_language([text], "abc") is None
     assert unspelled_language(GERMAN, "abc") == "German" and not unspelled_language(GERMAN, "äöüß")
+
+
+def test_cyrillic_is_told_from_a_programs_names():
+    assert is_cyrillic_in_disguise(["CueT Ha oIIaTy", "CeBepHbI BeTep, MocKBa", "Lenovo CyMMa"])
+    assert not is_cyrillic_in_disguise(
+        ["getValue(maxWidth, isOpen)", "McDonald buys an iPhone on eBay"]
+    )
 
 
 def test_an_unlisted_language_is_noticed_by_not_being_english():
@@ -100,7 +107,7 @@ def test_they_reach_every_format_the_client_the_command_and_a_metric(server):
         if format == "ndjson":
             assert codes(json.loads(reply.text)) == ["damaged_image"]
         else:
-            assert reply.headers["x-ocr-warnings"] == "damaged_image"
+            assert reply.headers["x-ocr-warnings"].removesuffix(", no_tables") == "damaged_image"
     assert counted() - before == len(FORMATS)
     assert "x-ocr-warnings" not in server.post(JPEG, format="text").headers
     with Client(server.url) as client:

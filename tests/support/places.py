@@ -27,8 +27,13 @@ def need(present, what):
 def need_fonts():
     """Those that the drawn pages choose from. Gives DejaVu Sans, which has many scripts."""
     found = {path.name: path for path in Path("/usr/share/fonts").rglob("*.tt[fc]")}
-    wanted = {"DejaVuSans.ttf", "LiberationSerif-Regular.ttf", "wqy-microhei.ttc"}
-    need(wanted <= found.keys(), "fonts-dejavu-core, fonts-liberation and fonts-wqy-microhei")
+    wanted = {
+        "DejaVuSans.ttf",
+        "LiberationSerif-Regular.ttf",
+        "wqy-microhei.ttc",
+        "NotoSans-Regular.ttf",
+    }
+    need(wanted <= found.keys(), "the font packages that .ci/run lists")
     return found["DejaVuSans.ttf"]
 
 
@@ -36,6 +41,13 @@ def shared(path):
     if not (SHARED / path).exists():
         pytest.skip(f"needs the evaluation data ../shared/{path}")
     return SHARED / path
+
+
+def language_weights(folder):
+    """Fill a folder with links to the usual weights, and to the rebuilt ones for other scripts."""
+    for file in (*WEIGHTS.glob("*.onnx"), *shared("weights").glob("*.onnx")):
+        (folder / file.name).symlink_to(file)
+    return folder
 
 
 def tool(name):

@@ -3,6 +3,8 @@
 import json
 import runpy
 
+import pytest
+
 from support.places import shared
 
 _SETS = ("funsd", "sroie", "oldbooks", "xfund_zh")
@@ -27,3 +29,9 @@ def mean_f1(sets, read):
 
 def served_f1(sets, server):
     return mean_f1(sets, lambda data: server.post(data).json()["pages"][0])
+
+
+def language_scores(sets, server):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(shared("tools"))
+        return runpy.run_path(str(shared("tools/score_languages.py")))["score"](sets, server.url)

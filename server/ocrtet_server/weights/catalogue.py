@@ -108,7 +108,7 @@ def _for_script(name: str, script: str, sha256: str, tested: bool = False) -> Ex
 
 RECOGNIZERS = {
     "recognizer_v6": ExtraRecognizer(
-        "ppocr-v6-small", MODELS["ppocr-v6-small"].recognizer, profiles.V6, tested=True
+        "ppocr-v6-small", MODELS["ppocr-v6-small"].recognizer, profiles.V6_BESIDE_V4, tested=True
     ),
     "recognizer_cyrillic": _for_script(
         "cyrillic",

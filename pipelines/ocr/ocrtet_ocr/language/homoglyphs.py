@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
+from ocrtet.english import commonness
 from ocrtet_ocr.language.scripts import script_of
 
 SCRIPTS = ("Latn", "Cyrl", "Grek")
@@ -33,7 +34,8 @@ def looks_latin(letter: str) -> bool:
 def in_one_script(text: str, usual: str) -> str:
     """Each word in the one script that can spell it.
 
-    Where several can, a word of prose follows its neighbours, or else is in the `usual` script.
+    Where several can, a word of prose follows its neighbours. One that stands alone is in the
+    `usual` script, unless it is English.
     A code stays in the script that it was mostly read in, since nothing shows which is meant.
     """
     words = list(_LETTERS.finditer(text))
@@ -50,11 +52,17 @@ def in_one_script(text: str, usual: str) -> str:
             wishes = [*own, as_read]
         elif _ROMAN_NUMERAL.fullmatch(word[0]):
             wishes = ["Latn"]
+        elif not around and len(word[0]) > 3 and commonness(_spelled(word[0], "Latn")) < 3:
+            wishes = [usual]
         else:
             wishes = around[:1] if len(set(around)) == 1 else [as_read]
         script = next(x for x in (*wishes, as_read, usual, *possible) if x in possible)
-        letters[slice(*word.span())] = (_TWINS.get(x, {}).get(script, x) for x in word[0])
+        letters[slice(*word.span())] = _spelled(word[0], script)
     return "".join(letters)
+
+
+def _spelled(word: str, script: str) -> str:
+    return "".join(_TWINS.get(letter, {}).get(script, letter) for letter in word)
 
 
 def _scripts_that_spell(word: str) -> list[str]:

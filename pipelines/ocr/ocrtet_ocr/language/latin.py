@@ -71,5 +71,14 @@ def is_gibberish(text: str) -> bool:
     return len(text.split()) >= 3 and len(words) >= 2 and listed < 0.2 * sum(map(len, words))
 
 
+def is_cyrillic_in_disguise(texts: Iterable[str]) -> bool:
+    """Its small letters are shaped like Latin capitals, so Москва reads as MocKBa."""
+    words = re.findall(r"(?<!\w)[A-Za-z]{4,}(?!\w)", " ".join(texts))
+    mixed = [word for word in words if re.search("[a-z][A-Z]", word)]
+    # A program's names mix the cases too, but are made of words.
+    odd = [x for x in mixed if not any(commonness(y) > 2 for y in re.findall("[A-Z]?[a-z]{3,}", x))]
+    return len(set(odd)) >= 4 and len(odd) > 0.25 * len(words)
+
+
 def _is_english(words: Collection[str]) -> bool:
     return sum(bool(commonness(word)) for word in words) >= _ENGLISH * len(words)

@@ -41,19 +41,23 @@ class Profile(BaseModel):
     """A workaround: it omits spaces, so take them from weak hints and from gaps in the ink."""
     soften_edges: bool = True
     """A workaround: it sees extra letters in hard-edged strokes, so blur them a little."""
+    skips_latin: bool = False
+    """A workaround: it skips Latin words, 0 to 9 and punctuation among its own letters."""
 
 
 V4 = Profile(scripts=("Hans", "Latn"))
 V6 = Profile(
     heights=(LINE_HEIGHT, 32), scripts=("Hans", "Hant", "Jpan", "Latn"), infer_spaces=False
 )
+V6_BESIDE_V4 = V6.model_copy(update={"margin": 0.25})
+"""The detector of v4 draws tighter boxes, which cut off accents."""
 V6_TINY = V6.model_copy(update={"scripts": ("Hans", "Latn")})
 
-_V5 = Profile(infer_spaces=False, soften_edges=False)
+_V5 = Profile(margin=0.15, infer_spaces=False, soften_edges=False)
 _BY_SCRIPT: dict[str, dict[str, object]] = {
-    "Arab": {"width_scales": (1.4, 1.8)},
+    "Arab": {"width_scales": (1.4, 1.8), "skips_latin": True},
     "Deva": {"width_scales": (1.2, 1.6)},
-    "Thai": {"width_scales": (1.0, 1.4)},
+    "Thai": {"width_scales": (1.0, 1.4), "margin": 0.25},
     "Taml": {"width_scales": (1.0, 1.4)},
     "Telu": {"width_scales": (1.0, 1.4)},
     "Kore": {"letter_width": 26},

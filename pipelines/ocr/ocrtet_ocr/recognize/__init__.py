@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -18,8 +18,10 @@ from ocrtet_ocr.geometry import quarter_turns, turned
 from ocrtet_ocr.lines import Recognized, RecognizedLine
 from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize import (
+    borrowing,
     lone_marks,
     lookalikes,
+    lost_marks,
     lost_points,
     one_script,
     orientation,
@@ -28,6 +30,7 @@ from ocrtet_ocr.recognize import (
     rereading,
     sample,
     sideways,
+    stray_marks,
     unsure,
     vertical,
     word_list,
@@ -52,6 +55,7 @@ FIRST_PASSES: list[Pass] = [
 
 PASSES: list[Pass] = [
     overprint.read_through_overprint,
+    stray_marks.drop_stray_marks,
     orientation.try_other_turns,
     sideways.join_fragments,
     punctuation.rule_out_full_width,
@@ -59,10 +63,13 @@ PASSES: list[Pass] = [
     lone_marks.read_in_context,
     lookalikes.tell_lookalikes_apart,
     lost_points.restore_lost_points,
+    borrowing.read_what_was_skipped,
+    lost_marks.restore_lost_marks,
     unsure.leave_out_unsure,
     vertical.find_vertical_writing,
     vertical.read_columns_upright,
     one_script.spell_in_one_script,
+    one_script.use_usual_forms,
     word_list.settle_doubtful_letters,
 ]
 """What each recogniser then does to its lines, in order."""
@@ -109,14 +116,18 @@ def _recognize(page: DetectedPage, loaded: Sequence[Reader], read: _ReadAny) -> 
         first = partial(read_with, loaded[0])
         own, quads = take_sound_lines(page.pdf_text, page.pixels, quads, loaded[0], first)
     lines, warnings = list(map(Line, quads)), []
-    shares = [
-        Share(
-            x,
-            partial(read_with, x),
-            Draft(page.pixels, options, x.profile, lines, x.alphabet, options.characters),
+
+    def share_of(reader: Reader) -> Share:
+        draft = Draft(
+            page.pixels, options, reader.profile, lines, reader.alphabet, options.characters
         )
-        for x in readers
-    ]
+        share = Share(reader, partial(read_with, reader), draft)
+        if not share.is_general and reader is not loaded[0]:
+            general = share_of(loaded[0])
+            share.draft = replace(draft, general=(general.draft, general.read))
+        return share
+
+    shares = list(map(share_of, readers))
     if options.mode == "detect" or not lines:
         shares = shares[:1]
     else:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from ocrtet_ocr.geometry import loosened
 from ocrtet_ocr.pixels import sampled
 from ocrtet_ocr.recognize.draft import Draft, Line
 
-_HEIGHT = 32
+_HEIGHT = 40
+_LOOSER = 0.25  # a tight box cuts through the accents
 _MAY_BEAR_ONE = frozenset("aeounszcrgyAEIOUNSZCRG")
 _DOTTED = frozenset("ij!?:;'\"%")
-_MARKS = (0.05, 0.4)  # the least and greatest size of an accent, in heights
+_MARKS = (0.1, 0.9)  # the least and greatest size of an accent, in heights of a small letter
 
 
 def lost_accents(draft: Draft, line: Line) -> list[float]:
@@ -19,13 +21,16 @@ def lost_accents(draft: Draft, line: Line) -> list[float]:
     strip, characters = draft.strip(line, line.turn), line.reading.characters
     if not any(c.text in _MAY_BEAR_ONE for c in characters):
         return []
-    width = max(1, round(_HEIGHT * strip.aspect))
-    grey = sampled(draft.pixels[..., 1], strip.quad, width, _HEIGHT)
+    width = max(1, round(_HEIGHT * strip.aspect / (1 + _LOOSER)))
+    grey = sampled(draft.pixels[..., 1], loosened(strip.quad, _LOOSER), width, _HEIGHT)
     ink = cv2.absdiff(grey, np.full_like(grey, np.median(grey[:, ::4])))
     marked = (ink > max(30, 0.45 * ink.max())).view(np.uint8)
     left, top, wide, high, _ = cv2.connectedComponentsWithStats(marked)[2][1:].T
-    size = np.maximum(wide, high) / _HEIGHT
-    is_mark = (top > 0) & (top + high < 0.42 * _HEIGHT) & (size > _MARKS[0]) & (size < _MARKS[1])
+    rows = marked.sum(axis=1)
+    band = np.flatnonzero(rows >= rows.max() / 2)  # where the small letters stand
+    size = np.maximum(wide, high) / (np.ptp(band) + 1)
+    is_above = (top > 0) & (top + high <= band[0] + 1) & (top > band[0] - np.ptp(band))
+    is_mark = is_above & (size > _MARKS[0]) & (size < _MARKS[1])
     middles = np.array([c.middle for c in characters])
     places = []
     for place in (left + wide / 2)[is_mark] / width:

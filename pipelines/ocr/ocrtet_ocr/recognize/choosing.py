@@ -9,7 +9,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ocrtet.english import commonness
 from ocrtet_client import InvalidOptions
+from ocrtet_ocr.language.homoglyphs import SCRIPTS
 from ocrtet_ocr.language.tags import how_to_load, languages_in
 from ocrtet_ocr.recognize import sample
 from ocrtet_ocr.recognize.claims import Claim, Share, read_by
@@ -21,6 +23,7 @@ from ocrtet_ocr.recognize.widths import page_width_scale
 
 _PROBES = 2  # of each kind, in one round
 _SETTLED = 0.9
+_COMMON = 3
 _WHOLE_PAGE = 0.2  # the share of lines with accents from which all go to the recogniser for them
 
 
@@ -45,7 +48,9 @@ def share_out(shares: Sequence[Share], first_passes: Sequence[Pass]) -> list[Sha
     claims, untried = lead.claims(), [share for share in others if share is not lead]
     if lead is not first:
         first.draft = replace(first.draft, turn=lead.draft.turn)
-        claims = _challenged(claims, first)
+        pairs = zip(claims, _challenged(claims, first), strict=True)
+        own_digits = lead.draft.has_own_digits
+        claims = [held if _is_mistaken(won, held, own_digits) else won for held, won in pairs]
     while untried and (found := _next_needed(claims, untried)):
         untried.remove(found.share)
         _take_bearings(found)
@@ -73,11 +78,29 @@ def _lead(first: Share, others: Sequence[Share]) -> Share:
     return found.share
 
 
+def _is_mistaken(general: Claim, lead: Claim, own_digits: bool) -> bool:
+    """Whether the general recogniser took a few signs of the page's script for its own."""
+    text, held = general.line.reading.text, lead.line.reading
+    if len(text) < 4 and own_digits:
+        return True
+    if len(text) == 1 and text.isalpha():
+        return True
+    has_lookalikes = any(script in SCRIPTS[1:] for script in lead.share.reader.profile.scripts)
+    is_word = text.isascii() and text.isalpha() and len(held.text) == len(text)
+    return has_lookalikes and is_word and commonness(text) < _COMMON and held.confidence > 0.6
+
+
 def _next_needed(claims: Sequence[Claim], untried: Sequence[Share]) -> Claim | None:
     # Until some line has been read well, the page may be upside down.
     is_upright = any(x.line.reading.evidence > 3 and x.coverage.share > 0.8 for x in claims)
     both_ways = claims[0].share.draft.options.orientation and not is_upright
-    return best_candidate(probes_for(claims, untried, _PROBES), both_ways)
+    # A page that is known to mix scripts is searched for longer.
+    for _ in range(len({claim.share for claim in claims})):
+        probes = probes_for(claims, untried, _PROBES)
+        if found := best_candidate(probes, both_ways):
+            return found
+        claims = [x for x in claims if all(x is not probe.holder for probe in probes)]
+    return None
 
 
 def _take_bearings(found: Claim) -> None:

@@ -16,6 +16,7 @@ from ocrtet_ocr.recognize.draft import Draft, Line, Pass, Read
 from ocrtet_ocr.recognize.reader import Reader
 
 _SURE = 0.85
+_WORD = 3  # letters
 # Added to a claim's strength, which runs from 0 to 1.
 _OWN_LETTERS = 0.08
 _LOOKALIKES = 0.03
@@ -86,7 +87,17 @@ class Claim:
     def beats(self, holder: Claim) -> bool:
         if self.share.is_general and holder.share.is_general and self.adds_to(holder):
             return self.strength > holder.strength - _OWN_LETTERS
+        if self.share.is_general != holder.share.is_general:
+            special, general = (holder, self) if self.share.is_general else (self, holder)
+            if special.reads_more_than(general):  # it can borrow the rest of the line
+                return self is special
         return self.strength > holder.strength + _HOLDER
+
+    def reads_more_than(self, other: Claim) -> bool:
+        """Whether it has a word of its own script where the other is in doubt."""
+        sure = other.coverage.sure
+        places = (min(int(c.middle * len(sure)), len(sure) - 1) for c in self.own)
+        return sum(sure[place] < _SURE for place in places) >= _WORD
 
     def adds_to(self, holder: Claim) -> bool:
         """Whether it surely read an accent, or a letter or currency that the holder cannot."""

@@ -8,15 +8,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from ocrtet import Array
 from ocrtet_ocr.language.scripts import is_cjk
 from ocrtet_ocr.pixels import sampled
 from ocrtet_ocr.readings import Reading
+from ocrtet_ocr.recognize.crops import crop_line
 from ocrtet_ocr.recognize.draft import Draft, Line
 
 _STEPS = 8  # samples along each height of a line
+_WIDEST = 30_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,3 +69,12 @@ def coverage_of(draft: Draft, line: Line) -> Coverage:
     # Rules, dashes and dots are thinner than letters.
     inked = marked.sum(axis=0) >= 5
     return Coverage(inked, np.zeros(width)).under(line.reading)
+
+
+def ink_of(draft: Draft, line: Line) -> Array:
+    """bool [48, W]: the line's ink, at its natural width."""
+    strip = draft.strip(line, line.turn)
+    crop = crop_line(strip.image, strip.quad, min(strip.natural_width, _WIDEST), soften=False)
+    grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
+    contrast = cv2.absdiff(grey, np.full_like(grey, np.median(grey[::2, ::4])))
+    return np.asarray(contrast > max(30, 0.4 * np.percentile(contrast[::2, ::2], 99)))

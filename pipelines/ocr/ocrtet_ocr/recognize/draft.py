@@ -64,6 +64,8 @@ class Draft:
     height: int = LINE_HEIGHT
     """With `width_scale`, the size at which lines are first read."""
     width_scale: float = _FIRST_WIDTH_SCALE
+    general: tuple[Draft, Read] | None = None
+    """Where this recogniser is for one script, the model's own, to read what this one cannot."""
 
     @property
     def effort(self) -> Effort:
@@ -75,6 +77,12 @@ class Draft:
         readings = (line.reading.characters for line in self.lines)
         characters = (c for found in readings if len(found) > 1 for c in found)
         return any(is_cjk(c.text) and c.text.isalpha() and c.confidence > 0.9 for c in characters)
+
+    @property
+    def has_own_digits(self) -> bool:
+        """Whether its numbers are mostly in other digits than 0 to 9."""
+        digits = [x for line in self.lines for x in line.reading.text if x.isdecimal()]
+        return sum(not x.isascii() for x in digits) > max(2, len(digits) / 2)
 
     def with_lines(self, changed: Mapping[int, Line]) -> Draft:
         """With the lines at these indices replaced."""

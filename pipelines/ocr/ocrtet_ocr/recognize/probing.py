@@ -51,7 +51,8 @@ def probes_for(claims: Sequence[Claim], candidates: Sequence[Share], most: int) 
     similar = [x for x in candidates if x.is_general or _has_lookalikes(x)]
     unread, partly = [], []
     for start, end, ink, claim in sorted(worst, key=lambda found: -found[2]):
-        if ink >= UNREAD and claim.coverage.share_within(start, end) < _OTHER_SCRIPT:
+        is_scraps = claim.coverage.share_within(start, end) < _OTHER_SCRIPT
+        if ink >= UNREAD and (is_scraps or claim.line.reading.confidence < _LEGIBLE):
             unread.append(Probe(claim, start, end, candidates))
         elif ink >= UNREAD and not is_english(Reading(claim.line.reading.within(start, end)).text):
             partly.append(Probe(claim, start, end, similar))

@@ -13,7 +13,7 @@ from string import punctuation
 
 from ocrtet.english import commonness
 from ocrtet_ocr.geometry import loosened, section
-from ocrtet_ocr.language.scripts import WORD, is_cjk
+from ocrtet_ocr.language.scripts import WORD, is_cjk, script_of
 from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize.draft import Draft, Line, Read
 from ocrtet_ocr.recognize.reader import Strip
@@ -89,7 +89,11 @@ def _is_number(word: str) -> bool:
 def _is_unlisted(word: str) -> bool:
     """The list only says where to look again."""
     letters = word.strip(punctuation)
-    return len(letters) > 3 and letters.isalpha() and not commonness(letters)
+    return len(letters) > 3 and letters.isalpha() and _is_latin(letters) and not commonness(letters)
+
+
+def _is_latin(word: str) -> bool:
+    return script_of(word[0]) == "Latn"
 
 
 def _unsettled(draft: Draft, stretch: _Stretch, second: Reading) -> Iterator[_Stretch]:

@@ -9,7 +9,7 @@ import numpy as np
 from ocrtet import Array
 from ocrtet_client import Box, PageWarning
 from ocrtet_ocr.geometry import contains, rectangle, whole_pixels
-from ocrtet_ocr.language.latin import is_gibberish, unspelled_language
+from ocrtet_ocr.language.latin import is_cyrillic_in_disguise, is_gibberish, unspelled_language
 from ocrtet_ocr.language.scripts import script_of
 from ocrtet_ocr.language.tags import LANGUAGES, find_language, how_to_load, is_automatic
 from ocrtet_ocr.recognize.coverage import coverage_of
@@ -45,11 +45,14 @@ def warnings_of(
     # With `characters`, the caller has asked for part of the text only.
     scraps = [] if draft.options.characters else [x for x in long if _is_scraps(draft_of[x], x)]
     is_foreign = sum(lengths[x] for x in scraps) > _FOREIGN * sum(lengths[x] for x in long)
+    if not is_foreign and is_cyrillic_in_disguise(line.reading.text for line in kept):
+        is_foreign, scraps = True, [x for x in (*kept, *left_out) if x.reading.evidence]
     if is_foreign and (len(scraps) > 2 or not has_own_text):
         warnings, named = [_unknown_script(draft, scraps, loaded)], set(scraps)
     else:
         warnings, named = [], set()
     warnings += [found for each in drafts if (found := _unknown_letters(each, loaded))]
+    warnings += [found for each in drafts if (found := _doubtful_digits(each))]
     unnamed = set(scraps) - named
     singles = [
         _left_out(draft, line)
@@ -129,6 +132,20 @@ def _unknown_letters(draft: Draft, loaded: Sequence[Reader]) -> PageWarning | No
         f"are lost or changed. {remedy}"
     )
     return PageWarning(code="unsupported_language", detail=detail)
+
+
+def _doubtful_digits(draft: Draft) -> PageWarning | None:
+    lines = [
+        line
+        for line in draft.lines
+        if any(x.isdecimal() and script_of(x) == "Arab" for x in line.reading.text)
+    ]
+    detail = (
+        f"{len(lines):,} lines have numbers in Arabic or Persian digits. The recogniser often "
+        "misreads those and their separators, however sure it is; check them by eye."
+    )
+    box = _around(draft, [line.quad for line in lines]) if lines else None
+    return PageWarning(code="doubtful_digits", detail=detail, box=box) if box else None
 
 
 def _left_out(draft: Draft, line: Line) -> PageWarning:

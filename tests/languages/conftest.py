@@ -1,0 +1,19 @@
+import pytest
+
+from running import Running
+from support.places import language_weights, need_fonts
+
+
+@pytest.fixture(scope="package")
+def polyglot(weights, tmp_path_factory):
+    """The default model, with every recogniser that has a test copy."""
+    need_fonts()
+    folder = language_weights(tmp_path_factory.mktemp("languages"))
+    with Running("serve", "--languages=all", "--weights-dir", folder) as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def german(weights):
+    with Running("serve", "--languages=DE-at") as running:
+        yield running
