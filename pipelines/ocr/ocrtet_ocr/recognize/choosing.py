@@ -6,7 +6,7 @@ reads the lines that are still in doubt, and takes those that it reads better.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ocrtet.english import commonness
@@ -46,15 +46,19 @@ def share_out(shares: Sequence[Share], first_passes: Sequence[Pass]) -> list[Sha
     if not others:
         return [lead]
     claims, untried = lead.claims(), [share for share in others if share is not lead]
-    if lead is not first:
+    if not lead.is_general and lead is not first:
         first.draft = replace(first.draft, turn=lead.draft.turn)
         pairs = zip(claims, _challenged(claims, first), strict=True)
         own_digits = lead.draft.has_own_digits
         claims = [held if _is_mistaken(won, held, own_digits) else won for held, won in pairs]
     while untried and (found := _next_needed(claims, untried)):
         untried.remove(found.share)
-        _take_bearings(found)
-        claims = _challenged(claims, found.share)
+        if found.share.is_general and lead.is_general:
+            found.share.apply(first_passes)  # so the page reads as with its language named
+            claims = _best_of(claims, dict(zip(claims, found.share.claims(), strict=True)))
+        else:
+            _take_bearings(found)
+            claims = _challenged(claims, found.share)
     for share in shares:
         share.draft = replace(share.draft, lines=[x.line for x in claims if x.share is share])
     return sorted((x for x in shares if x.draft.lines), key=lambda x: -len(x.draft.lines))
@@ -74,7 +78,8 @@ def _lead(first: Share, others: Sequence[Share]) -> Share:
     found = best_candidate(probes_for(unread, others, _PROBES), first.draft.options.orientation)
     if not found:
         return first
-    _take_bearings(found)
+    if not found.share.is_general:
+        _take_bearings(found)
     return found.share
 
 
@@ -115,8 +120,11 @@ def _challenged(claims: Sequence[Claim], share: Share) -> list[Claim]:
     lines = [Line(x.line.quad) for x in held]
     if share.draft.options.orientation:
         lines = [replace(x, turn=first_turn(x, share.draft.turn)) for x in lines]
-    rivals = dict(zip(held, read_by(share, lines), strict=True))
-    alike = [x for x in held if x.share.is_general and share.is_general]
+    return _best_of(claims, dict(zip(held, read_by(share, lines), strict=True)))
+
+
+def _best_of(claims: Sequence[Claim], rivals: Mapping[Claim, Claim]) -> list[Claim]:
+    alike = {x for x, rival in rivals.items() if x.share.is_general and rival.share.is_general}
     takes_all = sum(rivals[x].adds_to(x) for x in alike) > _WHOLE_PAGE * len(alike)
     won = {x: rival for x, rival in rivals.items() if rival.beats(x) or (takes_all and x in alike)}
     return [won.get(claim, claim) for claim in claims]

@@ -79,7 +79,9 @@ def _characters_both_ways(draft: Draft, line: Line) -> list[Array]:
     if len(characters) < 2:
         return []
     quad = turned(line.quad, line.turn)
-    half, soften = 0.45 / float(aspects(quad)), draft.profile.soften_edges
+    # Newspapers set flattened characters, so a square would take in parts of the next ones.
+    pitch = np.median(np.diff([c.middle for c in line.reading.characters]))
+    half, soften = min(0.45 / float(aspects(quad)), 0.55 * pitch), draft.profile.soften_edges
     cells = [
         crop_line(draft.pixels, section(quad, at - half, at + half), LINE_HEIGHT, soften=soften)
         for at in (c.middle for c in characters[:_CHARACTERS])
