@@ -26,6 +26,8 @@ class Entry(BaseModel):
     """The static shapes that its first input may have."""
     npu_gears: list[tuple[int, ...]] = []
     """Those that `ocrtet convert` is to compile, where they differ."""
+    int8_file: str | None = None
+    """The same graph with its costly layers in 8-bit integers, for OpenVINO."""
     profile: dict[str, Any] = {}
     """The model's traits, in the terms of the pipeline that runs it."""
     inputs: list[str] = []

@@ -6,9 +6,10 @@ import dataclasses
 from pathlib import Path
 
 from ocrtet.manifest import Entry, Manifest
-from ocrtet.network import Network
+from ocrtet.network import Network, Placement
+from ocrtet.precision import settle_precision
 from ocrtet.providers import provider
-from ocrtet.runtimes import CPU_RUNTIMES, open_network
+from ocrtet.runtimes import CPU_RUNTIMES, fastest_on_cpu, open_network
 from ocrtet.step import StepContext
 from ocrtet_client.errors import SetupError
 
@@ -22,11 +23,21 @@ def open_named_network(
     """
     name = name or _configured(context)
     path, entry = find_entry(context, name)
-    settings = {"triton_model": f"{name}_ge", **entry.runtime_settings(), **context.parameters}
-    if context.placement.runtime in CPU_RUNTIMES:
-        path = path.with_suffix(".onnx")  # a converted folder keeps the graph beside each OM file
+    settings = {"triton_model": f"{name}_ge", **context.parameters}
     placement = dataclasses.replace(context.placement, streams=streams, settings=settings)
-    return open_network(path, placement, entry.gears), entry
+    return open_entry(path, entry, placement), entry
+
+
+def open_entry(path: Path, entry: Entry, placement: Placement) -> Network:
+    """`path` is the entry's file. Another form of it may suit the placement better."""
+    settings = {**entry.runtime_settings(), **placement.settings}
+    if placement.runtime in CPU_RUNTIMES:
+        path = path.with_suffix(".onnx")  # a converted folder keeps the graph beside each OM file
+    if (fastest_on_cpu() if placement.runtime == "auto" else placement.runtime) == "openvino":
+        settings["precision"] = settle_precision(settings.get("precision"), bool(entry.int8_file))
+        if entry.int8_file and settings["precision"] == "int8":
+            path = path.with_name(entry.int8_file)
+    return open_network(path, dataclasses.replace(placement, settings=settings), entry.gears)
 
 
 def find_entry(context: StepContext, name: str | None = None) -> tuple[Path, Entry]:

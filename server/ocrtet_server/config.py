@@ -10,10 +10,13 @@ from typing import Any, Literal, TypeVar, get_origin
 from platformdirs import user_cache_path
 from pydantic import BaseModel, DirectoryPath, Field, FilePath, ValidationError
 
+from ocrtet.precision import PRECISIONS
 from ocrtet_client import SetupError
 from ocrtet_client.limits import MAX_LINES
 from ocrtet_gateway.config import Limits
 from ocrtet_ocr.language.tags import languages_in
+
+ATC_PRECISIONS = ("fp16", "origin", "cube_fp16in_fp32out", "mixed_float16", "mixed_bfloat16")
 
 _Config = TypeVar("_Config", bound=BaseModel)
 _Weights = TypeVar("_Weights", bound="WeightsConfig")
@@ -50,6 +53,16 @@ class RuntimeConfig(WeightsConfig):
     devices: str | None = Field(
         default=None, pattern=r"^ *\d+( *, *\d+)* *$", description="The NPUs to use, as in 0,1."
     )
+    precision: str = Field(
+        default="auto",
+        # OCRTET_PRECISION is also read by `convert`, so its values must do no harm here.
+        pattern=f"^({'|'.join((*PRECISIONS, *ATC_PRECISIONS))})$",
+        description="OpenVINO's arithmetic: int8, bf16, f32, or auto for the fastest on this CPU.",
+    )
+
+    @property
+    def cpu_precision(self) -> str:
+        return self.precision if self.precision in PRECISIONS else "auto"
 
 
 class RepositoryConfig(BaseModel):

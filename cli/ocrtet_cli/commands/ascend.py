@@ -9,16 +9,14 @@ import click
 
 from ocrtet_cli.commands.flags import flag, with_settings, with_users_networks
 from ocrtet_gateway.logs import configure_logging
-from ocrtet_server.config import RuntimeConfig, WeightsConfig
-
-_PRECISIONS = ["fp16", "origin", "cube_fp16in_fp32out", "mixed_float16", "mixed_bfloat16"]
+from ocrtet_server.config import ATC_PRECISIONS, RuntimeConfig, WeightsConfig
 
 
 @click.command()
 @with_settings
 @flag("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder.")
 @flag("--soc", help="The chip, as in Ascend310P3; by default npu-smi is asked.")
-@flag("--precision", type=click.Choice(_PRECISIONS), default="fp16", help="precision_mode_v2.")
+@flag("--precision", type=click.Choice(ATC_PRECISIONS), default="fp16", help="precision_mode_v2.")
 @flag("--network", multiple=True, help="One more to compile, such as layout or resnet50.")
 @with_users_networks
 @flag("--backend", type=click.Choice(["om", "npu_ge"]), default="om")

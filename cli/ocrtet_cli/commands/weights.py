@@ -8,8 +8,7 @@ from ocrtet_cli.commands.flags import with_settings, with_users_networks
 from ocrtet_gateway.logs import configure_logging
 from ocrtet_ocr.language.tags import LANGUAGES, Language
 from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights.catalogue import LAYOUT, MODELS, RECOGNIZERS, recognizer_for
-from ocrtet_server.weights.networks import OCR_NETWORKS
+from ocrtet_server.weights.catalogue import EXPORTS, LAYOUT, MODELS, RECOGNIZERS, recognizer_for
 
 
 @click.command()
@@ -18,8 +17,8 @@ def models() -> None:
     for name, model in MODELS.items():
         click.echo(name + ("" if model.tested else " (untested)"))
         click.echo(f"  scripts: {', '.join(model.profile.scripts)}")
-        for file in (model.detector, model.recognizer):
-            click.echo(f"  {file.urls()[0]}")
+        for file in model.files.values():
+            click.echo("\n".join(f"  {x.urls()[0]}" for x in EXPORTS.get(file, [file])))
     click.echo(f"layout, for --load ocr_structure with any of them\n  {LAYOUT.urls()[0]}")
     plain = [x for x in LANGUAGES.values() if not x.letters or x.tag == "zh"]
     others = [x for x in LANGUAGES.values() if x not in plain]
@@ -46,11 +45,12 @@ def _list(title: str, languages: list[Language]) -> None:
 def prepare(weights: WeightsConfig, networks: tuple[str, ...]) -> None:
     """Download and prepare networks ahead of time, and print each one's folder.
 
-    By default, the detector and the recognizer, and those that --languages needs.
+    By default, those that --model and --languages need.
     """
     from ocrtet_server.weights.languages import extra_recognizers
     from ocrtet_server.weights.prepare import folder_for
+    from ocrtet_server.weights.sources import ocr_networks
 
     configure_logging()
-    for name in [*(networks or OCR_NETWORKS), *extra_recognizers(weights)]:
+    for name in [*(networks or ocr_networks(weights)), *extra_recognizers(weights)]:
         click.echo(folder_for(name, weights))

@@ -25,6 +25,8 @@ class Effort:
     """The share of the profile's `letter_width` and `ideograph_width` that characters get."""
     doubt: float = 0.9
     """A word that has a character under this confidence is read again, as every number is."""
+    slightest_doubt: float = 0.998
+    """The same for an unlisted word, and for any word of a crowded line."""
     confirmed: float = 0.85
     """A second reading that agrees, at this mean confidence, makes further ones needless."""
     views: tuple[View, ...] = (views.NEGATIVE, views.WIDE, views.BLURRED, views.LOOSE)
@@ -46,6 +48,7 @@ EFFORTS = {
     "balanced": Effort(),
     "best": Effort(
         doubt=1.01,
+        slightest_doubt=1.01,
         confirmed=0.98,
         views=(*Effort().views, views.FADED, views.SHEARED, views.NARROW, views.WIDE_NEGATIVE),
     ),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from string import ascii_letters
 from typing import NamedTuple
@@ -39,23 +40,25 @@ class Character(NamedTuple):
     """What else the network took seriously in its place."""
     corrected: bool = False
     """Whether the word list chose it."""
+    confirmed: bool = False
+    """Whether two recognisers read it alike."""
 
     @property
     def middle(self) -> float:
         return (self.start + self.end) / 2
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Reading:
     characters: Sequence[Character] = ()
     length: float = 0
     """The line's, in the recogniser's columns."""
 
-    @property
+    @cached_property
     def text(self) -> str:
         return "".join(character.text for character in self.characters)
 
-    @property
+    @cached_property
     def confidence(self) -> float:
         inked = [c.confidence for c in self.characters if c.text != " "]
         return fmean(inked) if inked else 0.0

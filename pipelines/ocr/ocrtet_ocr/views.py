@@ -56,6 +56,7 @@ def sheared(line: Array) -> Array:
     return cv2.warpAffine(line, matrix, (line.shape[1], len(line)), borderMode=cv2.BORDER_REPLICATE)
 
 
+PLAIN = View("plain")
 NEGATIVE = View("negative", (negative, full_contrast), width=1.1)
 WIDE = View("wide", width=1.3)
 FADED = View("faded", (faded,), width=1.15)

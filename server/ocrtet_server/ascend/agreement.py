@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from contextlib import closing
-from dataclasses import replace
 from difflib import SequenceMatcher
 from importlib.resources import files
 from itertools import groupby
@@ -15,21 +14,20 @@ import numpy as np
 from ocrtet import Array, Network, Placement, Shape, open_network
 from ocrtet.images import decode_image
 from ocrtet.manifest import Manifest
+from ocrtet.weights import open_entry
 
-COMPARABLE = ("detector", "recognizer", "layout", "resnet50")
+COMPARABLE = ("detector", "recognizer", "quick_recognizer", "layout", "resnet50")
 _ENOUGH = 0.9
 
 
 def compare_gears(name: str, folder: Path, placement: Placement) -> bool:
     entry = Manifest.read(folder).networks[name]
     graph = (folder / entry.file).with_suffix(".onnx")
-    path = folder / entry.file if placement.runtime == "om" else graph
     where = placement.runtime + ("" if placement.device is None else f" NPU {placement.device}")
     print(f"\n{name} on {where}\n{'gear':<20}{'agreement':>10}{'ms':>9}{'ONNX Runtime ms':>17}")
-    placement = replace(placement, settings={**entry.runtime_settings(), **placement.settings})
     worst = 1.0
     with (
-        closing(open_network(path, placement, entry.gears)) as network,
+        closing(open_entry(folder / entry.file, entry, placement)) as network,
         closing(open_network(graph, Placement("onnxruntime"))) as reference,
     ):
         for gear in entry.gears:
@@ -50,7 +48,7 @@ def _inputs(name: str, gear: Shape, classes: int) -> list[Array]:
     pixels = np.ascontiguousarray(tiled[:, :height, :width])
     if name == "resnet50":
         return [(pixels.transpose(0, 3, 1, 2) / 64 - 2).astype(np.float32, order="C")]
-    allowed = [np.ones((gear[0], classes), np.uint8)] if name.startswith("recognizer") else []
+    allowed = [np.ones((gear[0], classes), np.uint8)] if "recognizer" in name else []
     return [pixels, *allowed]
 
 

@@ -80,6 +80,7 @@ def _for_npu(name: str, weights: WeightsConfig) -> tuple[Path, Entry]:
     folder = prepared(name, weights)
     entry = Manifest.read(folder).networks[name]
     entry.gears, entry.npu_gears = entry.npu_gears or entry.gears, []
+    entry.int8_file = None
     if not entry.gears:
         raise SetupError(f"An NPU needs static shapes; register the network {name} with gears.")
     return folder / entry.file, entry

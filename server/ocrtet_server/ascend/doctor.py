@@ -59,7 +59,9 @@ def examine(config: RuntimeConfig) -> bool:
                 f"{config.weights_dir} has no OM files; make them with ocrtet convert."
             )
         for device in chosen_devices(config) if runtime == "om" else [None]:
-            placement = Placement(runtime, device=device, settings={"precision": "bf16"})
+            placement = Placement(
+                runtime, device=device, settings={"precision": config.cpu_precision}
+            )
             agreed.append(compare_gears(name, folder_for(name, config), placement))
     print("Every gear agrees." if all(agreed) else "Some gears disagree; try another --precision.")
     return all(agreed)

@@ -1,6 +1,6 @@
 """Fill in what a config leaves open: weights, runtime, instances, threads and limits.
 
-Whatever a config states, it keeps.
+Whatever a config states, it keeps, but for a `precision` when --precision is given.
 """
 
 from __future__ import annotations
@@ -16,13 +16,16 @@ from tritonclient.grpc.model_config_pb2 import ModelInstanceGroup
 from ocrtet import ascend
 from ocrtet.cores import usable_cores
 from ocrtet.manifest import Manifest
+from ocrtet.precision import settle_precision
 from ocrtet.runtimes import CPU_RUNTIMES, choose_runtime
 from ocrtet_client import SetupError
 from ocrtet_server.config import EngineConfig, RuntimeConfig
 from ocrtet_server.repository.models import Model
+from ocrtet_server.weights.catalogue import QUICK
 from ocrtet_server.weights.languages import extra_recognizers
 from ocrtet_server.weights.networks import EXTRA_RECOGNIZER, OCR_NETWORKS, load_definitions
 from ocrtet_server.weights.prepare import converted_in, folder_for, prepared
+from ocrtet_server.weights.sources import ocr_networks
 
 log = logging.getLogger("ocrtet")
 
@@ -75,6 +78,10 @@ class Tuner:
             "max_lines": config.max_lines,
             "image_folder": config.image_folder and self._alias(config.image_folder),
         }
+        if network and runtime == "openvino":
+            defaults["compiled_dir"] = self._alias(config.cache) / "compiled"
+        if config.cpu_precision != "auto" and model.parameter("precision"):
+            model.config.parameters["precision"].string_value = config.cpu_precision
         if network and not (model.parameter("weights") or model.parameter("model_dir")):
             defaults["weights"] = self._alias(self._weights(model, network, runtime))
         if network == "recognizer":
@@ -87,8 +94,13 @@ class Tuner:
 
     def _more_recognizers(self, model: Model, runtime: str) -> dict[str, object]:
         names = extra_recognizers(self._config)
-        folders = {f"{x}_weights": self._alias(self._weights(model, x, runtime)) for x in names}
-        return {"more_recognizers": ",".join(names), **folders}
+        converted = converted_in(self._config).networks
+        own = converted if "recognizer" in converted else ocr_networks(self._config)
+        quick = [QUICK] * (QUICK in own)
+        folders = {
+            f"{x}_weights": self._alias(self._weights(model, x, runtime)) for x in names + quick
+        }
+        return {"more_recognizers": ",".join(names), "quick_network": "".join(quick), **folders}
 
     def _runtime_for(self, model: Model, network: str | None) -> str:
         if network is None:  # a user's file: its kind decides, but a CPU runtime can be asked for
@@ -113,7 +125,7 @@ class Tuner:
         config = self._config
         load_definitions([model.folder])
         if runtime == "om" and not is_compiled(network, config):
-            more = "" if network in OCR_NETWORKS else f" --network {network}"
+            more = "" if network in (*OCR_NETWORKS, QUICK) else f" --network {network}"
             if network.startswith(EXTRA_RECOGNIZER):
                 more = f" --languages {shlex.quote(','.join(config.languages))}"
             raise SetupError(
@@ -122,7 +134,11 @@ class Tuner:
             )
         folder = prepared(network, config) if runtime == "torch" else folder_for(network, config)
         entry = Manifest.read(folder).networks[network]
-        log.info("%s: %s on %s.", model.name, entry.model, runtime)
+        if runtime == "openvino":
+            runtime += (
+                f", in {settle_precision(model.parameter('precision'), bool(entry.int8_file))}"
+            )
+        log.info("%s: %s on %s.", model.name, entry.model + " (tiny)" * (network == QUICK), runtime)
         return folder
 
 

@@ -20,12 +20,14 @@ _LIBRARIES = ("numpy", "onnx")
 
 
 def cache_key(spec: NetworkSpec, source: Source) -> str:
+    code = code_behind(spec.build.partition(":")[0])
+    tables = sorted({table for path in code for table in path.parent.glob("*.npz")})
     facts = [
         spec.build,
         spec.gears,
         replace(source, path=Path(), more=()),  # where the files lie changes nothing
         *map(sha256_of, (source.path, *source.more)),
-        *map(sha256_of, code_behind(spec.build.partition(":")[0])),
+        *map(sha256_of, (*code, *tables)),
         *map(version, _LIBRARIES),
     ]
     return hashlib.sha256(repr(facts).encode()).hexdigest()

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from ocrtet.registry import HubFile, NetworkSpec
 from ocrtet_client import SetupError
 from ocrtet_ocr.language.tags import WITHOUT_RECOGNIZER, Language
 from ocrtet_ocr.networks import profiles
+
+QUICK = "quick_recognizer"
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +20,14 @@ class OcrModel:
     recognizer: HubFile
     profile: profiles.Profile
     tested: bool = False
+    quick_recognizer: HubFile | None = None
+    """One that reads every line first, so that `recognizer` reads only what needs care."""
+
+    @property
+    def files(self) -> dict[str, HubFile]:
+        """By role."""
+        quick = {QUICK: self.quick_recognizer} if self.quick_recognizer else {}
+        return {"detector": self.detector, "recognizer": self.recognizer, **quick}
 
 
 def _ppocr(path: str, sha256: str, hugging_face: str | None = None) -> HubFile:
@@ -76,6 +87,7 @@ MODELS = {
             "e16e242de5937ad92609223f19bc2aff3727ee40b095f996907c24749bad251b",
         ),
         profiles.V6_TINY,
+        tested=True,
     ),
     "ppocr-v6-medium": OcrModel(
         _ppocr(
@@ -89,6 +101,42 @@ MODELS = {
         profiles.V6,
     ),
 }
+_TINY, _SMALL = MODELS["ppocr-v6-tiny"], MODELS["ppocr-v6-small"]
+MODELS["ppocr-v6-fast"] = replace(
+    _SMALL, detector=_TINY.detector, quick_recognizer=_TINY.recognizer
+)
+
+
+class Export(NamedTuple):
+    """A folder of PaddlePaddle's own, on Hugging Face."""
+
+    graph: HubFile
+    config: HubFile
+
+
+def _export(name: str, revision: str, graph_sha256: str, config_sha256: str) -> Export:
+    def file(leaf: str, sha256: str) -> HubFile:
+        path = f"PaddlePaddle/{name}/resolve/{revision}/{leaf}"
+        return HubFile(f"{name}/{leaf}", sha256, hugging_face=path)
+
+    return Export(file("inference.onnx", graph_sha256), file("inference.yml", config_sha256))
+
+
+EXPORTS = {
+    _TINY.detector: _export(
+        "PP-OCRv6_tiny_det_onnx",
+        "2ba1506c0380b8f0b03dd142459aac66d4421f6c",
+        "193bab7a04fca699a6c82e6abb5b81bdb28177f0abd4062552b04908dafb19f8",
+        "3ac018be6f97499a08faa3bbdeb33640968d9307f6736d152902747a9f259593",
+    ),
+    _TINY.recognizer: _export(
+        "PP-OCRv6_tiny_rec_onnx",
+        "2612ab37152ae0a677521bae4e1e3d4fb4cf7c30",
+        "9ef676d6ed3c88256a2d92c640c44f25b0c40947e111b14b8be8f594091563e6",
+        "66170210bad538e83fff3c4a3867e547d6bf20b50d64b20347c4b913f3034ea1",
+    ),
+}
+"""What is downloaded in place of each of these files. The exports are what the tests run on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,6 +223,7 @@ NETWORKS = {
     for spec in (
         NetworkSpec("detector", role="detector", build=f"{_OCR}:detector"),
         NetworkSpec("recognizer", role="recognizer", build=f"{_OCR}:recognizer"),
+        NetworkSpec(QUICK, role=QUICK, build=f"{_OCR}:recognizer"),
         NetworkSpec("layout", (LAYOUT,), build="ocrtet_structure.graph:build"),
         NetworkSpec("resnet50", (RESNET50, IMAGENET_LABELS), build="ocrtet_classify.graph:build"),
         NetworkSpec("paddlex_recognizer", role="recognizer", build=f"{_OCR}:paddlex_recognizer"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +23,22 @@ _IMAGENET: dict[str, Any] = {
 
 def find_exports(folder: Path) -> dict[str, OcrSource]:
     """The detector and recogniser among a folder and its subfolders, by role."""
+    return by_role(exports_in(folder))
+
+
+def exports_in(folder: Path) -> list[tuple[str, OcrSource]]:
+    """Each with its role."""
+    configs = sorted([*folder.glob("inference.yml"), *folder.glob("*/inference.yml")])
+    return list(filter(None, map(_read_export, configs)))
+
+
+def by_role(exports: Iterable[tuple[str, OcrSource]]) -> dict[str, OcrSource]:
     found: dict[str, OcrSource] = {}
-    for config in sorted([*folder.glob("inference.yml"), *folder.glob("*/inference.yml")]):
-        if (export := _read_export(config)) is None:
-            continue
-        role, source = export
+    for role, source in exports:
         if role in found:
             raise SetupError(
-                f"{found[role].path.parent} and {config.parent} are both {role}s; keep one of them."
+                f"{found[role].path.parent} and {source.path.parent} are both {role}s; "
+                "keep one of them."
             )
         found[role] = source
     return found

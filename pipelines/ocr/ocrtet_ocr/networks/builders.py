@@ -8,17 +8,20 @@ import onnx
 import yaml
 
 from ocrtet.building import load_graph, save_graph
+from ocrtet.files import sha256_of
 from ocrtet.manifest import Entry
+from ocrtet.quantizing import quantized
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.gears import DETECTOR_GEARS, recognizer_gears
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
+from ocrtet_ocr.networks.ranges import load_ranges
 from ocrtet_ocr.networks.recipes import prepare_detector, prepare_recognizer
 from ocrtet_ocr.networks.sources import OcrSource
 
 
 def detector(source: OcrSource, folder: Path) -> Entry:
     graph = prepare_detector(load_graph(source.path), source.normalization)
-    return save_graph(graph, folder, Entry(file="detector.onnx", gears=DETECTOR_GEARS))
+    return _save(graph, source, folder, Entry(file="detector.onnx", gears=DETECTOR_GEARS))
 
 
 def recognizer(source: OcrSource, folder: Path) -> Entry:
@@ -33,7 +36,7 @@ def recognizer(source: OcrSource, folder: Path) -> Entry:
     )
     any_height = set(source.profile.heights) != {LINE_HEIGHT}
     graph = prepare_recognizer(model, source.normalization, alphabet, any_height)
-    return save_graph(graph, folder, entry)
+    return _save(graph, source, folder, entry)
 
 
 def paddlex_recognizer(source: OcrSource, folder: Path) -> Entry:
@@ -52,6 +55,15 @@ def paddlex_recognizer(source: OcrSource, folder: Path) -> Entry:
     (folder / "paddlex/inference.yml").write_text(yaml.safe_dump(config), "ascii")
     entry = Entry(file="paddlex/inference.onnx", gears=[(1, 3, LINE_HEIGHT, 320)])
     return save_graph(model, folder, entry)
+
+
+def _save(graph: onnx.ModelProto, source: OcrSource, folder: Path, entry: Entry) -> Entry:
+    """With its int8 form beside it, if these weights have been calibrated."""
+    entry = save_graph(graph, folder, entry)
+    if ranges := load_ranges(sha256_of(source.path)):
+        entry.int8_file = f"{folder.name}-int8.onnx"
+        (folder / entry.int8_file).write_bytes(quantized(graph, ranges).SerializeToString())
+    return entry
 
 
 def _alphabet(source: OcrSource, model: onnx.ModelProto) -> list[str]:

@@ -69,6 +69,7 @@ _KNOWN = {
     "ppocr-v4-server": V4,
     "ppocr-v6-tiny": V6_TINY,
     "ppocr-v6-small": V6,
+    "ppocr-v6-fast": V6,
     "ppocr-v6-medium": V6,
     "PP-OCRv4_mobile_rec": V4,
     "PP-OCRv4_server_rec": V4,

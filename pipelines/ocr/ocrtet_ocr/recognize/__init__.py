@@ -19,6 +19,7 @@ from ocrtet_ocr.lines import Recognized, RecognizedLine
 from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize import (
     borrowing,
+    checking,
     lone_marks,
     lookalikes,
     lost_marks,
@@ -48,6 +49,7 @@ __all__ = ["FIRST_PASSES", "PASSES", "DetectedPage", "Reader", "recognize_lines"
 FIRST_PASSES: list[Pass] = [
     sample.choose_height,
     sample.choose_turn_and_width,
+    checking.drop_quick_recognizer,
     sample.choose_blur,
     orientation.read_every_line,
 ]
@@ -59,6 +61,7 @@ PASSES: list[Pass] = [
     orientation.try_other_turns,
     sideways.join_fragments,
     punctuation.rule_out_full_width,
+    checking.check_quick_readings,
     rereading.reread_and_vote,
     lone_marks.read_in_context,
     lookalikes.tell_lookalikes_apart,
@@ -107,7 +110,8 @@ def _read_any(jobs: Sequence[_Job]) -> list[Reading]:
 
 def _recognize(page: DetectedPage, loaded: Sequence[Reader], read: _ReadAny) -> Recognized:
     def read_with(reader: Reader, strips: Sequence[Strip]) -> list[Reading]:
-        return read([(reader, strip) for strip in strips])
+        quick = reader.quick or reader
+        return read([(quick if strip.quick else reader, strip) for strip in strips])
 
     options, quads = page.options, page.quads
     readers = readers_for(options.language, loaded)
@@ -117,13 +121,15 @@ def _recognize(page: DetectedPage, loaded: Sequence[Reader], read: _ReadAny) -> 
         own, quads = take_sound_lines(page.pdf_text, page.pixels, quads, loaded[0], first)
     lines, warnings = list(map(Line, quads)), []
 
-    def share_of(reader: Reader) -> Share:
+    def share_of(reader: Reader, may_hurry: bool = True) -> Share:
         draft = Draft(
             page.pixels, options, reader.profile, lines, reader.alphabet, options.characters
         )
+        if reader.quick and may_hurry:
+            draft = replace(draft, quick_letters=reader.quick.letters)
         share = Share(reader, partial(read_with, reader), draft)
         if not share.is_general and reader is not loaded[0]:
-            general = share_of(loaded[0])
+            general = share_of(loaded[0], may_hurry=False)
             share.draft = replace(draft, general=(general.draft, general.read))
         return share
 

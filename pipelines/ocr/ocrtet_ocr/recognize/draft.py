@@ -66,6 +66,8 @@ class Draft:
     width_scale: float = _FIRST_WIDTH_SCALE
     general: tuple[Draft, Read] | None = None
     """Where this recogniser is for one script, the model's own, to read what this one cannot."""
+    quick_letters: frozenset[str] = frozenset()
+    """The alphabet of a quick recogniser, for as long as that reads in place of this one."""
 
     @property
     def effort(self) -> Effort:
@@ -95,7 +97,8 @@ class Draft:
         if self.profile.margin:
             quad = loosened(quad, self.profile.margin)
         width_scale = max(width_scale, self.profile.width_scales[0])
-        return Strip(self.pixels, quad, width_scale, self.characters, height, line.filters)
+        quick = bool(self.quick_letters)
+        return Strip(self.pixels, quad, width_scale, self.characters, height, line.filters, quick)
 
     def read_turns(self, wanted: Sequence[tuple[int, int]], read: Read) -> Draft:
         """With each line index read at its turn, unless it has been already."""

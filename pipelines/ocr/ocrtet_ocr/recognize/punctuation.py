@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 
 from ocrtet_ocr.language.scripts import is_cjk
 from ocrtet_ocr.recognize.draft import Draft, Read
@@ -15,13 +16,16 @@ def rule_out_full_width(draft: Draft, read: Read) -> Draft:
     """
     if draft.has_cjk:
         return draft
-    allowed = draft.characters or draft.alphabet
-    narrow = "".join(x for x in allowed if not _is_full_width(x))
-    draft = replace(draft, characters=narrow)
+    draft = replace(draft, characters=_narrow(draft.characters or "".join(draft.alphabet)))
     wanted = {n: x for n, x in enumerate(draft.lines) if any(map(_is_full_width, x.reading.text))}
     readings = read([draft.strip(x, x.turn, draft.width_scale) for x in wanted.values()])
     pairs = zip(wanted.items(), readings, strict=True)
     return draft.with_lines({index: line.with_reading(reading) for (index, line), reading in pairs})
+
+
+@lru_cache(maxsize=16)
+def _narrow(characters: str) -> str:
+    return "".join(x for x in characters if not _is_full_width(x))
 
 
 def _is_full_width(character: str) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from ocrtet_ocr.recognize.windows import Window, join_windows, plan_windows
 from ocrtet_ocr.views import Filter
 
 _FULL = 0.75  # a batch any emptier is split into smaller ones, if there are such gears
+_JOB = 2000  # about the pixels of width that a thread takes at a time
 _PADDING = 128  # zero after normalisation, as in training
 
 
@@ -36,6 +38,8 @@ class Strip:
     characters: str | None = None
     height: int = LINE_HEIGHT
     filters: tuple[Filter, ...] = ()
+    quick: bool = False
+    """Whether it is for the reader's quick recogniser."""
 
     @cached_property
     def aspect(self) -> float:
@@ -56,7 +60,10 @@ class _Piece:
 
 
 class Reader:
-    """A recogniser with its alphabet and profile. `model` names it in the results."""
+    """A recogniser with its alphabet and profile. `model` names it in the results.
+
+    `quick` is a smaller recogniser that takes the first reading of each line off its hands.
+    """
 
     def __init__(
         self,
@@ -65,8 +72,9 @@ class Reader:
         threads: int = 1,
         profile: Profile | None = None,
         model: str = "",
+        quick: Reader | None = None,
     ) -> None:
-        self.model = model
+        self.model, self.quick = model, quick
         self.heights = {gear[1] for gear in recognizer.gears}
         # A compiled network takes only the heights that it was compiled for.
         self.profile = (profile or Profile()).model_copy(update={"heights": tuple(self.heights)})
@@ -80,21 +88,21 @@ class Reader:
     def open(cls, context: StepContext | None = None, name: str | None = None) -> Reader:
         """By default, the recogniser that a step's config names, or else the model's own."""
         context = context or StepContext()
-        name, threads = (
-            name or context.parameters.get("network", "recognizer"),
-            context.placement.threads,
-        )
+        quick_name = None if name else context.parameters.get("quick_network")
+        quick = cls.open(context, quick_name) if quick_name else None
+        name = name or context.parameters.get("network", "recognizer")
+        threads = context.placement.threads
         recognizer, entry = open_named_network(context, streams=threads, name=name)
-        return cls(recognizer, entry.labels, threads, profile_of(entry), entry.model)
+        return cls(recognizer, entry.labels, threads, profile_of(entry), entry.model, quick)
 
     def read(self, strips: Sequence[Strip]) -> list[Reading]:
         lines = {strip: self._pieces(strip) for strip in strips}
         unread = {strip: len(line) for strip, line in lines.items()}
-        batches = list(self._batches([piece for line in lines.values() for piece in line]))
+        jobs = list(self._jobs([piece for line in lines.values() for piece in line]))
         readings = {}
         # Each line is decoded while the network is busy with the next ones.
-        for batch, _ in zip(batches, self._pool.map(self._run, batches), strict=True):
-            for piece in batch:
+        for job, _ in zip(jobs, self._pool.map(self._run_all, jobs), strict=True):
+            for piece in chain(*job):
                 unread[piece.strip] -= 1
                 if not unread[piece.strip]:
                     readings[piece.strip] = self._decode(lines[piece.strip])
@@ -108,10 +116,14 @@ class Reader:
         return self._pieces(strip)[0].line_width
 
     def warm_up(self) -> None:
+        if self.quick:
+            self.quick.warm_up()
         image = np.zeros((LINE_HEIGHT, self._widths[0], 3), np.uint8)
         self.read([Strip(image, rectangle(0, 0, self._widths[0], LINE_HEIGHT))])
 
     def close(self) -> None:
+        if self.quick:
+            self.quick.close()
         self._pool.shutdown()
         self._recognizer.close()
 
@@ -120,17 +132,20 @@ class Reader:
         width = windows[-1].start + windows[-1].width
         return [_Piece(strip, w, width, np.empty(w.gear // COLUMN_WIDTH, COLUMN)) for w in windows]
 
-    def _batches(self, pieces: list[_Piece]) -> Iterator[list[_Piece]]:
+    def _jobs(self, pieces: list[_Piece]) -> Iterator[list[list[_Piece]]]:
+        """A thread takes a few batches of one width, since each change of shape costs it time."""
         by_gear = defaultdict(list)
         for piece in pieces:
             by_gear[piece.window.gear, piece.strip.height].append(piece)
         # The slowest first, so that the threads end together.
         for (width, height), alike in sorted(by_gear.items(), reverse=True):
-            sizes, start = batch_gears(self._recognizer, (height, width, 3)), 0
-            while start < len(alike):
-                size = max((n for n in sizes if _FULL * n <= len(alike) - start), default=sizes[0])
-                yield alike[start : start + size]
-                start += size
+            sizes = batch_gears(self._recognizer, (height, width, 3))
+            batches, count = list(_batches(alike, sizes)), -(-_JOB // (width * sizes[-1]))
+            yield from (batches[n : n + count] for n in range(0, len(batches), count))
+
+    def _run_all(self, batches: list[list[_Piece]]) -> None:
+        for batch in batches:
+            self._run(batch)
 
     def _run(self, batch: list[_Piece]) -> None:
         height = batch[0].strip.height
@@ -160,3 +175,11 @@ class Reader:
     def _make_mask(self, characters: str | None) -> Array:
         allowed = set(self.alphabet if characters is None else characters)
         return np.array([True, *(letter in allowed for letter in self.alphabet), True], np.uint8)
+
+
+def _batches(pieces: list[_Piece], sizes: Sequence[int]) -> Iterator[list[_Piece]]:
+    start = 0
+    while start < len(pieces):
+        size = max((n for n in sizes if _FULL * n <= len(pieces) - start), default=sizes[0])
+        yield pieces[start : start + size]
+        start += size
