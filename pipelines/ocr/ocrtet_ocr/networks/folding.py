@@ -46,3 +46,41 @@ def _doubles(node: NodeProto) -> bool:
         and attribute(node, "group", 1) == 1
         and not any(attribute(node, "pads", []))
     )
+
+
+def convolve_apart(graph: Editor) -> None:
+    """Replace a convolution of two joined tensors by the sum of one for each.
+
+    In the stem of PP-OCRv6 the joined tensor is the network's largest, and is slow to copy.
+    """
+    for joined in [node for node in graph.nodes if node.op_type == "Concat"]:
+        after = graph.follower(joined)
+        if not (after and after.op_type == "Conv" and len(joined.input) == 2):
+            continue
+        relu = graph.producer(joined.input[1])
+        before = graph.producer(relu.input[0]) if relu and relu.op_type == "Relu" else None
+        if not (before and before.op_type == "Conv" and attribute(after, "group", 1) == 1):
+            continue
+        (kernel, bias), channels = graph.weights(after), len(graph.weights(before)[0])
+        settings = {x.name: attribute(after, x.name, None) for x in after.attribute}
+        first, second = (graph.constant(x) for x in np.split(kernel, [-channels], axis=1))
+        graph.remove(joined, after)
+        graph.add(
+            "Add",
+            graph.add("Conv", joined.input[0], first, **settings),
+            graph.add("Conv", joined.input[1], second, graph.constant(bias), **settings),
+            output=after.output[0],
+        )
+
+
+def gate_in_one_step(graph: Editor) -> None:
+    """Turn the feature pyramid's x + x * gate into x * (1 + gate), where the gate is one pixel."""
+    for gate in [node for node in graph.nodes if node.op_type == "HardSigmoid"]:
+        product = graph.follower(gate)
+        total = graph.follower(product) if product and product.op_type == "Mul" else None
+        if not (product and total and total.op_type == "Add"):
+            continue
+        for gated in set(product.input) & set(total.input):
+            graph.remove(product, total)
+            factor = graph.add("Add", gate.output[0], graph.constant(1))
+            graph.add("Mul", gated, factor, output=total.output[0])

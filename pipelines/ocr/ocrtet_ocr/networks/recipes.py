@@ -14,7 +14,12 @@ from onnx.helper import make_tensor_value_info as tensor
 
 from ocrtet.graph_editor import Editor, attribute
 from ocrtet_client import SetupError
-from ocrtet_ocr.networks.folding import fold_into_convolutions, upsample_last
+from ocrtet_ocr.networks.folding import (
+    convolve_apart,
+    fold_into_convolutions,
+    gate_in_one_step,
+    upsample_last,
+)
 from ocrtet_ocr.networks.gears import COLUMN_WIDTH
 from ocrtet_ocr.networks.normalization import Normalization
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
@@ -29,6 +34,8 @@ def prepare_detector(model: onnx.ModelProto, normalization: Normalization) -> on
     """`pixels` [n, h, w, 3] to `text` [n, 1, h, w], the probability of text from 0 to 255."""
     graph = Editor(model)
     fold_into_convolutions(graph)
+    convolve_apart(graph)
+    gate_in_one_step(graph)
     upsample_last(graph)
     _take_pixels(graph, normalization)
     levels = graph.add("Mul", graph.output, graph.constant(255))
@@ -54,6 +61,7 @@ def prepare_recognizer(
     padding = _GROUP - classes % _GROUP
     logits = _padded_logits(graph, classes, padding) or _logarithms(graph, model, classes, padding)
     fold_into_convolutions(graph)
+    convolve_apart(graph)
     if any_height:
         _take_any_height(graph)
     _take_pixels(graph, normalization)
