@@ -77,6 +77,19 @@ def word_f1(lines_by_path):
     return mean(200 * x["both"] / max(1, x["all"]) for x in totals.values()) if totals else None
 
 
+def exact_fields(read, folder, clients):
+    """The share of the fields in a folder's fields.jsonl that stand between spaces as printed."""
+    rows = map(json.loads, (folder / "fields.jsonl").read_text().splitlines())
+    printed = {
+        folder.absolute() / x["image"]: Counter(f["text"] for f in x["fields"]) for x in rows
+    }
+    found = sum(
+        (printed[path] & Counter(" ".join(line["text"] for line in lines).split())).total()
+        for path, lines in run(read, list(printed), clients).lines.items()
+    )
+    return 100 * found / sum(fields.total() for fields in printed.values())
+
+
 def words_of(found, page):
     """Those that were read and those that are printed, in order. `page` is a row of labels."""
     ignored = page.get("ignore") or []

@@ -3,10 +3,13 @@
 import json
 import os
 import queue
+import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import onnx
 import psutil
@@ -15,25 +18,46 @@ from ocrtet_server.weights.catalogue import MODELS
 from running import memory_of
 
 HOME = Path(__file__).parents[1] / ".tools/peers"
-_RAPIDOCR = ("rapidocr==3.10.0", "onnxruntime", "openvino")
+
+
+class Peer(NamedTuple):
+    title: str
+    packages: tuple[str, ...]
+    python: str = sys.executable
+    models: tuple[str, ...] = ("ppocr-v6-small", "ppocr-v4")
+
+
+_RAPIDOCR = Peer("RapidOCR, ONNX Runtime", ("rapidocr==3.10.0", "onnxruntime", "openvino"))
+_SMALL = ("ppocr-v6-small",)
 PEERS = {
-    "onnxruntime": ("RapidOCR, ONNX Runtime", _RAPIDOCR),
-    "openvino": ("RapidOCR, OpenVINO", _RAPIDOCR),
-    "rapidocrlite": ("rapidocrlite", ("rapidocrlite==5.0.0a15",)),
-    "faster-paddle": ("faster-paddle", ("faster-paddle==1.0.4",)),
+    "onnxruntime": _RAPIDOCR,
+    "openvino": _RAPIDOCR._replace(title="RapidOCR, OpenVINO"),
+    "turboocr": Peer("TurboOCR", ("turboocr-engine-openvino==4.0.0a8",), "python3.12", _SMALL),
+    "paddlex": Peer("PaddleX", ("paddlex[ocr-core]==3.7.2", "onnxruntime"), models=_SMALL),
+    "rapidocrlite": Peer("rapidocrlite", ("rapidocrlite==5.0.0a15",)),
+    "faster-paddle": Peer("faster-paddle", ("faster-paddle==1.0.4",), models=_SMALL),
 }
 
 
-def python_of(packages):
-    home = HOME / packages[0]
+def python_of(peer):
+    home = HOME / peer.packages[0].replace("[ocr-core]", "")
     if not (home / "installed").exists():
-        subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([home / "bin/python", "-m", "pip", "install", "-q", *packages], check=True)
+        if not shutil.which(peer.python):
+            raise SystemExit(
+                f"{peer.title} needs {peer.python} on PATH; or leave it out of --peers."
+            )
+        subprocess.run([peer.python, "-m", "venv", home], check=True)
+        pip = [home / "bin/python", "-m", "pip", "install", "-q"]
+        subprocess.run([*pip, *peer.packages], check=True)
         (home / "installed").touch()
     return home / "bin/python"
 
 
 def _job(engine, model, weights):
+    if model not in PEERS[engine].models:
+        raise SystemExit(
+            f"{PEERS[engine].title} is not set up for {model}; leave it out of --peers."
+        )
     files = {
         "Det": weights / MODELS[model].detector.name,
         "Rec": weights / MODELS[model].recognizer.name,
@@ -54,9 +78,10 @@ def _job(engine, model, weights):
 def started(engine, model, weights, processes, warm_up):
     """Yield a function that reads a path on whichever process is free, and one for their memory."""
     python_of(_RAPIDOCR)  # it holds the orientation classifier that the peers use by default
-    python, job = python_of(PEERS[engine][1]), _job(engine, model, weights)
+    python, job = python_of(PEERS[engine]), _job(engine, model, weights)
     cores, idle, workers = sorted(os.sched_getaffinity(0)), queue.SimpleQueue(), []
     with ExitStack() as stack:
+        job["scratch"] = stack.enter_context(tempfile.TemporaryDirectory())
         for number in range(processes):
             own = cores[number::processes]
             mine = job | {"cores": own, "threads": len(own), "warm_up": list(map(str, warm_up))}

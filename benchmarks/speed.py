@@ -1,23 +1,23 @@
-"""ocrtet over REST against its peers in process, on the same weights and pages, in one run.
+"""ocrtet over REST against its peers in process, on the same weights and pages, taking turns.
 
-python benchmarks/speed.py FOLDER [--model ppocr-v6-small] [--plot throughput.png]
+python benchmarks/speed.py FOLDER [--fields FOLDER --plot speed.png] [--pdfs FOLDER]
 """
 
 import argparse
 import os
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import product
 from pathlib import Path
+from statistics import median
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 import peers
-from load import Run, reader_of, run, split_pages, word_f1
+from load import Run, exact_fields, reader_of, run, split_pages, word_f1
 from running import Running, memory_of
 
 CORES = len(os.sched_getaffinity(0))
@@ -29,18 +29,16 @@ class Entrant:
     clients: int
     read: Callable
     memory: Callable
-    result: Run = field(default_factory=lambda: Run(0, [], {}))
+    pages: list
+    server: Running | None = None
+    runs: list[Run] = field(default_factory=list)
     spent: Counter = field(default_factory=Counter)
     """By our service, during this entrant's turns."""
+    fields: float | None = None
 
-
-def report(name, result, memory):
-    f1 = word_f1(result.lines)
-    cells = [f"{x:.2f}" for x in (result.rate, result.percentile(50), result.percentile(95))]
-    print(
-        f"| {name} | {' | '.join(cells)} | {memory >> 20} | {f'{f1:.1f}' if f1 else ''} |",
-        flush=True,
-    )
+    @property
+    def rate(self):
+        return median(x.rate for x in self.runs)
 
 
 def cpu_seconds(server):
@@ -56,97 +54,149 @@ def triton_metric(server, name):
 
 
 def counters(server):
+    if not server:
+        return Counter()
     steps = triton_metric(server, "nv_inference_compute_infer_duration_us")
     networks = sum(triton_metric(server, "ocrtet_network_cpu_seconds").values())
     return Counter(cpu=cpu_seconds(server), networks=networks, **steps)
 
 
-def enter_ours(server, args):
-    def memory():
-        return memory_of(server.process)
+def enter_ours(stack, model, args, pages, warm_up):
+    flags = "--model", model, "--weights-dir", args.weights_dir, "--precision", args.precision
+    server = stack.enter_context(Running("serve", *flags))
 
-    for clients in dict.fromkeys((2 * CORES, 1, *([CORES, 4 * CORES] if args.plot else []))):
-        yield Entrant("ocrtet", clients, reader_of(server), memory)
+    def entrant(name, clients, pages, read):
+        return Entrant(name, clients, read, lambda: memory_of(server.process), pages, server)
+
+    def markdown(path):
+        server.post(path.read_bytes(), format="markdown").raise_for_status()
+
+    run(reader_of(server), warm_up, 1)
+    for clients in (2 * CORES, *[1] * args.alone):
+        yield entrant(model, clients, pages, reader_of(server))
     for level in ("fast", "best") if args.quality else ():
-        name = f"ocrtet, quality={level}"
-        yield Entrant(name, 2 * CORES, reader_of(server, quality=level), memory)
+        yield entrant(
+            f"{model}, quality={level}", 2 * CORES, pages, reader_of(server, quality=level)
+        )
+    if args.pdfs and model == args.model[0]:
+        pdfs = sorted(args.pdfs.glob("*.pdf"))[:: args.every][: len(pages)]
+        yield entrant(f"{model}, born-digital PDFs", 2 * CORES, pdfs, reader_of(server))
+        yield entrant(f"{model}, those PDFs to Markdown", 2 * CORES, pdfs, markdown)
+        yield entrant(f"{model}, the images to Markdown", 2 * CORES, pages, markdown)
 
 
-def enter_peers(stack, args, warm_up):
-    for engine, processes in product(args.peers, dict.fromkeys((1, CORES))):
-        if engine == "faster-paddle" and args.model != "ppocr-v6-small":
-            continue  # it takes no other weights
-        peer = peers.started(engine, args.model, args.weights_dir, processes, warm_up)
-        yield Entrant(peers.PEERS[engine][0], processes, *stack.enter_context(peer))
+def enter_peers(stack, args, pages, warm_up):
+    for engine in args.peers:
+        for processes in dict.fromkeys((CORES, *[1] * args.alone)):
+            peer = peers.started(engine, args.peer_model, args.weights_dir, processes, warm_up)
+            yield Entrant(peers.PEERS[engine].title, processes, *stack.enter_context(peer), pages)
 
 
-def race(entrants, pages, rounds, server):
-    """In turns, a share of the pages at a time, since a machine's speed drifts over minutes."""
-    for number in range(rounds):
-        print(f"Round {number + 1} of {rounds}", file=sys.stderr)
+def race(entrants, runs):
+    """In turns, there and back, since a machine's speed drifts over minutes."""
+    for number in range(runs):
+        print(f"Run {number + 1} of {runs}", file=sys.stderr)
         for entrant in entrants[:: -1 if number % 2 else 1]:
-            before = counters(server)
-            entrant.result += run(entrant.read, pages[number::rounds], entrant.clients)
-            entrant.spent += counters(server) - before
+            before = counters(entrant.server)
+            entrant.runs.append(run(entrant.read, entrant.pages, entrant.clients))
+            entrant.spent += counters(entrant.server) - before
 
 
-def conclude(everyone, loaded, alone):
-    steps = sorted(name for name in alone.spent if name.startswith("ocr_"))
-    times = [f"{s} {alone.spent[s] / len(alone.result.latencies) / 1000:.0f}" for s in steps]
-    print(f"\nMilliseconds a page, one at a time: {', '.join(times)}.")
-    print(f"CPU time inside the networks: {loaded.spent['networks'] / loaded.spent['cpu']:.0%}.")
-    for name, theirs in everyone.items():
-        if name != "ocrtet":
-            ratio = loaded.result.rate / max(result.rate for result in theirs.values())
-            single = alone.result.rate / theirs[1].rate
-            print(f"Against {name}: {ratio:.2f}x; one at a time {single:.2f}x.")
+def spread(values):
+    return f"{median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
-def plot(everyone, path, model):
+def report(entrants):
+    print("| | Pages/s | Median s | PSS MB | Word F1 | Exact fields |\n|---|---|---|---|---|---|")
+    for x in entrants:
+        whole = sum(x.runs[1:], x.runs[0])
+        cells = [
+            f"{x.name}, {x.clients} at once",
+            spread([each.rate for each in x.runs]),
+            f"{whole.percentile(50):.2f}",
+            str(x.memory() >> 20),
+            *(f"{score:.1f}" if score else "" for score in (word_f1(whole.lines), x.fields)),
+        ]
+        print(f"| {' | '.join(cells)} |")
+    print()
+    for x in (x for x in entrants if x.server and "," not in x.name):
+        if x.clients > 1:
+            share = x.spent["networks"] / x.spent["cpu"]
+            print(f"{x.name}: {share:.0%} of CPU time is inside the networks.")
+        else:
+            steps, count = (
+                sorted(s for s in x.spent if s.startswith("ocr_")),
+                len(x.runs) * len(x.pages),
+            )
+            times = [f"{step} {x.spent[step] / count / 1000:.0f}" for step in steps]
+            print(f"{x.name}, milliseconds for a lone page: {', '.join(times)}.")
+
+
+def at_their_best(entrants):
+    return {x.name: x for x in sorted(entrants, key=lambda x: x.rate)}
+
+
+def compare(ours, theirs):
+    """Each ratio is taken within a run."""
+    print(f"\n| Against | {' | '.join(x.name for x in ours)} |\n{'|---' * (len(ours) + 1)}|")
+    for peer in theirs:
+        ratios = ([a.rate / b.rate for a, b in zip(x.runs, peer.runs, strict=True)] for x in ours)
+        print(f"| {peer.name} | {' | '.join(map(spread, ratios))} |")
+
+
+def plot(entrants, path):
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7.5, 4), layout="constrained")
+    figure = Figure(figsize=(7.5, 3.8), layout="constrained")
     axes = figure.subplots()
-    for name, runs in everyone.items():
-        points = {n: (runs[n].rate, runs[n].percentile(50)) for n in sorted(runs)}
-        axes.plot(*zip(*points.values(), strict=True), "o-", label=name)
-        for clients, point in points.items():
-            axes.annotate(clients, point, xytext=(5, -3), textcoords="offset points", fontsize=8)
-    axes.set(xlabel="Pages per second", ylabel="Median latency, seconds", xlim=0, ylim=0)
-    axes.set_title(f"{model} on {CORES} cores; each point shows its pages at once", fontsize=10)
+    for x in entrants:
+        rates = [each.rate for each in x.runs]
+        bars = [[x.rate - min(rates)], [max(rates) - x.rate]]
+        label = f"ocrtet, {x.name}" if x.server else x.name
+        axes.errorbar(x.rate, x.fields, xerr=bars, fmt="o" if x.server else "s", label=label)
+    axes.set(xlabel=f"Pages per second on {CORES} cores", ylabel="Exact fields, %", xlim=0)
     figure.legend(loc="outside right upper", frameon=False)
     figure.savefig(path, dpi=110)
 
 
-def main():
+def arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--model", default="ppocr-v6-small")
+    parser.add_argument("--model", nargs="+", default=["ppocr-v6-small", "ppocr-v6-fast"])
+    parser.add_argument("--precision", default="auto")
     parser.add_argument("--weights-dir", type=Path, default=Path(__file__).parents[1] / ".weights")
     parser.add_argument("--every", type=int, default=1, help="time only every Nth page")
-    parser.add_argument("--rounds", type=int, default=3, help="turns that each engine takes")
+    parser.add_argument("--runs", type=int, default=3, help="times that each engine reads them")
     parser.add_argument("--peers", nargs="*", choices=peers.PEERS, default=list(peers.PEERS))
-    parser.add_argument("--quality", action="store_true", help="measure fast and best too")
-    parser.add_argument("--plot", type=Path, help="draw throughput against latency")
+    parser.add_argument("--peer-model", default="ppocr-v6-small")
+    parser.add_argument("--alone", action="store_true", help="time one page at a time too")
+    parser.add_argument("--quality", action="store_true", help="time fast and best too")
+    parser.add_argument("--pdfs", type=Path, help="time its one-page PDFs, and Markdown, too")
+    parser.add_argument("--fields", type=Path, help="score the pages of its fields.jsonl")
+    parser.add_argument("--plot", type=Path, help="draw speed against exact fields")
     args = parser.parse_args()
+    if args.plot and not args.fields:
+        parser.error("--plot needs --fields")
+    return args
+
+
+def main():
+    args = arguments()
     pages, warm_up = split_pages(args.folder, args.every)
     with ExitStack() as stack:
-        weights = "--model", args.model, "--weights-dir", args.weights_dir
-        server = stack.enter_context(Running("serve", *weights))
-        run(reader_of(server), warm_up, 1)
-        entrants = [*enter_ours(server, args), *enter_peers(stack, args, warm_up)]
-        race(entrants, pages, min(args.rounds, len(pages)), server)
-        print(f"{args.model}, {len(pages)} pages, {CORES} cores\n")
-        print("| | Pages/s | Median s | p95 s | PSS MB | Word F1 |\n|---|---|---|---|---|---|")
-        for x in entrants:
-            report(f"{x.name}, {x.clients} at once", x.result, x.memory())
-    everyone = defaultdict(dict)
-    for entrant in entrants:
-        if "quality" not in entrant.name:
-            everyone[entrant.name][entrant.clients] = entrant.result
-    conclude(everyone, *entrants[:2])
+        entrants = [x for m in args.model for x in enter_ours(stack, m, args, pages, warm_up)]
+        entrants += enter_peers(stack, args, pages, warm_up)
+        race(entrants, args.runs)
+        best = at_their_best(entrants)
+        ours = [best[model] for model in args.model]
+        theirs = [best[peers.PEERS[engine].title] for engine in args.peers]
+        for x in (*ours, *theirs) if args.fields else ():
+            x.fields = exact_fields(x.read, args.fields, x.clients)
+        print(f"{len(pages)} pages, {CORES} cores\n")
+        report(entrants)
+    compare(ours, theirs)
     if args.plot:
-        plot(everyone, args.plot, args.model)
+        plot([*ours, *theirs], args.plot)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from ocrtet_client import SetupError
 from ocrtet_server.weights.catalogue import IMAGENET_LABELS, RESNET50
 from ocrtet_server.weights.download import cached
 from running import Running, free_port
-from support.places import ROOT, WEIGHTS, need
+from support.places import WEIGHTS, need
 from support.scoring import sample_sets, served_f1
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -67,24 +67,21 @@ def server_v6(weights):
         yield running
 
 
-def _in_float32(model, folder):
-    """The networks' steps with their `precision` at float32."""
-    for step in ("ocr_detect", "ocr_recognize"):
-        config = shutil.copytree(ROOT / "model_repository" / step, folder / step) / "config.pbtxt"
-        assert '"bf16"' in config.read_text()
-        config.write_text(config.read_text().replace('"bf16"', '"f32"'))
-    return Running("serve", "--model", model, "--repository", folder)
-
-
 @pytest.fixture(scope="session")
-def server_float32(tmp_path_factory):
-    with _in_float32("ppocr-v4", tmp_path_factory.mktemp("float32")) as running:
+def server_fast(weights):
+    with Running("serve", "--model", "ppocr-v6-fast") as running:
         yield running
 
 
 @pytest.fixture(scope="session")
-def server_v6_float32(tmp_path_factory):
-    with _in_float32("ppocr-v6-small", tmp_path_factory.mktemp("float32")) as running:
+def server_float32(weights):
+    with Running("serve", "--precision", "f32") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server_v6_float32(weights):
+    with Running("serve", "--model", "ppocr-v6-small", "--precision", "f32") as running:
         yield running
 
 

@@ -13,8 +13,13 @@ WEIGHTS, TOOLS, FAKES = ROOT / ".weights", ROOT / ".tools", ROOT / "tests/fakes"
 SHARED = ROOT.parent / "shared"
 
 _HAS_BF16 = "_bf16" in Path("/proc/cpuinfo").read_text()
-READING_SERVERS = ["server", "server_v6", *["server_float32", "server_v6_float32"] * _HAS_BF16]
-"""Fixtures for both models. Where the CPU has bf16 they run in float32 too, as others would."""
+READING_SERVERS = [
+    "server",
+    "server_v6",
+    "server_fast",
+    *["server_float32", "server_v6_float32"] * _HAS_BF16,
+]
+"""Fixtures for the models. Where the CPU has bf16, two of them run in float32 too."""
 
 
 def need(present, what):

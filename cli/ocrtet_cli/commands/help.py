@@ -14,7 +14,7 @@ _SUBJECTS = {
     "pipeline text-layer on-error draw jobs",
     "Detection": "detect-* box-threshold unclip-ratio",
     "Access": "api-key-file tls-* cors-origin fetch-host image-folder",
-    "Hardware": "runtime devices instances-per-device torch-on-cpu",
+    "Hardware": "runtime precision devices instances-per-device torch-on-cpu",
     "Limits": "max-* *-timeout",
     "Triton": "triton* no-gateway",
     "Other": "*",
