@@ -66,10 +66,17 @@ class Client:
                 time.sleep(pause)
 
     def export(
-        self, source: Source, format: Format, options: Options | None = None, **query: Any
+        self,
+        source: Source | Document,
+        format: Format,
+        options: Options | None = None,
+        **query: Any,
     ) -> Export:
-        """The result in any format, such as a searchable `pdf`: bytes, with their `warnings`."""
-        response = self._send("/ocr", source, options, {**query, "format": format})
+        """The result in any format, such as a searchable `pdf`: bytes, with their `warnings`.
+
+        A `Document` is written as it is, with no second reading. For `pdf`, pass its `file` too.
+        """
+        response = self._send(_route_for(source), source, options, {**query, "format": format})
         return export_of(response.content, response.headers)
 
     def classify(self, source: Source, **query: Any) -> Classification:
@@ -86,7 +93,7 @@ class Client:
         self.close()
 
     def _send(
-        self, path: str, source: Source, options: Options | None, query: dict[str, Any]
+        self, path: str, source: Source | Document, options: Options | None, query: dict[str, Any]
     ) -> httpx.Response:
         arguments = _arguments(source, options, query)
         return retrying(lambda: self._post(path, arguments, stream=False), self._retries)
@@ -150,9 +157,15 @@ class AsyncClient:
                 await asyncio.sleep(pause)
 
     async def export(
-        self, source: Source, format: Format, options: Options | None = None, **query: Any
+        self,
+        source: Source | Document,
+        format: Format,
+        options: Options | None = None,
+        **query: Any,
     ) -> Export:
-        response = await self._send("/ocr", source, options, {**query, "format": format})
+        response = await self._send(
+            _route_for(source), source, options, {**query, "format": format}
+        )
         return export_of(response.content, response.headers)
 
     async def classify(self, source: Source, **query: Any) -> Classification:
@@ -169,7 +182,7 @@ class AsyncClient:
         await self.close()
 
     async def _send(
-        self, path: str, source: Source, options: Options | None, query: dict[str, Any]
+        self, path: str, source: Source | Document, options: Options | None, query: dict[str, Any]
     ) -> httpx.Response:
         arguments = _arguments(source, options, query)
         return await retrying_async(
@@ -202,12 +215,23 @@ def _connection(
     }
 
 
-def _arguments(source: Source, options: Options | None, query: dict[str, Any]) -> dict[str, Any]:
+def _route_for(source: Source | Document) -> str:
+    return "/export" if isinstance(source, Document) else "/ocr"
+
+
+def _arguments(
+    source: Source | Document, options: Options | None, query: dict[str, Any]
+) -> dict[str, Any]:
     given = {**(options.model_dump(exclude_unset=True) if options else {}), **query}
     password = given.pop("password", None)
+    if isinstance(source, Document):
+        files, original = {"result": source.model_dump_json().encode()}, given.pop("file", None)
+        files |= {} if original is None else {"file": bytes_of(original)}
+    else:
+        files = {"file": bytes_of(source)}
     return {
         "params": {name: _in_query(value) for name, value in given.items() if value is not None},
-        "files": {"file": bytes_of(source)},
+        "files": files,
         "data": {} if password is None else {"password": password},
     }
 

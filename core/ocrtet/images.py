@@ -83,7 +83,8 @@ def open_image(data: bytes, file: IO[bytes] | None = None) -> Iterator[Image.Ima
         unknown = isinstance(error, UnidentifiedImageError)
         if unknown and not _SIGNATURE.match(data):
             raise UnsupportedFormat(
-                f"The file is not an image that we can read; send {_FORMAT_NAMES}."
+                f"The file is not an image that we can read; send {_FORMAT_NAMES}, or a PDF "
+                "to POST /ocr."
             ) from None
         cause = "unreadable header" if unknown else str(error).strip()
         raise DamagedFile(

@@ -31,7 +31,7 @@ from ocrtet_gateway.admission import Budget
 from ocrtet_gateway.config import GatewayConfig
 from ocrtet_gateway.context import RequestContext
 from ocrtet_gateway.documents import pages
-from ocrtet_gateway.documents.source import Rendering, Source, in_memory_file
+from ocrtet_gateway.documents.source import Rendering, Source, as_png, in_memory_file
 from ocrtet_gateway.documents.workers import Workers
 from ocrtet_gateway.http.query import OcrQuery
 from ocrtet_gateway.http.uploads import Upload, Uploads
@@ -94,6 +94,18 @@ class Service:
                 await self.budget.take(weight, self.config.queue_timeout)
             room.callback(self.budget.give_back, weight)
             return await self._infer(image, room, begun=False)
+
+    async def picture(
+        self, upload: Upload, number: int, dpi: int | None, context: RequestContext
+    ) -> bytes:
+        # With a preview, even a lone image is rendered.
+        query = OcrQuery(pages=str(number), dpi=dpi, preview=16, text_layer="ignore")
+        job = await self.open(upload, query, context)
+        with ExitStack() as room:
+            share = Share(Budget("pages", self.budget.capacity))
+            rendering = await self._admit_and_render(job, number, share, room)
+            assert rendering
+            return await anyio.to_thread.run_sync(as_png, rendering.image)
 
     async def _page(self, job: Job, number: int, share: Share) -> Page:
         context, rendering = job.context, Rendering(job.upload.data, None, job.size)

@@ -9,9 +9,10 @@ import click
 
 # In the order shown. A flag goes under the first subject that has a pattern for it.
 _SUBJECTS = {
-    "Common": "url format out pages host port api-key model weights-dir repository load help",
+    "Common": "url format out force pages host port api-key model weights-dir repository load help",
     "Reading": "quality min-confidence characters dictionary orientation mode dpi password "
     "pipeline text-layer on-error draw jobs",
+    "Searchable PDF": "pdfa upright jpeg-quality",
     "Detection": "detect-* box-threshold unclip-ratio",
     "Access": "api-key-file tls-* cors-origin fetch-host image-folder",
     "Hardware": "runtime precision devices instances-per-device torch-on-cpu",

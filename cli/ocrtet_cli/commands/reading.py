@@ -10,13 +10,15 @@ from typing import Any
 import click
 
 from ocrtet_cli.commands.flags import flag, with_settings
-from ocrtet_cli.commands.step_options import WithStepOptions
+from ocrtet_cli.commands.step_options import VALUES, WithStepOptions
 from ocrtet_client import Options
 from ocrtet_client.formats import FORMATS, STRUCTURE, Format
+from ocrtet_gateway.formats.options import PdfOptions
 from ocrtet_gateway.logs import configure_logging
 from ocrtet_server.config import EngineConfig
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
+_WHAT_READS = {"model", "weights_dir", "languages", "repository"}
 
 
 @click.command(cls=WithStepOptions)
@@ -24,8 +26,14 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @with_settings
 @flag("--url", help="A running gateway. Without one, a private server is started.")
 @flag("--api-key", help="That gateway's key.")
-@flag("--format", type=click.Choice(FORMATS), default="text", help="The form of the results.")
+@flag(
+    "--format",
+    default="text",
+    metavar="NAME",
+    help=f"{', '.join(FORMATS)}; or several, as in text,pdf.",
+)
 @flag("--out", type=_FOLDER, help="Write one result a file here, skipping those already done.")
+@flag("--force", is_flag=True, help="With --out, read even the files that are done.")
 @flag("--draw", type=_FOLDER, help="Write each page here with its boxes, regions and cells.")
 @flag("--jobs", type=click.IntRange(1), default=4, help="Files to read at once.")
 @flag("--pages", help="Which pages to read, as in 1-3,7.")
@@ -38,10 +46,12 @@ def read(
     paths: tuple[str, ...],
     options: Options,
     engine: EngineConfig,
+    pdf: PdfOptions,
     url: str | None,
     api_key: str | None,
-    format: Format,
+    format: str,
     out: Path | None,
+    force: bool,
     draw: Path | None,
     jobs: int,
     step_options: dict[str, str],
@@ -52,21 +62,39 @@ def read(
     --x-NAME VALUE passes the option x_NAME to your own steps.
     """
     from ocrtet_cli.reading.batch import Batch, read_all
+    from ocrtet_cli.reading.finished import Notes
     from ocrtet_cli.reading.inputs import find_inputs
 
     configure_logging(level=logging.WARNING)
     inputs = find_inputs(paths, leave_out=[folder for folder in (out, draw) if folder])
-    if not FORMATS[format].joinable and len(inputs) > 1 and not out:
+    # Without --out there is room for one format, and a repeated flag means its last value.
+    repeated = click.get_current_context().meta[VALUES].get("--format") if out else None
+    formats = _formats(",".join(repeated or [format]))
+    if len(formats) > 1 and not out:
+        raise click.UsageError("Several formats cannot share standard output; add --out.")
+    if "pdf" not in formats and pdf != PdfOptions():
+        raise click.UsageError("--pdfa, --upright and --jpeg-quality are for --format pdf; add it.")
+    if not FORMATS[formats[0]].joinable and len(inputs) > 1 and not out:
         raise click.UsageError(f"Several {format} files cannot share standard output; add --out.")
-    if FORMATS[format].binary and not out and sys.stdout.isatty():
+    if FORMATS[formats[0]].binary and not out and sys.stdout.isatty():
         raise click.UsageError(
             f"The {format} file would garble the terminal; add --out, or redirect the output."
         )
-    if FORMATS[format].structured and not query["pipeline"]:
+    if any(FORMATS[name].structured for name in formats) and not query["pipeline"]:
         query["pipeline"] = STRUCTURE
     if query["pipeline"] == STRUCTURE:
         engine = engine.model_copy(update={"load": [*engine.load, STRUCTURE]})
     engine = engine.with_language(options.language)
     chosen = Options.parse(options.model_dump(exclude_defaults=True) | step_options)
-    batch = Batch(inputs, format, chosen, query, out, draw, jobs, url or engine.model_dump_json())
+    model = "" if url else engine.model_dump_json(include=_WHAT_READS)
+    notes, reader = Notes(engine.cache / "finished", model), url or engine.model_dump_json()
+    batch = Batch(inputs, formats, chosen, query, out, draw, jobs, notes, pdf, force, reader)
     sys.exit(0 if read_all(batch, url, api_key, engine) else 1)
+
+
+def _formats(text: str) -> list[Format]:
+    names = [name.strip() for name in text.split(",")]
+    if unknown := [name for name in names if name not in FORMATS]:
+        choices = ", ".join(FORMATS)
+        raise click.BadParameter(f"{unknown[0]!r} is not one of {choices}.", param_hint="--format")
+    return [name for name in FORMATS if name in names]

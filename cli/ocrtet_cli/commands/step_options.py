@@ -11,6 +11,8 @@ from ocrtet_cli.commands.help import GroupedHelp
 
 _FLAG = re.compile(r"--x[-_]([^=]+)(?:=(.*))?", re.DOTALL)
 _VARIABLE = "OCRTET_X_"
+VALUES = "ocrtet.values"
+"""In the context's `meta`: every value that each flag was given, where click keeps the last."""
 
 
 class WithStepOptions(GroupedHelp):
@@ -25,6 +27,7 @@ class WithStepOptions(GroupedHelp):
         flags = [flag for flag in self.params if isinstance(flag, click.Option)]
         take_values = {name for flag in flags if not flag.is_flag for name in flag.opts}
         others, words = [], iter(args)
+        values: dict[str, list[str]] = ctx.meta.setdefault(VALUES, {})
         for word in words:
             if match := _FLAG.fullmatch(word):
                 value = next(words, None) if match[2] is None else match[2]
@@ -36,6 +39,8 @@ class WithStepOptions(GroupedHelp):
             else:
                 following = next(words, None) if word in take_values else None
                 others += [word] if following is None else [word, following]
+                name, _, value = word.partition("=")
+                values.setdefault(name, []).append(following or value)
         rest = super().parse_args(ctx, others)
         ctx.params["step_options"] = found
         return rest

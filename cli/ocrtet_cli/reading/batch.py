@@ -7,7 +7,7 @@ import logging
 import sys
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from ocrtet.files import write_atomically
 from ocrtet_cli.reading.draw import draw_page
+from ocrtet_cli.reading.finished import Notes
 from ocrtet_cli.reading.inputs import Input
 from ocrtet_cli.reading.journal import Journal
 from ocrtet_cli.reading.parts import PartReader
@@ -30,6 +31,7 @@ from ocrtet_client import (
 from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import FORMATS, Format
 from ocrtet_gateway.formats import writers
+from ocrtet_gateway.formats.options import PdfOptions
 from ocrtet_server.config import EngineConfig
 
 log = logging.getLogger("ocrtet")
@@ -40,36 +42,52 @@ _DRAWING_SIDE = 2400
 @dataclass(frozen=True, slots=True)
 class Batch:
     inputs: Sequence[Input]
-    format: Format
+    formats: Sequence[Format]
     options: Options
     query: dict[str, Any]
     out: Path | None
     draw: Path | None
     jobs: int
+    notes: Notes
+    pdf: PdfOptions = field(default_factory=PdfOptions)
+    force: bool = False
     reader: str = ""
     """What tells its server or model from another, so that a rerun does not mix their pages."""
 
     @property
     def settings(self) -> str:
-        query = {name: value for name, value in self.query.items() if name != "password"}
-        return repr([self.reader, self.options.model_dump(), sorted(query.items()), self.draw])
+        return repr([self.reader, self.options_for("json"), self.draw])
 
-    def output_of(self, item: Input) -> Path | None:
-        return self.out and self.out / f"{item.name}.{FORMATS[self.format].suffix}"
+    def options_for(self, format: Format) -> str:
+        """All that shapes a result."""
+        query = {name: x for name, x in self.query.items() if x and name != "password"}
+        pdf = self.pdf.model_dump(exclude_defaults=True) if format == "pdf" else {}
+        return repr(
+            sorted({**self.options.model_dump(exclude_defaults=True), **query, **pdf}.items())
+        )
 
-    def is_done(self, item: Input) -> bool:
-        """Its result is there and is newer than it is."""
-        output = self.output_of(item)
-        if self.draw or not (output and output.exists() and item.path and item.path.exists()):
+    def output_of(self, item: Input, format: Format) -> Path | None:
+        return self.out and self.out / f"{item.name}.{FORMATS[format].suffix}"
+
+    def missing(self, item: Input) -> list[Format]:
+        return [format for format in self.formats if not self._is_done(item, format)]
+
+    def _is_done(self, item: Input, format: Format) -> bool:
+        """Its result is there, is newer than it is, and was made with these options."""
+        output = self.output_of(item, format)
+        if self.force or not (output and output.exists() and item.path and item.path.exists()):
             return False
-        return output.stat().st_mtime >= item.path.stat().st_mtime
+        is_newer = output.stat().st_mtime >= item.path.stat().st_mtime
+        return is_newer and not (self.draw or self.notes.differ(output, self.options_for(format)))
 
 
 def read_all(batch: Batch, url: str | None, api_key: str | None, engine: EngineConfig) -> bool:
     """Whether every file was read."""
-    pending = [item for item in batch.inputs if not batch.is_done(item)]
+    pending = [item for item in batch.inputs if batch.missing(item)]
     if skipped := len(batch.inputs) - len(pending):
-        print(f"Skipping {skipped} files that are already done.", file=sys.stderr)
+        print(
+            f"Skipping {skipped} files that are already done; --force reads them.", file=sys.stderr
+        )
     if not pending:
         return True
     if url:
@@ -108,27 +126,32 @@ async def _read_all(batch: Batch, inputs: list[Input], url: str, api_key: str | 
 
 
 async def _read(item: Input, batch: Batch, reader: PartReader, turns: asyncio.Semaphore) -> bytes:
+    """Once, for all its formats. It returns what is for standard output."""
     async with turns:
-        data, output, tally, parts = item.read(), batch.output_of(item), WarningTally(), []
-        journal = Journal(output, data, batch.settings)
+        data, tally, result = item.read(), WarningTally(), b""
+        parts: dict[Format, list[bytes]] = {format: [] for format in batch.missing(item)}
+        journal = Journal(batch.output_of(item, batch.formats[0]), data, batch.settings)
+        if batch.force:
+            journal.remove()
         async for page in reader.pages(data, journal):
             if batch.draw and "preview" in page.extras:
                 write_atomically(batch.draw / f"{item.name}.{page.number}.png", draw_page(page))
                 del page.extras["preview"], page.extras["page_count"]
             journal.add(page)
             tally.add(page.number, page.warnings)
-            parts.append(writers.written_page(batch.format, page))
-        tally.add(1, writers.warnings_for(batch.format, parts))
-        for warning in tally.by_code.values():
-            log.warning("%s: %s", item, _described(warning))
-        result = await reader.written(batch.format, parts, data)
-    if not FORMATS[batch.format].binary and not result.endswith(b"\n"):
-        result += b"\n"
-    if output:
-        write_atomically(output, result)
-        journal.remove()
-        return b""
-    return result
+            for format, written in parts.items():
+                written.append(writers.written_page(format, page))
+        for format, written in parts.items():
+            result, tally = await reader.written(format, written, data, batch.pdf, tally)
+            if not FORMATS[format].binary and not result.endswith(b"\n"):
+                result += b"\n"
+            if output := batch.output_of(item, format):
+                write_atomically(output, result)
+                batch.notes.add(output, batch.options_for(format))
+    for warning in tally.by_code.values():
+        log.warning("%s: %s", item, _described(warning))
+    journal.remove()
+    return b"" if batch.out else result
 
 
 def _described(warning: WarningSummary) -> str:
@@ -146,7 +169,7 @@ async def _finish(item: Input, task: asyncio.Task[bytes], batch: Batch) -> bool:
             raise
         log.error("%s: %s", item, error.strerror if isinstance(error, OSError) else error)
         return False
-    if result and batch.format == "text" and item != batch.inputs[0]:
+    if result and "text" in batch.formats and item != batch.inputs[0]:
         result = b"\f" + result
     with tqdm.external_write_mode():
         sys.stdout.buffer.write(result)

@@ -13,6 +13,7 @@ from typing import Any
 from ocrtet.cores import usable_cores
 from ocrtet_cli.reading.journal import Journal
 from ocrtet_client import AsyncClient, InvalidOptions, Options, Page
+from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import Format
 from ocrtet_client.page_ranges import parse_ranges, ranges_of, select_pages
 from ocrtet_client.retries import RETRIES
@@ -20,6 +21,7 @@ from ocrtet_client.streams import PageStream
 from ocrtet_gateway.documents.source import Source, in_memory_file
 from ocrtet_gateway.documents.workers import Workers
 from ocrtet_gateway.formats import writers
+from ocrtet_gateway.formats.options import PdfOptions
 
 _PART_SECONDS = 15  # leaves room for pages that are slower than those before them
 _MOST_PAGES = 100
@@ -62,10 +64,21 @@ class PartReader:
             size = max(1, min(fitting, 4 * len(part), _MOST_PAGES))
             part = [number for number in wanted if number > last][:size]
 
-    async def written(self, format: Format, parts: Sequence[bytes], data: bytes) -> bytes:
+    async def written(
+        self,
+        format: Format,
+        parts: Sequence[bytes],
+        data: bytes,
+        pdf: PdfOptions,
+        tally: WarningTally,
+    ) -> tuple[bytes, WarningTally]:
+        """As POST /export would write it, but without sending the file once more."""
+        tally.add(1, writers.warnings_for(format, parts))
         if format != "pdf":
-            return await asyncio.to_thread(writers.joined, format, parts)
+            return await asyncio.to_thread(writers.joined, format, parts), tally
         with in_memory_file() as path:
             path.write_bytes(data)
             source = Source(path, self._query.get("password"), _NO_LIMIT)
-            return await self._workers.run(writers.searchable, source, parts, pages=len(parts))
+            return await self._workers.run(
+                writers.searchable, source, parts, pdf, tally, pages=len(parts)
+            )

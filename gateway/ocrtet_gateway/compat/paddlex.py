@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import math
 import uuid
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from anyio import to_thread
@@ -15,9 +17,12 @@ from pydantic.alias_generators import to_camel
 
 from ocrtet_client import BadInput, Box, Page
 from ocrtet_client.triton import classification_of
+from ocrtet_gateway.compat import pictures
 from ocrtet_gateway.compat.files import file_from
 from ocrtet_gateway.formats.markup import bounds
 from ocrtet_gateway.http import routes
+from ocrtet_gateway.http.openapi import request_body
+from ocrtet_gateway.http.pages import WEB
 from ocrtet_gateway.http.query import OcrQuery
 from ocrtet_gateway.http.uploads import Upload
 from ocrtet_gateway.job import Job
@@ -31,6 +36,7 @@ class _Body(BaseModel):
 
     model_config = ConfigDict(alias_generator=to_camel, allow_inf_nan=False)
     log_id: str | None = None
+    visualize: bool | None = None
 
 
 class _OcrBody(_Body):
@@ -54,6 +60,7 @@ class _OcrBody(_Body):
             "box_threshold": self.text_det_box_thresh or None,
             "unclip_ratio": self.text_det_unclip_ratio or None,
             "min_confidence": self.text_rec_score_thresh,
+            "preview": None if self.visualize is False else pictures.side_for(1),
         }
         return OcrQuery.parse({name: value for name, value in given.items() if value is not None})
 
@@ -66,22 +73,32 @@ class _ClassifyBody(_Body):
 _B = TypeVar("_B", bound=_Body)
 
 
+def _described(body: type[_Body], file_field: str) -> dict[str, Any]:
+    """With an example that can be sent as it is."""
+    example = {file_field: base64.b64encode((WEB / "probe.png").read_bytes()).decode()}
+    names = {"title": "PaddleX" + body.__name__.lstrip("_"), "example": example}
+    return request_body({"application/json": body.model_json_schema() | names})
+
+
 @router.get("/health")
 async def health(request: Request) -> dict[str, Any]:
     await routes.ready(request)
     return {"logId": str(uuid.uuid4()), "errorCode": 0, "errorMsg": "Healthy"}
 
 
-@router.post("/ocr")
+@router.post("/ocr", openapi_extra=_described(_OcrBody, "file"))
 async def ocr(request: Request) -> Response:
     """JSON with `file` as base64 or a URL. docs/compatibility.md lists the other fields."""
     service: Service = request.app.state.service
     body, context = await _read_body(request, _OcrBody), request.state.context
     upload = Upload(await file_from(body.file, service, context))
     job = await service.open(upload, body.query(), context)
+    if job.query.preview:
+        side = pictures.side_for(job.count)
+        job = replace(job, query=job.query.model_copy(update={"preview": side}))
     results, sizes = [], []
     async for page in service.pages(job):
-        results.append({"prunedResult": await to_thread.run_sync(_pruned_result, page, body, job)})
+        results.append(await to_thread.run_sync(_page_result, page, body, job))
         sizes.append({"width": page.width, "height": page.height})
     info: dict[str, Any] = {**sizes[0], "type": "image"}
     if job.is_pdf or job.count > 1:
@@ -89,21 +106,25 @@ async def ocr(request: Request) -> Response:
     return await _success(body, {"ocrResults": results, "dataInfo": info})
 
 
-@router.post("/image-classification")
+@router.post("/image-classification", openapi_extra=_described(_ClassifyBody, "image"))
 async def image_classification(request: Request) -> Response:
     """JSON with `image` as base64 or a URL, and `topk`."""
     service: Service = request.app.state.service
     body, context = await _read_body(request, _ClassifyBody), request.state.context
-    result = await service.classify(
-        await file_from(body.image, service, context), "classify", context
-    )
+    data = await file_from(body.image, service, context)
+    result = await service.classify(data, "classify", context)
     classes, numbers = classification_of(result).classes, result.as_numpy("CLASS_IDS")
     ids = [-1] * len(classes) if numbers is None else numbers[0].tolist()
     categories = [
         {"id": number, "name": found.label, "score": found.confidence}
         for number, found in zip(ids, classes, strict=True)
     ]
-    return await _success(body, {"categories": categories[: body.topk]})
+    reply: dict[str, Any] = {"categories": categories[: body.topk]}
+    if body.visualize is not False:
+        label = " ".join(f"{found.label} {found.confidence:.2f}" for found in classes[:1])
+        limit = service.config.max_pixels
+        reply["image"] = await service.workers.run(pictures.labelled, data, label, limit)
+    return await _success(body, reply)
 
 
 async def _read_body(request: Request, model: type[_B]) -> _B:
@@ -125,6 +146,11 @@ async def _success(body: _Body, result: dict[str, Any]) -> Response:
     pieces = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).iterencode(reply)
     content = await to_thread.run_sync(lambda: "".join(pieces).encode())
     return Response(content, media_type="application/json")
+
+
+def _page_result(page: Page, body: _OcrBody, job: Job) -> dict[str, Any]:
+    drawn = pictures.page_pictures(page, body.use_doc_orientation_classify is not False)
+    return {"prunedResult": _pruned_result(page, body, job), **drawn}
 
 
 def _pruned_result(page: Page, body: _OcrBody, job: Job) -> dict[str, Any]:

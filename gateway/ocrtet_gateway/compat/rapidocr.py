@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request
 
 from ocrtet_client import BadInput, InvalidOptions
 from ocrtet_gateway.compat.files import file_from
+from ocrtet_gateway.http import openapi
 from ocrtet_gateway.http.query import OcrQuery
 from ocrtet_gateway.http.uploads import Upload
 from ocrtet_gateway.service import Service
@@ -17,6 +18,15 @@ router = APIRouter(prefix="/compat/rapidocr", tags=["rapidocr-api"])
 _BOOLEANS = dict.fromkeys((b"true", b"1", b"yes", b"on", b""), True) | dict.fromkeys(
     (b"false", b"0", b"no", b"off"), False
 )
+_SWITCH = {"type": "boolean", "default": True}
+_FORM = openapi.form(
+    [],
+    image_file=openapi.BINARY,
+    image_data={"type": "string", "example": "", "description": "Base64, in place of image_file."},
+    use_det=_SWITCH,
+    use_cls=_SWITCH,
+    use_rec=_SWITCH,
+)
 
 
 @router.get("/")
@@ -24,7 +34,7 @@ async def welcome() -> dict[str, str]:
     return {"message": "Welcome to RapidOCR API Server!"}
 
 
-@router.post("/ocr")
+@router.post("/ocr", openapi_extra=openapi.request_body(_FORM))
 async def ocr(request: Request) -> dict[str, dict[str, Any]]:
     """A form with `image_file` or base64 `image_data`, and `use_det`, `use_cls`, `use_rec`."""
     service: Service = request.app.state.service

@@ -67,7 +67,7 @@ def render_page(
         width, height = page.get_size()
         if dpi is None:
             fitting = POINTS_PER_INCH * math.sqrt(0.99 * source.max_pixels / max(1, width * height))
-            dpi = max(1, min(_natural_dpi(page), math.floor(fitting)))
+            dpi = max(1, min(natural_dpi(page), math.floor(fitting)))
         # pypdfium2 rounds sizes up, so a hair's error would resample a scan by one pixel.
         scale = dpi / POINTS_PER_INCH * (1 - 1e-6)
         size = math.ceil(width * scale), math.ceil(height * scale)
@@ -105,7 +105,7 @@ def _own_text(
     return text.model_dump_json() if text else ""
 
 
-def _natural_dpi(page: pdfium.PdfPage) -> int:
+def natural_dpi(page: pdfium.PdfPage) -> int:
     """That of the page's scan, which may be stored in strips or layers."""
     page_area = math.prod(page.get_size())
     covered, finest, drawn = 0.0, 0.0, False

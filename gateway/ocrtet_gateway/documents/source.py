@@ -83,6 +83,14 @@ def _lossless(pixels: Array, max_bytes: int) -> bytes:
     return f"P{5 if grey else 6} {width} {height} 255\n".encode() + samples.tobytes()
 
 
+def as_png(image: bytes) -> bytes:
+    """Of a rendering's `image`."""
+    if image.startswith(b"\x89PNG"):
+        return image
+    Image.open(io.BytesIO(image)).save(file := io.BytesIO(), "PNG", compress_level=1)
+    return file.getvalue()
+
+
 def preview_of(pixels: Array, side: int) -> str:
     image, file = Image.fromarray(pixels), io.BytesIO()
     image.thumbnail((side, side))

@@ -71,8 +71,16 @@ def _line(line: Line, name: str) -> Element:
         }
         SubElement(element, "String", content | _place(word.box))
         if space:
-            SubElement(element, "SP")
+            SubElement(element, "SP", _gap(word, line.words[min(number, len(line.words) - 1)]))
     return element
+
+
+def _gap(word: Word, following: Word) -> dict[str, str]:
+    """On each axis, what lies between the two, or else what they share."""
+    a, b = bounds([word.box]), bounds([following.box])
+    x0, x1 = min(a.right, b.right), max(a.left, b.left)
+    y0, y1 = min(a.bottom, b.bottom), max(a.top, b.top)
+    return _place(((x0, y0), (x1, y0), (x1, y1), (x0, y1)))
 
 
 def _place(*boxes: Box) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""A font for invisible text: one square glyph, standing for every character."""
+"""A font for invisible text: a square glyph, at several heights, stands for every character."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ ADVANCE = 0.5
 """All three in ems."""
 
 _EM = 1000
+_RISE, _STEPS = 0.25, range(-16, 17)
+_MOST_CODES = 30_000  # of the 65,535 that there are, those that risen glyphs may take
 _NAME = "OcrtetBlank"
 
 
@@ -22,14 +24,19 @@ class BlankFont:
 
     def __init__(self, pdf: pikepdf.Pdf) -> None:
         self._pdf = pdf
-        self._codes: dict[str, int] = {}
+        self._codes: dict[tuple[str, int], int] = {}
         self.resource = pdf.make_indirect(
             Dictionary(Type=Name.Font, Subtype=Name.Type0, BaseFont=Name(f"/{_NAME}"))
         )
 
-    def encode(self, text: str) -> str:
-        """A hexadecimal PDF string, in which no character can be taken for syntax."""
-        codes = (self._codes.setdefault(letter, len(self._codes) + 1) for letter in text)
+    def encode(self, text: str, rise: float = 0) -> str:
+        """A hexadecimal PDF string, in which no character can be taken for syntax.
+
+        Its glyphs stand `rise` ems above the baseline.
+        """
+        step = round(rise / _RISE) if len(self._codes) < _MOST_CODES else 0
+        glyph = _STEPS.index(min(max(step, _STEPS[0]), _STEPS[-1])) + 1
+        codes = (self._codes.setdefault((x, glyph), len(self._codes) + 1) for x in text)
         return "<" + "".join(f"{code:04X}" for code in codes) + ">"
 
     def finish(self) -> None:
@@ -54,14 +61,16 @@ class BlankFont:
             CIDSystemInfo=Dictionary(Registry="Adobe", Ordering="Identity", Supplement=0),
             FontDescriptor=self._pdf.make_indirect(descriptor),
             DW=advance,
-            CIDToGIDMap=stream(b"\0\1" * (len(self._codes) + 1)),
+            CIDToGIDMap=stream(b"\0\0" + b"".join(x.to_bytes(2, "big") for _, x in self._codes)),
         )
         self.resource.Encoding = Name("/Identity-H")
         self.resource.DescendantFonts = [self._pdf.make_indirect(glyphs)]
         self.resource.ToUnicode = stream(self._to_unicode().encode())
 
     def _to_unicode(self) -> str:
-        pairs = [f"<{code:04X}> <{c.encode('utf-16-be').hex()}>" for c, code in self._codes.items()]
+        pairs = [
+            f"<{code:04X}> <{c.encode('utf-16-be').hex()}>" for (c, _), code in self._codes.items()
+        ]
         groups = [pairs[start : start + 100] for start in range(0, len(pairs), 100)]
         return "\n".join(
             [
@@ -77,12 +86,14 @@ class BlankFont:
 
 def _true_type(ascent: int, descent: int, advance: int) -> bytes:
     # pdfium highlights a glyph's outline, so an empty glyph would be found but not shown.
-    pen = TTGlyphPen(None)
-    pen.moveTo((0, descent))
-    for corner in ((0, ascent), (advance, ascent), (advance, descent)):
-        pen.lineTo(corner)
-    pen.closePath()
-    glyphs = {".notdef": TTGlyphPen(None).glyph(), "square": pen.glyph()}
+    glyphs = {".notdef": TTGlyphPen(None).glyph()}
+    for number, step in enumerate(_STEPS):
+        pen, rise = TTGlyphPen(None), round(step * _RISE * _EM)
+        pen.moveTo((0, descent + rise))
+        for x, y in ((0, ascent), (advance, ascent), (advance, descent)):
+            pen.lineTo((x, y + rise))
+        pen.closePath()
+        glyphs[f"square{number}"] = pen.glyph()
     builder = FontBuilder(_EM, isTTF=True)
     builder.setupGlyphOrder(list(glyphs))
     builder.setupCharacterMap({})

@@ -15,6 +15,7 @@ from ocrtet_gateway.formats.markup import (
     spaces_after,
 )
 
+_DESCENT = 0.25  # about how much of a line's box lies below its baseline
 _CLASSES = {
     "table": "ocr_table",
     "figure": "ocr_image",
@@ -82,6 +83,7 @@ def _line(line: Line, name: str) -> Element:
     title = _bbox(line.box)
     if anticlockwise := round(math.degrees(math.atan2(y0 - y1, x1 - x0)) / 90) % 4 * 90:
         title += f"; textangle {anticlockwise}"
+    title += _baseline(line.box, anticlockwise)
     element = Element(
         "span", _attributes("ocr_line", f"line_{name}", title) | direction("dir", line)
     )
@@ -91,6 +93,16 @@ def _line(line: Line, name: str) -> Element:
         span = SubElement(element, "span", _attributes("ocrx_word", f"word_{name}_{number}", title))
         span.text, span.tail = word.text, " " if space else None
     return element
+
+
+def _baseline(box: Box, anticlockwise: int) -> str:
+    """Its slope, and its height at the left from the bottom of the bbox, with the line upright."""
+    corners = [complex(x, y) * 1j ** (anticlockwise // 90) for x, y in box]
+    start, end = (corners[a] + _DESCENT * (corners[b] - corners[a]) for a, b in ((3, 0), (2, 1)))
+    slope = (end - start).imag / max(1, (end - start).real)
+    left, bottom = min(x.real for x in corners), max(x.imag for x in corners)
+    offset = start.imag - slope * (start.real - left) - bottom
+    return f"; baseline {slope:.3f} {round(offset)}"
 
 
 def _attributes(kind: str, name: str, title: str) -> dict[str, str]:

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import json
 from collections.abc import AsyncIterator, Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from anyio import to_thread
 
 from ocrtet.outline import headings_of, set_levels
-from ocrtet_client import Page, PageWarning
+from ocrtet_client import BadInput, Page, PageWarning
+from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import Format
 from ocrtet_gateway.documents.pages import indexed
 from ocrtet_gateway.documents.source import Source
 from ocrtet_gateway.formats import alto, hocr, html, markdown, sheets
 from ocrtet_gateway.formats.document.assembly import parts_of, slimmed
 from ocrtet_gateway.formats.document.parts import Part
+from ocrtet_gateway.formats.options import PdfOptions
+from ocrtet_gateway.formats.stored import stored_pages
+from ocrtet_gateway.http.query import ExportQuery
 from ocrtet_gateway.job import Job
 from ocrtet_gateway.service import Service
 
@@ -38,14 +43,37 @@ _ASSEMBLED: dict[str, Callable[[Sequence[Part]], str | bytes]] = {
 
 async def write(pages: AsyncIterator[Page], job: Job, service: Service) -> bytes:
     """Each page is written as it arrives: as text it takes a tenth of the memory."""
-    format = job.query.format
+    format, tally = job.query.format, job.context.warnings
     parts = [await to_thread.run_sync(written_page, format, page) async for page in pages]
-    job.context.warnings.add(job.numbers[0], warnings_for(format, parts))
+    tally.add(job.numbers[0], warnings_for(format, parts))
     with job.context.timing("write"):
         if format != "pdf":
             return await to_thread.run_sync(joined, format, parts)
         source = job.source or await service.source_of(job.upload, job.context)
-        return await service.workers.run(searchable, source, parts, pages=len(parts))
+        result, job.context.warnings = await service.workers.run(
+            searchable, source, parts, job.query, tally, pages=len(parts)
+        )
+        return result
+
+
+def exported(
+    result: Path, source: Source | None, query: ExportQuery, max_pages: int
+) -> tuple[bytes, WarningTally]:
+    """A stored result in any format. For a worker process, since a caller sent it."""
+    parts, tally, numbers = [], WarningTally(), []
+    for page in stored_pages(result.read_bytes(), max_pages):
+        numbers.append(page.number)
+        tally.add(page.number, page.warnings)
+        parts.append(written_page(query.format, page))
+    tally.add(numbers[0], warnings_for(query.format, parts))
+    if query.format != "pdf" or not source:
+        return joined(query.format, parts), tally
+    if (source := indexed(source)).count < numbers[-1]:
+        raise BadInput(
+            f"The result has page {numbers[-1]}, and the file has {source.count}; send the file "
+            "that was read."
+        )
+    return searchable(source, parts, query, tally)
 
 
 def written_page(format: Format, page: Page) -> bytes:
@@ -95,9 +123,12 @@ def json_row(value: Page | dict[str, Any]) -> bytes:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
 
 
-def searchable(source: Source, parts: Sequence[bytes]) -> bytes:
-    """For a worker process."""
+def searchable(
+    source: Source, parts: Sequence[bytes], options: PdfOptions, warnings: WarningTally
+) -> tuple[bytes, WarningTally]:
+    """For a worker process, from which the warnings must travel back."""
     from ocrtet_gateway.formats.searchable import searchable_pdf  # only workers need qpdf
 
     source = source if source.count else indexed(source)
-    return searchable_pdf(source, map(Page.model_validate_json, parts))
+    pages = map(Page.model_validate_json, parts)
+    return searchable_pdf(source, pages, options, warnings), warnings

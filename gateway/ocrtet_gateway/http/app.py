@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict
 from importlib.metadata import version
-from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request
-from fastapi.responses import FileResponse, Response
+from fastapi.responses import Response
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
@@ -16,37 +13,33 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.staticfiles import StaticFiles
 
 from ocrtet_client.exports import CODES_HEADER, SUMMARY_HEADER
-from ocrtet_client.formats import FORMATS
 from ocrtet_client.page_ranges import COUNT_HEADER
 from ocrtet_gateway.compat import paddlex, rapidocr
-from ocrtet_gateway.http import routes
+from ocrtet_gateway.http import pages, routes
 from ocrtet_gateway.http.keys import Keys
 from ocrtet_gateway.http.metrics import Metrics
 from ocrtet_gateway.http.middleware import RequestMiddleware
+from ocrtet_gateway.http.openapi import add_shared_schemas
 from ocrtet_gateway.http.problems import as_ocr_error, problem_response
 from ocrtet_gateway.service import Service
-
-_WEB = Path(__file__).parents[1] / "web"
-_PAGE_POLICY = "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'"
 
 
 def create_app(service: Service, keys: Keys) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="ocrtet",
         version=version("ocrtet"),
+        docs_url=None,  # see pages.py
         redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None},  # or the page calls validator.swagger.io
         # Only so that /docs offers a field for the key; the middleware checks it.
         dependencies=[Depends(HTTPBearer(auto_error=False))] if keys else [],
     )
-    app.state.service = service
+    app.state.service, app.state.has_keys = service, bool(keys)
     app.state.metrics = _metrics_of(service)
     app.state.under_way = set()
-    for router in (routes.router, paddlex.router, rapidocr.router):
+    for router in (routes.router, paddlex.router, rapidocr.router, pages.router):
         app.include_router(router)
-    app.add_api_route("/", _page, include_in_schema=False)
-    app.add_api_route("/static/formats.js", _formats, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=_WEB))
+    add_shared_schemas(app)
+    app.mount("/static", StaticFiles(directory=pages.WEB))
     app.add_exception_handler(HTTPException, _refuse)
     app.add_middleware(
         RequestMiddleware, keys=keys, metrics=app.state.metrics, under_way=app.state.under_way
@@ -67,16 +60,6 @@ def create_app(service: Service, keys: Keys) -> FastAPI:
             ],
         )
     return app
-
-
-async def _page() -> Response:
-    return FileResponse(_WEB / "index.html", headers={"Content-Security-Policy": _PAGE_POLICY})
-
-
-async def _formats() -> Response:
-    """The list of formats, as a module for the web page."""
-    formats = json.dumps({name: asdict(format) for name, format in FORMATS.items()})
-    return Response(f"export default {formats};", media_type="text/javascript")
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

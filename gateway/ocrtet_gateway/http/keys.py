@@ -40,12 +40,12 @@ class Keys:
     def check(self, path: str, authorization: str) -> None:
         if not self or path in _OPEN_PATHS or path.startswith(_OPEN_FOLDERS):
             return
-        offered = hashlib.sha256(_offered_key(path, authorization)).digest()
+        offered = hashlib.sha256(offered_key(path, authorization)).digest()
         if not sum(hmac.compare_digest(offered, digest) for digest in self._digests):
             raise Unauthorized("The key is missing or wrong; send `Authorization: Bearer KEY`.")
 
 
-def _offered_key(path: str, authorization: str) -> bytes:
+def offered_key(path: str, authorization: str) -> bytes:
     scheme, _, value = authorization.partition(" ")
     if scheme.lower() == "bearer":
         return value.strip().encode("latin-1")

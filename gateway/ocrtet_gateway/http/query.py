@@ -1,21 +1,34 @@
-"""The query string of `POST /ocr`."""
+"""The query string of each route."""
 
 from __future__ import annotations
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
 
-from pydantic import Field, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 from starlette.datastructures import QueryParams
 
 from ocrtet_client import InvalidOptions, Options
 from ocrtet_client.formats import FORMATS, STRUCTURE, Format
 from ocrtet_client.page_ranges import parse_ranges
 from ocrtet_client.page_ranges import select_pages as select_pages
+from ocrtet_gateway.formats.options import PdfOptions
 
+_Query = TypeVar("_Query", bound=BaseModel)
 PIPELINE = r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$"
 
 
-class OcrQuery(Options):
+class ExportQuery(PdfOptions):
+    format: Format = Field(default="json", description="`pdf` is searchable, and needs the `file`.")
+
+    @model_validator(mode="after")
+    def _check_format(self) -> ExportQuery:
+        chosen = [name for name in PdfOptions.model_fields if getattr(self, name)]
+        if chosen and self.format != "pdf":
+            raise InvalidOptions(f"Option {chosen[0]!r} is for format=pdf; add that, or drop it.")
+        return self
+
+
+class OcrQuery(ExportQuery, Options):
     """A page's options, and those that only the gateway needs."""
 
     _internal: ClassVar[tuple[str, ...]] = ()
@@ -23,7 +36,7 @@ class OcrQuery(Options):
     format: Format = Field(
         default="json",
         description="`ndjson` sends each page when ready; `pdf` is searchable. `markdown`, `html`, "
-        "`xlsx` and `csv` choose the pipeline `ocr_structure`.",
+        "`xlsx` and `csv` need the pipeline `ocr_structure`, and choose it unless one is named.",
     )
     pages: str | None = Field(
         default=None, max_length=4000, description="Which pages to read, as in `1-3,7` or `10-`."
@@ -69,6 +82,23 @@ class OcrQuery(Options):
         if pages is not None:
             parse_ranges(pages)
         return pages
+
+
+class PictureQuery(BaseModel):
+    page: int = Field(default=1, ge=1, lt=10**9, description="Counted from 1.")
+    dpi: int | None = Field(default=None, ge=18, le=1200, description="As for `/ocr`.")
+
+
+def parse_query(kind: type[_Query], query: QueryParams) -> _Query:
+    given = single_values(query)
+    if unknown := sorted(given.keys() - kind.model_fields.keys()):
+        known = ", ".join(kind.model_fields)
+        raise InvalidOptions(f"Unknown option {unknown[0][:40]!r}; choose from {known}.")
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InvalidOptions(f"Option {fault['loc'][0]!r}: {fault['msg']}.") from None
 
 
 def single_values(query: QueryParams) -> dict[str, str]:

@@ -11,19 +11,27 @@ from fastapi import APIRouter, Request
 from fastapi.responses import Response, StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from ocrtet_client import Classification, Document, InvalidOptions, Page, Unavailable
-from ocrtet_client.formats import FORMATS
+from ocrtet_client import BadInput, Classification, Document, InvalidOptions, Page, Unavailable
+from ocrtet_client.formats import FORMATS, Format
 from ocrtet_client.page_ranges import COUNT_HEADER
 from ocrtet_client.triton import classification_of
 from ocrtet_gateway.context import RequestContext
 from ocrtet_gateway.formats import writers
-from ocrtet_gateway.http.openapi import describe
+from ocrtet_gateway.http.openapi import RESULT_BODIES, describe
 from ocrtet_gateway.http.problems import as_ocr_error
-from ocrtet_gateway.http.query import OcrQuery, single_values
+from ocrtet_gateway.http.query import (
+    ExportQuery,
+    OcrQuery,
+    PictureQuery,
+    parse_query,
+    single_values,
+)
+from ocrtet_gateway.http.uploads import Upload
 from ocrtet_gateway.service import Service
 
 router = APIRouter()
 _MEDIA_TYPES = [format.media_type for format in FORMATS.values()]
+_BYTES_A_PAGE = 10_000  # for the time that an export is given
 
 
 @router.post("/ocr", response_model=Document, **describe(OcrQuery, _MEDIA_TYPES))
@@ -33,6 +41,7 @@ async def ocr(request: Request) -> Response:
     query = OcrQuery.parse(single_values(request.query_params))
     job = await service.open(await service.uploads.file(request), query, request.state.context)
     media_type, headers = FORMATS[query.format].media_type, {COUNT_HEADER: str(job.count)}
+    headers |= _as_download(query.format)
     pages = service.pages(job)
     if query.format != "ndjson":
         async with aclosing(pages):
@@ -51,6 +60,47 @@ async def _rows(
                 yield await to_thread.run_sync(writers.json_row, page)
         except Exception as error:
             yield writers.json_row({"error": as_ocr_error(error, context).problem()})
+
+
+@router.post(
+    "/export", response_class=Response, **describe(ExportQuery, _MEDIA_TYPES, bodies=RESULT_BODIES)
+)
+async def export(request: Request) -> Response:
+    """Write a reply of `/ocr` in another format, with no second reading.
+
+    To correct a line, change its `text`.
+    """
+    service: Service = request.app.state.service
+    query, context = parse_query(ExportQuery, request.query_params), request.state.context
+    result, upload = await service.uploads.result(request)
+    if query.format == "pdf" and not upload:
+        raise BadInput("format=pdf needs the form field `file`; send the file that was read.")
+    source = await service.source_of(upload, context) if upload else None
+    stored = await service.source_of(Upload(result), context)
+    limit = service.config.max_pages
+    pages = min(limit, 1 + (len(result) + len(upload.data if upload else b"")) // _BYTES_A_PAGE)
+    with context.timing("write"):
+        content, warnings = await service.workers.run(
+            writers.exported, stored.path, source, query, limit, pages=pages
+        )
+    headers = warnings.headers() | _as_download(query.format)
+    return Response(content, 200, headers, FORMATS[query.format].media_type)
+
+
+@router.post("/picture", response_class=Response, **describe(PictureQuery, ["image/png"]))
+async def picture(request: Request) -> Response:
+    """One page as a PNG, in the pixels that its boxes are counted in."""
+    service: Service = request.app.state.service
+    query = parse_query(PictureQuery, request.query_params)
+    upload = await service.uploads.file(request)
+    content = await service.picture(upload, query.page, query.dpi, request.state.context)
+    return Response(content, media_type="image/png")
+
+
+def _as_download(format: Format) -> dict[str, str]:
+    """Without this, /docs takes a binary reply for text and spoils it."""
+    disposition = f'attachment; filename="result.{FORMATS[format].suffix}"'
+    return {"Content-Disposition": disposition} if FORMATS[format].binary else {}
 
 
 @router.post("/classify", **describe(OcrQuery, only={"pipeline": "classify"}))

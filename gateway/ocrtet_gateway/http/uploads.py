@@ -36,31 +36,44 @@ class Uploads:
 
     async def file(self, request: Request) -> Upload:
         """The field `file` of a multipart form, or else the whole body."""
-        password = request.headers.get("x-pdf-password")
-        if password is not None:
-            password = password.encode("latin-1").decode(errors="replace")
         if not is_multipart(request.headers):
-            return Upload(await self.body(request), password)
-        fields = await self.form(request)
-        if "file" not in fields:
-            raise BadInput("The form has no field `file`; send it as in: curl -F file=@page.png")
-        if unknown := sorted(fields.keys() - {"file", "password"}):
+            return Upload(await self.body(request), _password(request, {}))
+        fields = await self._files(request, "file")
+        return Upload(fields["file"], _password(request, fields))
+
+    async def result(self, request: Request) -> tuple[bytes, Upload | None]:
+        """The field `result` of a form, or else the whole body; and any file that came with it."""
+        if not is_multipart(request.headers):
+            return await self.body(request), None
+        fields = await self._files(request, "result", "file")
+        upload = Upload(fields["file"], _password(request, fields)) if fields.get("file") else None
+        return fields["result"], upload
+
+    async def _files(self, request: Request, needed: str, *others: str) -> dict[str, bytes]:
+        """The limit of size is for each."""
+        limit = self._config.max_upload_bytes
+        fields = await self.form(request, len(others) * limit)
+        if needed not in fields:
+            example = "page.png" if needed == "file" else "reply.json"
+            raise BadInput(
+                f"The form has no field `{needed}`; send it as in: curl -F {needed}=@{example}"
+            )
+        if unknown := sorted(fields.keys() - {needed, *others, "password"}):
             raise BadInput(
                 f"Unknown form field {unknown[0][:40]!r}; options go in the query string."
             )
-        if "password" in fields:
-            password = fields["password"].decode(errors="replace")
-        check_bytes(len(fields["file"]), self._config.max_upload_bytes)
-        return Upload(fields["file"], password)
+        check_bytes(max(map(len, fields.values())), limit)
+        return fields
 
-    async def form(self, request: Request) -> dict[str, bytes]:
-        body = await self.body(request)
+    async def form(self, request: Request, spare: int = 0) -> dict[str, bytes]:
+        body = await self.body(request, spare)
         return await anyio.to_thread.run_sync(parse_form, request.headers, body)
 
-    async def body(self, request: Request) -> bytes:
+    async def body(self, request: Request, spare: int = 0) -> bytes:
+        """It may be `spare` bytes over the limit."""
         declared = request.headers.get("content-length", "")
         size = int(declared) if declared.isdecimal() else 0
-        spare = _FORM_OVERHEAD if is_multipart(request.headers) else 0
+        spare += _FORM_OVERHEAD if is_multipart(request.headers) else 0
         return await self.collect(request.stream(), size, request.state.context, spare)
 
     async def collect(
@@ -95,3 +108,8 @@ class Uploads:
         self.budget.give_back(size)
         if size > _LARGE:  # glibc would keep the freed pieces; by then they all are free
             asyncio.get_running_loop().call_later(1, ctypes.CDLL(None).malloc_trim, 0)
+
+
+def _password(request: Request, fields: dict[str, bytes]) -> str | None:
+    given = fields.get("password") or request.headers.get("x-pdf-password", "").encode("latin-1")
+    return given.decode(errors="replace") or None

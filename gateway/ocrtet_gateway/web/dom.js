@@ -1,0 +1,30 @@
+// Small helpers for the page's elements. Text only ever goes in as text.
+
+export const $ = (id) => document.getElementById(id);
+
+export function element(name, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(name), properties);
+  node.append(...children);
+  return node;
+}
+
+export function shape(name, attributes) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", name);
+  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
+  return node;
+}
+
+// Scroll a pane, and nothing around it, so that the node is in view.
+export function reveal(pane, node) {
+  const [outer, inner] = [pane.getBoundingClientRect(), node.getBoundingClientRect()];
+  const shift = (start, size, room) => {
+    if (size > room) return start < 0 && start + size > room ? 0 : start;
+    return start >= 0 && start + size <= room ? 0 : start - (room - size) / 2;
+  };
+  pane.scrollBy(
+    shift(inner.left - outer.left, inner.width, pane.clientWidth),
+    shift(inner.top - outer.top, inner.height, pane.clientHeight),
+  );
+}
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
