@@ -91,6 +91,7 @@ def paddlex():
 
 def peers():
     install_apart("rapidocr-api", "rapidocr-api==0.2.0", "rapidocr==3.10.0", "numpy<2")
+    install_apart("openapi-client", "openapi-python-client==0.29.1")
 
 
 if __name__ == "__main__":

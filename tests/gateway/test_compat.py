@@ -1,6 +1,7 @@
 """The drop-in APIs, beside the real servers that they stand in for."""
 
 import base64
+import io
 import os
 import shutil
 import sys
@@ -11,6 +12,7 @@ import psutil
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from ocrtet_gateway.compat.files import decode_base64
 from ocrtet_server.config import WeightsConfig
@@ -144,6 +146,20 @@ def test_paddlex_replies_have_the_real_servers_shape(server, tmp_path):
     reply = server.client.post("/compat/paddlex/ocr", json=bodies[0]).json()
     texts = reply["result"]["ocrResults"][0]["prunedResult"]["rec_texts"]
     assert (reply["logId"], texts) == ("mine", ["Harbour", "Window"])
+
+
+def test_paddlex_gives_its_pictures_unless_told_not_to(server):
+    def pictures(**more):
+        reply = server.client.post("/compat/paddlex/ocr", json={"file": b64(IMAGE), **more}).json()
+        (page,) = reply["result"]["ocrResults"]
+        return {k: Image.open(io.BytesIO(base64.b64decode(x))) for k, x in page.items() if k != "prunedResult"}  # fmt: skip
+
+    found = pictures()
+    assert list(found) == ["ocrImage", "docPreprocessingImage", "inputImage"]
+    assert {(x.format, x.size) for x in found.values()} == {("JPEG", Image.open(io.BytesIO(IMAGE)).size)}  # fmt: skip
+    assert found["ocrImage"].tobytes() != found["inputImage"].tobytes()
+    assert list(pictures(useDocOrientationClassify=False)) == ["ocrImage", "inputImage"]
+    assert pictures(visualize=False) == {}
 
 
 def test_paddlex_classification(server, resnet):

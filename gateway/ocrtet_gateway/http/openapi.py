@@ -51,12 +51,18 @@ def describe(
     ]
     return {
         "responses": {
-            200: {"content": {kind: {} for kind in media_types}},
+            200: {"content": {kind: _reply(kind) for kind in media_types}},
             "4XX": {"description": "Bad input, a limit, or overload (429).", "content": problem},
             503: {"description": "Not ready; see Retry-After.", "content": problem},
         },
         "openapi_extra": {"parameters": parameters, **request_body(bodies)},
     }
+
+
+def _reply(media_type: str) -> dict[str, Any]:
+    """FastAPI describes the JSON. Generators know bytes only as `application/octet-stream`."""
+    is_bytes = media_type in ("application/octet-stream", "application/pdf", "image/png")
+    return {"schema": BINARY} if is_bytes else {}
 
 
 def request_body(bodies: Mapping[str, Any]) -> dict[str, Any]:

@@ -63,7 +63,9 @@ async def _rows(
 
 
 @router.post(
-    "/export", response_class=Response, **describe(ExportQuery, _MEDIA_TYPES, bodies=RESULT_BODIES)
+    "/export",
+    response_class=Response,
+    **describe(ExportQuery, ["application/octet-stream", *_MEDIA_TYPES], bodies=RESULT_BODIES),
 )
 async def export(request: Request) -> Response:
     """Write a reply of `/ocr` in another format, with no second reading.
@@ -87,7 +89,11 @@ async def export(request: Request) -> Response:
     return Response(content, 200, headers, FORMATS[query.format].media_type)
 
 
-@router.post("/picture", response_class=Response, **describe(PictureQuery, ["image/png"]))
+@router.post(
+    "/picture",
+    response_class=Response,
+    **describe(PictureQuery, ["image/png", "application/octet-stream"]),
+)
 async def picture(request: Request) -> Response:
     """One page as a PNG, in the pixels that its boxes are counted in."""
     service: Service = request.app.state.service

@@ -138,7 +138,9 @@ $("copy").onclick = () => write([state.shown], async (blob) => (await copy(blob)
 $("download").onclick = () => write([state.shown], download);
 $("save-all").onclick = () => write(state.jobs.filter((job) => job.sheets.length), download);
 $("key").oninput = () => (access.key = $("key").value.trim());
-$("key").onkeydown = (event) => event.key === "Enter" && resume(state.jobs.filter((job) => job.problem?.code === "unauthorized"));
+$("key").onkeydown = (event) => {
+  if (event.key === "Enter") resume(state.jobs.filter((job) => job.problem?.code === "unauthorized"));
+};
 $("unlock").onsubmit = (event) => {
   event.preventDefault();
   [state.shown.password, $("password").value] = [$("password").value, ""];

@@ -152,7 +152,9 @@ export class Review {
     $("upright").onchange = () => (viewer.isUpright = $("upright").checked);
     $("view").onchange = () => ((this.#documentOf = null), this.#update());
     $("search").oninput = () => ((this.#chosen = null), this.#step(this.#matches, 1));
-    $("search").onkeydown = (event) => event.key === "Enter" && this.#step(this.#matches, event.shiftKey ? -1 : 1);
+    $("search").onkeydown = (event) => {
+      if (event.key === "Enter") this.#step(this.#matches, event.shiftKey ? -1 : 1);
+    };
     $("transcript").onscroll = () => {
       const inView = this.transcript.sheetsInView;
       if (inView.length && !inView.includes(this.#place.sheet)) this.#point({ sheet: inView[0] }, "picture");
