@@ -6,6 +6,7 @@ few loud channels do not drown the rest. Every layer's output stays in float.
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -57,7 +58,7 @@ def costly_layers(graph: Editor) -> Iterator[NodeProto]:
 
 def quantized(model: onnx.ModelProto, ranges: Mapping[str, Ranges]) -> onnx.ModelProto:
     """`ranges` goes by the name of each layer's output. A layer that it lacks stays in float."""
-    graph = Editor(model)
+    graph = Editor(copy.deepcopy(model))
     for node in list(costly_layers(graph)):
         if node.output[0] in ranges:
             _quantize(graph, node, Ranges(*np.asarray(ranges[node.output[0]], np.float64)))

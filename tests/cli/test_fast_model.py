@@ -86,7 +86,7 @@ def test_amounts_and_names_are_exact(server_fast, seed):
 @pytest.mark.parametrize(
     "lines",
     [
-        ["きょうはちょっと寒いですね。", "駅までゆっくり歩きました。", "学校でしゃしんをとった。"],
+        ["きょうはちょっと寒いですね。", "お茶をいっぱい飲みました。", "学校でしゃしんをとった。"],
         ["請核對以下各項內容", "發票隨貨物一起寄出", "維修費用由賣方負責"],
         ["Please sign the copy before the meeting", "We will send the goods later", "Thank you ありがとう and good luck"],
     ],

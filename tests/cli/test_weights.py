@@ -94,7 +94,7 @@ def test_a_profile_travels_in_the_manifest_and_an_export_gets_its_own_by_name(tm
 
 def test_a_prepared_graph_that_was_cut_short_is_built_again(tmp_path):
     config = WeightsConfig(weights_dir=WEIGHTS, cache_dir=tmp_path)
-    (graph,) = prepared("detector", config).glob("*.onnx")
+    graph = prepared("detector", config) / "detector.onnx"
     whole = graph.read_bytes()
     graph.write_bytes(whole[:1000])
     assert prepared("detector", config) == graph.parent and graph.read_bytes() == whole

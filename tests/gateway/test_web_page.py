@@ -199,7 +199,9 @@ def test_a_long_page_zooms_to_its_full_resolution_and_the_panes_follow_each_othe
     expect(boxes.first).to_be_in_viewport()
     page.get_by_label("Boxes").uncheck()
     expect(boxes.nth(1)).to_have_css("fill", "rgba(0, 0, 0, 0)")
-    page.get_by_label("Search").press_sequentially(f"{lines[40].split()[-1]} {lines[41][:4]}".upper())
+    page.get_by_label("Search").press_sequentially(
+        f"{lines[40].split()[-1]} {lines[41][:4]}".upper()
+    )
     expect(page.locator(".found")).to_have_text([lines[40]])
     expect(boxes.nth(40)).to_be_in_viewport()
 

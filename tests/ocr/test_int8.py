@@ -24,6 +24,8 @@ from ocrtet_server.weights.prepare import prepared
 from support.drawing import draw, png, texts_of
 from support.places import WEIGHTS, need_fonts, ocrtet
 
+AS_WRITTEN = onnxruntime.SessionOptions()
+AS_WRITTEN.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
 CALIBRATED = ["ppocr-v4", "ppocr-v6-small", "ppocr-v6-tiny"]
 
 
@@ -56,7 +58,7 @@ def test_a_layer_stays_close_however_uneven_its_channels(seed, side, signed):
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 11)], ir_version=8)
     ranges = Ranges(*(f(x, axis=(0, 2, 3)) for f in (np.min, np.max, np.mean, np.std)))
     rewritten = quantized(model, {"y": ranges})
-    exact, rounded = (onnxruntime.InferenceSession(m.SerializeToString()).run(None, {"x": x})[0] for m in (model, rewritten))  # fmt: skip
+    exact, rounded = (onnxruntime.InferenceSession(m.SerializeToString(), AS_WRITTEN).run(None, {"x": x})[0] for m in (model, rewritten))  # fmt: skip
     assert 0 < (exact - rounded).std() < 0.03 * exact.std()
     (weights,) = (numpy_helper.to_array(t) for t in rewritten.graph.initializer if t.data_type == TensorProto.INT8)  # fmt: skip
     assert 255 * np.abs(weights[:, ::2].astype(int) + weights[:, 1::2]).max() < 2**15  # AVX2's sums

@@ -79,7 +79,8 @@ def test_one_line_is_turned_against_its_page():
 
 def test_a_line_that_lost_letters_is_read_again_wider():
     draft, read = start(detected(blocks(TEXT)))
-    narrow = read_every_line(replace(draft, width_scale=0.3), read)
+    profile = draft.profile.model_copy(update={"width_scales": (0.3, 1.4)})
+    narrow = read_every_line(replace(draft, width_scale=0.3, profile=profile), read)
     assert texts(narrow) != [TEXT] == texts(reread_and_vote(narrow, read))
 
 

@@ -33,7 +33,10 @@ export class Review {
 
   show(job) {
     const sheets = job?.sheets ?? [];
-    if (job !== this.#job) $("transcript").scrollTo(0, 0);
+    if (job !== this.#job) {
+      $("transcript").scrollTo(0, 0);
+      this.viewer.zoomTo(null);
+    }
     this.#job = job;
     this.transcript.show(sheets);
     if (!sheets.includes(this.#chosen?.sheet)) this.#chosen = null;

@@ -170,4 +170,4 @@ def _around(draft: Draft, quads: Sequence[object]) -> Box:
 
 
 def _box(draft: Draft, quad: Array) -> Box:
-    return whole_pixels(quad[None], *draft.pixels.shape[1::-1])[0]
+    return whole_pixels(quad[None].astype(float).round(2), *draft.pixels.shape[1::-1])[0]

@@ -44,15 +44,16 @@ class Grid:
         reaches = []
         for row in text:
             number = bisect(heights, row.y)
-            for phrase in row.phrases:
+            phrases = [part for phrase in row.phrases for part in phrase.parted_at(places)]
+            for phrase in phrases:
                 first, last = columns_of(phrase, places, size)
                 # A long label may overhang the gap beside it without being in the next column.
                 if first < last and any(
-                    columns_of(x, places, size)[0] == last for x in row.phrases if x is not phrase
+                    columns_of(x, places, size)[0] == last for x in phrases if x is not phrase
                 ):
                     last -= 1
                 if first < last and any(
-                    columns_of(x, places, size)[1] == first for x in row.phrases if x is not phrase
+                    columns_of(x, places, size)[1] == first for x in phrases if x is not phrase
                 ):
                     first += 1
                 self._phrases[number, first].append(phrase)

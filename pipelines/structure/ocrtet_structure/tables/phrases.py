@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ocrtet.words import is_unspaced
 from ocrtet_structure.boxes import Rect, edges_of
@@ -14,6 +15,7 @@ from ocrtet_structure.text import Word
 # In sizes of the type.
 _SPACE = 0.8
 _SPACE_IN_FIGURES = 0.48
+_TWO_SPACES = 0.6
 _SAME_ROW = 0.38
 
 
@@ -41,6 +43,17 @@ class Phrase(Rect):
         return cls(
             left, top, right, bottom, words, text, is_figure(text) or bool(NO_VALUE.fullmatch(text))
         )
+
+    def parted_at(self, places: Sequence[float]) -> list[Phrase]:
+        """Tight headings are taken for one phrase, until the columns' borders fall between them."""
+        groups = [self.words[:1]]
+        for last, word in pairwise(self.words):
+            is_wide = word.left - last.right > _TWO_SPACES * word.style.size
+            is_border = bisect(places, last.right) < bisect(places, word.left)
+            if is_wide and is_border and word.text[0].isupper() and not word.style.monospaced:
+                groups.append([])
+            groups[-1].append(word)
+        return list(map(Phrase.of, groups)) if len(groups) > 1 else [self]
 
 
 @dataclass(eq=False, slots=True)
