@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ocrtet.images import is_pdf
@@ -14,6 +15,17 @@ def indexed(source: Source) -> Source:
     if is_pdf(source.start()):
         return replace(source, count=pdf.count_pages(source))
     return frames.indexed(source)
+
+
+def page_sizes(source: Source, numbers: Sequence[int]) -> Iterator[tuple[float, float]]:
+    """In points or in pixels, as stored."""
+    if is_pdf(source.start()):
+        with pdf.open_pdf(source) as document:
+            yield from (document.get_page_size(number - 1) for number in numbers)
+        return
+    for number in numbers:
+        with frames.open_page(source, number) as (image, _):
+            yield image.size
 
 
 def render(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +12,8 @@ from pydantic import ValidationError
 
 from ocrtet.words import on_one_row, words_of
 from ocrtet_client import BadInput, Cell, Line, Page, TooManyPages, Word
+from ocrtet_gateway.documents.pages import page_sizes
+from ocrtet_gateway.documents.source import Source
 from ocrtet_gateway.regions import regions_of
 
 _LONGEST_SIDE = 1 << 24  # pixels
@@ -41,6 +43,23 @@ def stored_pages(data: bytes, max_pages: int) -> Iterator[Page]:
         yield _corrected(page)
     if not last:
         raise _refusal("it has no pages")
+
+
+def check_file(source: Source, sizes: Mapping[int, tuple[int, int]]) -> None:
+    """Refuse a file that plainly is not the one that was read. `sizes` go by page number."""
+    if max(sizes) > source.count:
+        raise BadInput(
+            f"The result has page {max(sizes)}, and the file has {source.count}; send the file "
+            "that was read."
+        )
+    read = [number for number, size in sizes.items() if all(size)]
+    for number, own in zip(read, page_sizes(source, read), strict=True):
+        (short, long), (own_short, own_long) = sorted(sizes[number]), sorted(own)
+        if abs(short * own_long - long * own_short) > 2 * (own_short + own_long):
+            raise BadInput(
+                f"Page {number} of the result has another shape than the file's; send the file "
+                "that was read."
+            )
 
 
 def _values(data: bytes) -> Iterator[Any]:

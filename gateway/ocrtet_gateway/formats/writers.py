@@ -10,7 +10,7 @@ from typing import Any
 from anyio import to_thread
 
 from ocrtet.outline import headings_of, set_levels
-from ocrtet_client import BadInput, Page, PageWarning
+from ocrtet_client import Page, PageWarning
 from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import Format
 from ocrtet_gateway.documents.pages import indexed
@@ -19,7 +19,7 @@ from ocrtet_gateway.formats import alto, hocr, html, markdown, sheets
 from ocrtet_gateway.formats.document.assembly import parts_of, slimmed
 from ocrtet_gateway.formats.document.parts import Part
 from ocrtet_gateway.formats.options import PdfOptions
-from ocrtet_gateway.formats.stored import stored_pages
+from ocrtet_gateway.formats.stored import check_file, stored_pages
 from ocrtet_gateway.http.query import ExportQuery
 from ocrtet_gateway.job import Job
 from ocrtet_gateway.service import Service
@@ -60,19 +60,15 @@ def exported(
     result: Path, source: Source | None, query: ExportQuery, max_pages: int
 ) -> tuple[bytes, WarningTally]:
     """A stored result in any format. For a worker process, since a caller sent it."""
-    parts, tally, numbers = [], WarningTally(), []
+    parts, tally, sizes = [], WarningTally(), {}
     for page in stored_pages(result.read_bytes(), max_pages):
-        numbers.append(page.number)
+        sizes[page.number] = page.width, page.height
         tally.add(page.number, page.warnings)
         parts.append(written_page(query.format, page))
-    tally.add(numbers[0], warnings_for(query.format, parts))
+    tally.add(min(sizes), warnings_for(query.format, parts))
     if query.format != "pdf" or not source:
         return joined(query.format, parts), tally
-    if (source := indexed(source)).count < numbers[-1]:
-        raise BadInput(
-            f"The result has page {numbers[-1]}, and the file has {source.count}; send the file "
-            "that was read."
-        )
+    check_file(source := indexed(source), sizes)
     return searchable(source, parts, query, tally)
 
 

@@ -166,26 +166,14 @@ def _pixel_aspect(source: Source, page: Page) -> float:
     """How much higher than wide a pixel is. In a fax it is about twice."""
     with open_page(source, page.number) as (image, _):
         across, down = dpi_of(image, 0), dpi_of(image, 1)
-        is_turned, size = orientation_of(image) >= 5, image.size
-    if {page.width, page.height} != set(size):
-        raise _another_file(page)
+        is_turned = orientation_of(image) >= 5
     if not (across and down and 0.2 < across / down < 5):
         return 1.0
     return down / across if is_turned else across / down
 
 
 def _onto_view(page: Page, view: pdfium.PdfPage) -> Array:
-    width, height = view.get_size()
-    if abs(page.width * height - page.height * width) > 2 * (width + height):
-        raise _another_file(page)
     return _pixels_to_page(page, view.get_bbox(), view.get_rotation())
-
-
-def _another_file(page: Page) -> BadInput:
-    return BadInput(
-        f"Page {page.number} of the result has another shape than the file's; send the file that "
-        "was read."
-    )
 
 
 def _pixels_to_page(page: Page, box: tuple[float, ...], rotation: int) -> Array:
