@@ -102,7 +102,9 @@ def started(engine, model, weights, processes, warm_up):
             worker = idle.get()
             try:
                 print(path, file=worker.stdin)
-                return json.loads(worker.stdout.readline())
+                if not (answer := worker.stdout.readline()):
+                    raise RuntimeError(f"{engine} ended on {path}, perhaps for lack of memory.")
+                return json.loads(answer)
             finally:
                 idle.put(worker)
 

@@ -9,6 +9,7 @@ import pikepdf
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from ocrtet_ocr.language.tags import LANGUAGES
 from running import Running, wait_for
 from support.drawing import changed, document, draw, encoded, png, sentences
 from support.places import ROOT, need
@@ -138,6 +139,11 @@ def test_several_files_of_which_one_is_bad_and_the_options(page):
     press(page, "a.pdf (2 pages read)")
     expect(page.locator(".text")).to_have_text(["second", "third"])
     expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_every_language_can_be_chosen(page):
+    offered = page.locator("#language option").evaluate_all("all => all.map((x) => x.value)")
+    assert sorted(offered) == sorted(["auto", *LANGUAGES])
 
 
 LONG = [f"sheet {n}" for n in range(31, 56)]

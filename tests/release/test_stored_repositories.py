@@ -69,9 +69,10 @@ def test_the_tensors_and_json_between_the_steps(theirs):
     assert result["lines"][0]["words"][0].keys() >= {"text", "confidence", "box"}
 
 
-def test_their_ensemble_reads_as_ours_does(theirs, server):
+def test_their_ensemble_reads_as_ours_does(theirs):
     image = png("copper window", "Total 12.75")
-    assert theirs.post(image).json() == server.post(image).json()
+    with Running("serve", "--precision", "bf16") as ours:  # which the released configs state
+        assert theirs.post(image).json() == ours.post(image).json()
 
 
 def test_their_barcode_example(theirs):

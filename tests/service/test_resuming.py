@@ -129,7 +129,7 @@ def test_a_bad_page_is_skipped_on_request_in_every_format(server, kind, code):
     assert [page["text"] for page in pages] == [TEXTS[0], "", TEXTS[2]]
     assert [[x["code"] for x in page["warnings"]] for page in pages] == [[], ["page_failed"], []]
     assert list(map(json.loads, replies.pop("ndjson").text.splitlines())) == pages
-    assert {reply.headers["x-ocr-warnings"] for reply in replies.values()} == {"page_failed"}
+    assert {reply.headers["x-ocr-warnings"] for reply in replies.values()} == {"page_failed", "page_failed, no_tables"}  # fmt: skip
     assert len(pikepdf.open(io.BytesIO(replies["pdf"].content)).pages) == 3
     assert server.post(data, pipeline="absent", on_error="skip").status_code == 404
 

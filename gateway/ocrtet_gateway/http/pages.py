@@ -12,7 +12,6 @@ from fastapi.responses import FileResponse, HTMLResponse, Response
 
 from ocrtet_client.formats import FORMATS
 from ocrtet_gateway.http.keys import offered_key
-from ocrtet_ocr.language.tags import LANGUAGES
 
 WEB = Path(__file__).parents[1] / "web"
 _POLICY = "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'"
@@ -28,12 +27,8 @@ async def page() -> Response:
 
 @router.get("/static/formats.js")
 async def formats() -> Response:
-    return _module({name: asdict(format) for name, format in FORMATS.items()})
-
-
-@router.get("/static/languages.js")
-async def languages() -> Response:
-    return _module({tag: language.name for tag, language in LANGUAGES.items()})
+    listed = json.dumps({name: asdict(format) for name, format in FORMATS.items()})
+    return Response(f"export default {listed};", media_type="text/javascript")
 
 
 @router.get("/docs")
@@ -54,7 +49,3 @@ async def docs(request: Request) -> Response:
         filling = f'onComplete: () => ui.preauthorizeApiKey("HTTPBearer", {literal}),'
         text = text.replace("SwaggerUIBundle({", "SwaggerUIBundle({" + filling, 1)
     return HTMLResponse(text, headers={"Cache-Control": "no-store"})
-
-
-def _module(value: object) -> Response:
-    return Response(f"export default {json.dumps(value)};", media_type="text/javascript")
