@@ -110,12 +110,13 @@ def report(entrants):
     print("| | Pages/s | Median s | PSS MB | Word F1 | Exact fields |\n|---|---|---|---|---|---|")
     for x in entrants:
         whole = sum(x.runs[1:], x.runs[0])
+        f1 = word_f1(whole.lines) if x.pages[0].suffix != ".pdf" else None
         cells = [
             f"{x.name}, {x.clients} at once",
             spread([each.rate for each in x.runs]),
             f"{whole.percentile(50):.2f}",
             str(x.memory() >> 20),
-            *(f"{score:.1f}" if score else "" for score in (word_f1(whole.lines), x.fields)),
+            *(f"{score:.1f}" if score else "" for score in (f1, x.fields)),
         ]
         print(f"| {' | '.join(cells)} |")
     print()
