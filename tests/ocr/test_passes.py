@@ -84,6 +84,25 @@ def test_a_line_that_lost_letters_is_read_again_wider():
     assert texts(narrow) != [TEXT] == texts(reread_and_vote(narrow, read))
 
 
+@pytest.mark.parametrize(
+    ("offered", "used", "elected"),
+    [
+        (["18", "18", "13", "13"], 2, "18"),
+        (["13", "18", "18", "13"], 3, "18"),
+        (["13", "13", "13", "18"], 3, "13"),
+        (["13", "18", "13", "13"], 4, "13"),
+    ],
+)
+def test_views_are_read_only_until_one_text_has_most_of_the_votes(offered, used, elected):
+    def reading(text):
+        return Reading([Character(x, 0.82, n / 2, (n + 1) / 2) for n, x in enumerate(text)], 8)
+
+    draft, _ = start(detected(blocks("18")))
+    draft, unread = draft.with_lines({0: draft.lines[0].with_reading(reading("18"))}), iter(offered)
+    after = reread_and_vote(draft, lambda strips: [reading(next(unread)) for _ in strips])
+    assert (texts(after), list(unread)) == ([elected], offered[used:])
+
+
 def test_unsure_lines_are_set_aside():
     draft, read = start(detected(blocks("abc"), blocks("def", doubt=0.4)))
     after = leave_out_unsure(read_every_line(draft, read), read)

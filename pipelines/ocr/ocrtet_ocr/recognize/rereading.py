@@ -7,8 +7,8 @@ worth their time only where the readings disagree or doubt remains.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import product
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from string import punctuation
 
 from ocrtet.english import commonness
@@ -18,13 +18,14 @@ from ocrtet_ocr.recognize.draft import Draft, Line, Read
 from ocrtet_ocr.recognize.stretches import Stretch, read_stretches, with_stretches
 from ocrtet_ocr.recognize.voting import vote
 from ocrtet_ocr.recognize.widths import is_crowded
+from ocrtet_ocr.views import View
 
 UNREAD = 0.8
 """A line under this confidence is read again whole."""
 
 
 def reread_and_vote(draft: Draft, read: Read) -> Draft:
-    second_view, *further_views = draft.effort.views
+    second_view = draft.effort.views[0]
     checked = [x for n, line in enumerate(draft.lines) for x in _worth_checking(draft, n, line)]
     seconds = read_stretches(draft, [(stretch, second_view) for stretch in checked], read)
     ballots = {
@@ -32,14 +33,28 @@ def reread_and_vote(draft: Draft, read: Read) -> Draft:
         for stretch, second in zip(checked, seconds, strict=True)
         for part in _unsettled(draft, stretch, second)
     }
-    wanted = list(product(ballots, further_views))
-    for (stretch, _), reading in zip(wanted, read_stretches(draft, wanted, read), strict=True):
-        ballots[stretch].append(reading)
+    while wanted := [
+        (stretch, view)
+        for stretch, others in ballots.items()
+        for view in _next_views(stretch, others, draft.effort.views)
+    ]:
+        for (stretch, _), reading in zip(wanted, read_stretches(draft, wanted, read), strict=True):
+            ballots[stretch].append(reading)
     elected = {
         x: vote(x.reading.characters, [other.within(*x.span()) for other in others])
         for x, others in ballots.items()
     }
     return with_stretches(draft, elected)
+
+
+def _next_views(
+    stretch: Stretch, others: Sequence[Reading], views: Sequence[View]
+) -> Sequence[View]:
+    """As few as could give one text most of all the votes, and none once one has them."""
+    readings = [stretch.reading, *(Reading(x.within(*stretch.span())) for x in others)]
+    majority = (1 + len(views)) // 2 + 1
+    lacking = majority - max(Counter(reading.text for reading in readings).values())
+    return views[len(others) :][: max(0, lacking)]
 
 
 def _worth_checking(draft: Draft, index: int, line: Line) -> Iterator[Stretch]:
