@@ -8,7 +8,7 @@ import ssl
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, closing, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 
@@ -16,12 +16,14 @@ from ocrtet_client.errors import OcrError, TimedOut, Unavailable
 from ocrtet_client.exports import Export, export_of
 from ocrtet_client.formats import Format as Format
 from ocrtet_client.options import Options
+from ocrtet_client.proxies import proxy_for
 from ocrtet_client.results import Classification, Document, Page
 from ocrtet_client.retries import RETRIES, retrying, retrying_async
 from ocrtet_client.sources import Source, bytes_of
 from ocrtet_client.streams import PageStream
 
 DEFAULT_URL = "http://127.0.0.1:8080"
+_Http = TypeVar("_Http", httpx.Client, httpx.AsyncClient)
 
 
 class Client:
@@ -40,7 +42,7 @@ class Client:
         retries: int = RETRIES,
         verify: ssl.SSLContext | bool = True,
     ) -> None:
-        self._http = httpx.Client(**_connection(url, api_key, timeout, verify))
+        self._http = _connect(httpx.Client, url, api_key, timeout, verify)
         self._retries = retries
 
     def read(self, source: Source, options: Options | None = None, **query: Any) -> Document:
@@ -120,7 +122,7 @@ class AsyncClient:
         retries: int = RETRIES,
         verify: ssl.SSLContext | bool = True,
     ) -> None:
-        self._http = httpx.AsyncClient(**_connection(url, api_key, timeout, verify))
+        self._http = _connect(httpx.AsyncClient, url, api_key, timeout, verify)
         self._retries = retries
 
     async def read(self, source: Source, options: Options | None = None, **query: Any) -> Document:
@@ -201,18 +203,24 @@ class AsyncClient:
             return response
 
 
-def _connection(
-    url: str, api_key: str | None, timeout: float | None, verify: ssl.SSLContext | bool
-) -> dict[str, Any]:
+def _connect(
+    kind: type[_Http],
+    url: str,
+    api_key: str | None,
+    timeout: float | None,
+    verify: ssl.SSLContext | bool,
+) -> _Http:
     address = httpx.URL(url if "://" in url else f"http://{url}")
-    return {
-        "base_url": address,
-        "headers": {"Authorization": f"Bearer {api_key}"} if api_key else {},
-        "timeout": httpx.Timeout(timeout, connect=10),
-        "verify": verify,
-        # A proxy from the environment cannot reach this machine's loopback.
-        "trust_env": address.host not in ("localhost", "127.0.0.1", "::1"),
-    }
+    # A proxy from the environment cannot reach this machine's loopback.
+    is_remote = address.host not in ("localhost", "127.0.0.1", "::1")
+    return kind(
+        base_url=address,
+        headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
+        timeout=httpx.Timeout(timeout, connect=10),
+        verify=httpx.create_ssl_context(verify=verify),  # it follows SSL_CERT_FILE
+        proxy=proxy_for(address) if is_remote else None,
+        trust_env=False,
+    )
 
 
 def _route_for(source: Source | Document) -> str:
@@ -245,7 +253,12 @@ def _in_query(value: Any) -> Any:
 def _reaching(http: httpx.Client | httpx.AsyncClient) -> Iterator[None]:
     try:
         yield
-    except (httpx.NetworkError, httpx.RemoteProtocolError, httpx.ConnectTimeout) as error:
+    except (
+        httpx.NetworkError,
+        httpx.RemoteProtocolError,
+        httpx.ConnectTimeout,
+        httpx.ProxyError,
+    ) as error:
         raise Unavailable(f"Cannot reach {http.base_url} ({error}); is it running?") from error
     except httpx.TimeoutException as error:
         raise TimedOut(f"{http.base_url} did not answer in time; raise the timeout.") from error

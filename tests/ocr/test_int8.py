@@ -26,13 +26,15 @@ from support.places import WEIGHTS, need_fonts, ocrtet
 
 AS_WRITTEN = onnxruntime.SessionOptions()
 AS_WRITTEN.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-CALIBRATED = ["ppocr-v4", "ppocr-v6-small", "ppocr-v6-tiny"]
+CALIBRATED = ["ppocr-v4", "ppocr-v6-small", "ppocr-v6-small from spare", "ppocr-v6-tiny"]
 
 
 def network(model, name):
-    folder = prepared(
-        name, WeightsConfig(model=model, weights_dir=WEIGHTS, cache_dir=WEIGHTS / "cache")
+    model, _, subfolder = model.partition(" from ")
+    config = WeightsConfig(
+        model=model, weights_dir=WEIGHTS / subfolder, cache_dir=WEIGHTS / "cache"
     )
+    folder = prepared(name, config)
     entry = Manifest.read(folder).networks[name]
     return folder / entry.file, entry
 

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def serving(answer):
+def serving(answer, with_headers=False):
     """`answer(path)` gives a status, headers and a body. Yields the URL and the paths asked for."""
     asked = []
 
@@ -14,7 +14,7 @@ def serving(answer):
         def do_GET(self):
             self.rfile.read(int(self.headers.get("Content-Length", 0)))
             asked.append(self.path)
-            status, headers, body = answer(self.path)
+            status, headers, body = answer(self.path, *[self.headers] * with_headers)
             self.send_response(status)
             for name, value in {"Content-Length": len(body), **headers}.items():
                 self.send_header(name, str(value))

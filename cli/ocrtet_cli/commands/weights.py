@@ -8,7 +8,14 @@ from ocrtet_cli.commands.flags import with_settings, with_users_networks
 from ocrtet_gateway.logs import configure_logging
 from ocrtet_ocr.language.tags import LANGUAGES, Language
 from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights.catalogue import EXPORTS, LAYOUT, MODELS, RECOGNIZERS, recognizer_for
+from ocrtet_server.weights.catalogue import (
+    EXPORTS,
+    LAYOUT,
+    MODELS,
+    RECOGNIZERS,
+    SPARE_EXPORTS,
+    recognizer_for,
+)
 
 
 @click.command()
@@ -19,6 +26,9 @@ def models() -> None:
         click.echo(f"  scripts: {', '.join(model.profile.scripts)}")
         for file in model.files.values():
             click.echo("\n".join(f"  {x.urls()[0]}" for x in EXPORTS.get(file, [file])))
+            spare = [x.urls()[0] for x in SPARE_EXPORTS.get(file, ())] or file.urls()[1:]
+            if spare:
+                click.echo(f"    or {' with '.join(spare)}")
     click.echo(f"layout, for --load ocr_structure with any of them\n  {LAYOUT.urls()[0]}")
     plain = [x for x in LANGUAGES.values() if not x.letters or x.tag == "zh"]
     others = [x for x in LANGUAGES.values() if x not in plain]

@@ -5,8 +5,7 @@ from __future__ import annotations
 import ipaddress
 import logging
 import secrets
-import ssl
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -88,10 +87,14 @@ def caller_tls(tls: TritonTls) -> dict[str, Any] | None:
 
 
 def _first_name(certificate: Path) -> str:
-    # The standard library reads a certificate file's names only through this function.
-    fields = ssl._ssl._test_decode_cert(str(certificate))  # type: ignore[attr-defined]
-    names = [name for _, name in fields.get("subjectAltName", ())]
-    names += [value for part in fields["subject"] for key, value in part if key == "commonName"]
+    from cryptography import x509  # few servers need it
+
+    fields = x509.load_pem_x509_certificate(certificate.read_bytes())
+    names: list[object] = []
+    with suppress(x509.ExtensionNotFound):
+        others = fields.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+        names += [x.value for x in others if isinstance(x, (x509.DNSName, x509.IPAddress))]
+    names += [x.value for x in fields.subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)]
     return str(names[0]).replace("*", "any") if names else "localhost"
 
 

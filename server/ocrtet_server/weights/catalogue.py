@@ -138,6 +138,22 @@ EXPORTS = {
 }
 """What is downloaded in place of each of these files. The exports are what the tests run on."""
 
+SPARE_EXPORTS = {
+    _SMALL.detector: _export(
+        "PP-OCRv6_small_det_onnx",
+        "28fe5895c24fd108c19eb3e8479f4ab385fbfc62",
+        "d73e0058b7a8086bbd57f3d10b8bcd4ff95363f67e06e2762b5e814fe9c9410e",
+        "193f435274bf9f0b5f71a929bbfbcf148282df7e633b34e7c373e8f44741b516",
+    ),
+    _SMALL.recognizer: _export(
+        "PP-OCRv6_small_rec_onnx",
+        "b8f84f0b80c529de40b4fbb3544b84fa7233a513",
+        "5435fd747c9e0efe15a96d0b378d5bd157e9492ed8fd80edf08f30d02fa24634",
+        "ab078671bb49f06228eadccd34f1bb501e157f7a047095ffb943ba81512c77d1",
+    ),
+}
+"""What is downloaded if one of these files cannot be had from its own hub."""
+
 
 @dataclass(frozen=True, slots=True)
 class ExtraRecognizer:

@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import hashlib
+import logging
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import httpx
 from filelock import FileLock
-from tqdm import tqdm
 
-from ocrtet.files import naming_full_disk, replacing, sha256_of
+from ocrtet.files import naming_full_disk, sha256_of
 from ocrtet.registry import HubFile
 from ocrtet_client import SetupError
+from ocrtet_server.weights.transfer import Failure, fetch_rest, size_of
 
-_TIMEOUT = httpx.Timeout(60, connect=3)
-_FIRST_BYTE = httpx.Timeout(4, connect=3)
-_LARGEST = 2 << 30
+log = logging.getLogger("ocrtet")
 
-
-class _Failure(Exception):
-    pass
+_PAUSES = (1, 3)  # seconds before each further round of the hubs. Progress starts them anew.
+_WORTH_KEEPING = 64 << 10  # bytes of an unfinished file, for the next start
 
 
 def cached(files: Sequence[HubFile], folder: Path) -> list[Path]:
@@ -39,34 +36,40 @@ def _is_whole(path: Path, file: HubFile) -> bool:
 
 
 def _download(file: HubFile, path: Path) -> dict[str, str]:
-    """Try each hub in turn. If all fail, say why each did."""
-    faults = {}
-    for url in file.urls():
-        try:
-            _fetch(url, file.sha256, path)
-            return {}
-        except (_Failure, httpx.HTTPError) as error:
-            faults[url] = str(error) or type(error).__name__
+    """Try the hubs in turn, and again while there is hope. If all fail, say why each did."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f".{file.sha256[:16]}.part")
+    urls, faults, pauses, furthest = file.urls(), {}, iter(_PAUSES), size_of(part)
+    while urls:
+        for url in list(urls):
+            try:
+                _complete(url, part, file)
+                part.replace(path)
+                return {}
+            except Failure as failure:
+                faults[url] = str(failure)
+                if not failure.may_pass:
+                    urls.remove(url)
+            if size_of(part) > furthest:
+                pauses, furthest = iter(_PAUSES), size_of(part)
+        if not urls or (pause := next(pauses, None)) is None:
+            break
+        log.warning("Downloading %s failed (%s); trying again.", file.name, faults[urls[-1]])
+        time.sleep(pause)
+    if size_of(part) < _WORTH_KEEPING:
+        part.unlink(missing_ok=True)
     return faults
 
 
-def _fetch(url: str, sha256: str, path: Path) -> None:
-    # A hub that accepts and then says nothing is given up in seconds, and a slow download is not.
-    httpx.head(url, timeout=_FIRST_BYTE)
-    with httpx.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT) as reply:
-        if not reply.is_success:
-            raise _Failure(f"HTTP {reply.status_code}")
-        size, digest = int(reply.headers.get("content-length", 0)) or None, hashlib.sha256()
-        progress = tqdm(desc=path.name, total=size, unit="B", unit_scale=True, mininterval=0.5)
-        with progress, replacing(path) as scratch, scratch.open("wb") as output:
-            for chunk in reply.iter_bytes():
-                output.write(chunk)
-                digest.update(chunk)
-                progress.update(len(chunk))
-                if output.tell() > _LARGEST:
-                    raise _Failure("it never ends")
-            if digest.hexdigest() != sha256:
-                raise _Failure("its SHA-256 is wrong")
+def _complete(url: str, part: Path, file: HubFile) -> None:
+    resumed = bool(size_of(part))
+    if not _is_whole(part, file):
+        fetch_rest(url, part, file.name)
+    if not _is_whole(part, file):
+        part.unlink()
+        if not resumed:
+            raise Failure("its SHA-256 is wrong")
+        _complete(url, part, file)  # the fault may have been in what was there before
 
 
 def _advice(missing: Sequence[HubFile], faults: dict[str, str]) -> str:
@@ -77,5 +80,6 @@ def _advice(missing: Sequence[HubFile], faults: dict[str, str]) -> str:
             f"    {url}" + (f" ({faults[url]})" if url in faults else "") for url in file.urls()
         ]
     lines.append("Fetch them elsewhere, put them in a folder under these names, and pass it as")
-    lines.append("--weights-dir. HF_ENDPOINT and MODELSCOPE_ENDPOINT choose a mirror.")
+    lines.append("--weights-dir. HF_ENDPOINT and MODELSCOPE_ENDPOINT choose a mirror, and")
+    lines.append("HTTPS_PROXY or ALL_PROXY a proxy.")
     return "\n".join(lines)

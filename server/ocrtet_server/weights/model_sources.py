@@ -13,9 +13,9 @@ from ocrtet_ocr.networks.profiles import V6_TINY
 from ocrtet_ocr.networks.sources import OcrSource
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import EXPORTS, MODELS, QUICK, OcrModel, model_named
-from ocrtet_server.weights.download import cached
-from ocrtet_server.weights.locating import file_in, locate
-from ocrtet_server.weights.paddle import by_role, exports_in, find_exports
+from ocrtet_server.weights.locating import file_in
+from ocrtet_server.weights.paddle import by_role, exports_in
+from ocrtet_server.weights.published import published
 
 
 def ocr_sources(config: WeightsConfig) -> dict[str, OcrSource]:
@@ -26,13 +26,8 @@ def ocr_sources(config: WeightsConfig) -> dict[str, OcrSource]:
     if folder and not (sources or stock):
         _check_folder(folder, config.model)
     try:
-        plain = [file for file in wanted.values() if file not in EXPORTS]
-        found = {
-            x: OcrSource(path, "") for x, path in zip(plain, locate(plain, config), strict=True)
-        }
-        found |= {
-            x: stock.get(x) or _export_or_file(x, config) for x in wanted.values() if x in EXPORTS
-        }
+        absent = [file for file in wanted.values() if file not in stock]
+        found = stock | dict(zip(absent, published(absent, config), strict=True))
     except SetupError as error:
         # The Makefile knows of one more remedy, which only a checkout has.
         raise SetupError(f"{error}\n{os.environ.get('OCRTET_NO_HUB_HINT', '')}".strip()) from None
@@ -69,18 +64,3 @@ def _check_folder(folder: Path, name: str) -> None:
             f"{folder} lacks {' and '.join(names)} for {name}, and has no inference.onnx + "
             f"inference.yml folder.{hint} `ocrtet models` has the addresses."
         )
-
-
-def _export_or_file(file: HubFile, config: WeightsConfig) -> OcrSource:
-    """The export, unless the file itself is at hand, or only its hub answers."""
-    cache = config.cache / "weights"
-    if not (file_in(config.weights_dir, file) or file_in(cache, file)):
-        try:
-            (source,) = find_exports(cached(EXPORTS[file], cache)[0].parent).values()
-            return source
-        except SetupError as error:
-            try:
-                cached([file], cache)
-            except SetupError:
-                raise error from None
-    return OcrSource(locate([file], config)[0], "")

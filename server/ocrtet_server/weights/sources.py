@@ -16,6 +16,7 @@ from ocrtet_server.weights.locating import file_in, locate
 from ocrtet_server.weights.model_sources import ocr_sources
 from ocrtet_server.weights.networks import EXTRA_RECOGNIZER
 from ocrtet_server.weights.paddle import find_exports
+from ocrtet_server.weights.published import published
 from ocrtet_server.weights.requested import own_network, requested_in
 
 
@@ -52,7 +53,7 @@ def _extra_recognizer(name: str, config: WeightsConfig) -> OcrSource:
             "with --languages TAG=PATH."
         )
     extra = RECOGNIZERS[name]
-    return OcrSource(locate([extra.file], config)[0], extra.model, profile=extra.profile)
+    return replace(published([extra.file], config)[0], model=extra.model, profile=extra.profile)
 
 
 def _own_recognizer(language: Language, path: Path) -> OcrSource:
