@@ -15,6 +15,7 @@ from pypdfium2 import raw
 from ocrtet import Array
 from ocrtet_client import DamagedFile, PasswordRequired
 from ocrtet_client.limits import check_pixels
+from ocrtet_gateway.documents.fonts import missing_fonts
 from ocrtet_gateway.documents.scans import damaged_scans
 from ocrtet_gateway.documents.source import Rendering, Source, rendering_of
 
@@ -77,11 +78,14 @@ def render_page(
         start = time.monotonic()
         bitmap = page.render(scale=scale, rev_byteorder=True)
         is_quick = time.monotonic() - start < _SLOW_SECONDS
-        damage, pixels = damaged_scans(page, bitmap), bitmap.to_numpy()[..., :3]
+        warnings = [*damaged_scans(page, bitmap), *missing_fonts(page, bitmap)]
+        pixels = bitmap.to_numpy()[..., :3]
         text = (
             _own_text(document, page, number, pixels, dpi, scale) if with_text and is_quick else ""
         )
-        return replace(rendering_of(pixels, dpi, preview, damage, source.max_bytes), pdf_text=text)
+        return replace(
+            rendering_of(pixels, dpi, preview, warnings, source.max_bytes), pdf_text=text
+        )
 
 
 def _own_text(

@@ -1,0 +1,81 @@
+"""Find text that a PDF page leaves blank, as neither the file nor this machine has its font."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from ocrtet_client import PageWarning
+
+_MOST_WARNINGS = 10
+_DEEPEST_FORM = 64
+_UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+
+
+def missing_fonts(page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> list[PageWarning]:
+    """One warning for each font, with the box around its lost characters."""
+    items = page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=_DEEPEST_FORM)
+    if not any(map(_needs_our_font, items)):
+        return []
+    places, to_pixels = defaultdict(list), bitmap.get_posconv(page).to_bitmap
+    for font, (left, bottom, right, top) in _undrawn(page):
+        corners = np.array([to_pixels(left, bottom), to_pixels(right, top)])
+        size = bitmap.width, bitmap.height
+        if (corners.max(axis=0) >= 0).all() and (corners.min(axis=0) < size).all():
+            places[font].append(np.clip(corners, 0, size))
+    return [_warning(font, np.array(boxes)) for font, boxes in places.items()][:_MOST_WARNINGS]
+
+
+def _needs_our_font(item: Any) -> bool:
+    is_painted = raw.FPDFTextObj_GetTextRenderMode(item) not in _UNPAINTED
+    return is_painted and raw.FPDFFont_GetIsEmbedded(raw.FPDFTextObj_GetFont(item)) == 0
+
+
+def _undrawn(page: pdfium.PdfPage) -> Iterator[tuple[str, tuple[float, float, float, float]]]:
+    """The font and the place of each character that should have ink, and has none."""
+    with closing(page.get_textpage()) as text:
+        for index in range(text.count_chars()):
+            left, bottom, right, top = text.get_charbox(index)
+            if min(right - left, top - bottom) > 0.05 or not _has_ink(text, index):
+                continue
+            item = raw.FPDFText_GetTextObject(text, index)
+            if item and _needs_our_font(item) and _lacks_glyph(text, index, item):
+                yield _font_name(item), text.get_charbox(index, loose=True)
+
+
+def _has_ink(text: pdfium.PdfTextPage, index: int) -> bool:
+    """Whether it is a letter, a digit or a sign, and not a space or a control character."""
+    code = raw.FPDFText_GetUnicode(text, index)
+    return code <= 0x10FFFF and unicodedata.category(chr(code))[0] in "LNPS"
+
+
+def _lacks_glyph(text: pdfium.PdfTextPage, index: int, item: Any) -> bool:
+    """Its box may be empty only because it is tiny."""
+    font, code = raw.FPDFTextObj_GetFont(item), raw.FPDFText_GetUnicode(text, index)
+    return not raw.FPDFFont_GetGlyphPath(font, code, 12)
+
+
+def _font_name(item: Any) -> str:
+    name = ctypes.create_string_buffer(256)
+    raw.FPDFFont_GetBaseFontName(raw.FPDFTextObj_GetFont(item), name, len(name))
+    return re.sub(rb"[^\w ,+-]", b"?", name.value[:60]).decode()
+
+
+def _warning(font: str, boxes: np.ndarray[Any, Any]) -> PageWarning:
+    (left, top), (right, bottom) = boxes.min(axis=(0, 1)).tolist(), boxes.max(axis=(0, 1)).tolist()
+    return PageWarning(
+        code="missing_font",
+        detail=f"{len(boxes)} characters could not be drawn or read: the PDF does not "
+        f"embed the font {font}, and the gateway's machine has none to stand in for it. Save the "
+        "PDF with its fonts, or install one there, such as fonts-wqy-microhei.",
+        box=((left, top), (right, top), (right, bottom), (left, bottom)),
+    )
