@@ -1,8 +1,5 @@
-# `make serve` and `make test` set up all that they need in .venv.
+# `make serve` and `make test` set up all that they need in .venv. PYTHON=PATH chooses its Python.
 
-SUITS := import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))
-PYTHON ?= $(shell for p in python3 python3.12 python3.11 python3.10; do \
-	$$p -c '$(SUITS)' 2>/dev/null && echo $$p && break; done)
 PIP := .venv/bin/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: serve test check weights extras lock
@@ -36,8 +33,7 @@ lock:
 		pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt
 
 .venv/.made:
-	@test -n "$(PYTHON)" || { echo "ocrtet needs Python 3.10, 3.11 or 3.12 on PATH."; exit 1; }
-	$(PYTHON) -m venv .venv
+	@python=$(if $(PYTHON),"$(PYTHON)",$$(sh scripts/find-python.sh)) && "$$python" -m venv .venv
 	@touch $@
 
 .venv/.runtime: .venv/.made requirements.txt pyproject.toml

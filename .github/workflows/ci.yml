@@ -20,5 +20,9 @@ jobs:
       options: --shm-size=2g --init
     steps:
       - uses: actions/checkout@v4
+      # .ci/run takes Compose, kubectl, veraPDF and geckodriver from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: git config --global --add safe.directory "$PWD"
       - run: bash .ci/run
