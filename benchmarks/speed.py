@@ -62,8 +62,9 @@ def counters(server):
 
 
 def enter_ours(stack, model, args, pages, warm_up):
-    flags = "--model", model, "--weights-dir", args.weights_dir, "--precision", args.precision
-    server = stack.enter_context(Running("serve", *flags))
+    weights, *more = model.split()
+    flags = "--model", weights, "--weights-dir", args.weights_dir, "--precision", args.precision
+    server = stack.enter_context(Running("serve", *flags, *more))
 
     def entrant(name, clients, pages, read):
         return Entrant(name, clients, read, lambda: memory_of(server.process), pages, server)
@@ -87,7 +88,8 @@ def enter_ours(stack, model, args, pages, warm_up):
 
 def enter_peers(stack, args, pages, warm_up):
     for engine in args.peers:
-        for processes in dict.fromkeys((CORES, *[1] * args.alone)):
+        most = 1 if engine in args.one_process else CORES
+        for processes in dict.fromkeys((most, *[1] * args.alone)):
             peer = peers.started(engine, args.peer_model, args.weights_dir, processes, warm_up)
             yield Entrant(peers.PEERS[engine].title, processes, *stack.enter_context(peer), pages)
 
@@ -163,12 +165,24 @@ def plot(entrants, path):
 def arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--model", nargs="+", default=["ppocr-v6-small", "ppocr-v6-fast"])
+    parser.add_argument(
+        "--model",
+        nargs="+",
+        default=["ppocr-v6-small", "ppocr-v6-fast"],
+        help='each may have flags of its own, as in "ppocr-v4 --runtime cuda"',
+    )
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--weights-dir", type=Path, default=Path(__file__).parents[1] / ".weights")
     parser.add_argument("--every", type=int, default=1, help="time only every Nth page")
     parser.add_argument("--runs", type=int, default=3, help="times that each engine reads them")
     parser.add_argument("--peers", nargs="*", choices=peers.PEERS, default=list(peers.PEERS))
+    parser.add_argument(
+        "--one-process",
+        nargs="*",
+        choices=peers.PEERS,
+        default=["turboocr"],  # it takes 11 GB a process
+        help="peers that get all cores in one process, to save memory",
+    )
     parser.add_argument("--peer-model", default="ppocr-v6-small")
     parser.add_argument("--alone", action="store_true", help="time one page at a time too")
     parser.add_argument("--quality", action="store_true", help="time fast and best too")
