@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from load import split_pages
-from ocrtet import Placement, open_network
+from ocrtet import Placement
 from ocrtet.manifest import Manifest
+from ocrtet.weights import open_entry
 from ocrtet_ocr.networks.profiles import profile_of
 from ocrtet_ocr.pipeline import read_page
 from ocrtet_ocr.recognize import Reader
@@ -24,10 +25,9 @@ class Counting:
     def __init__(self, name, config):
         folder = prepared(name, config)
         self.entry = Manifest.read(folder).networks[name]
-        self.gears = self.entry.npu_gears or self.entry.gears
-        self.network = open_network(
-            folder / self.entry.file, Placement(threads=2, settings={"precision": "bf16"})
-        )
+        self.gears = self.entry.for_accelerator().gears
+        placement = Placement(threads=2, settings={"precision": "auto"})
+        self.network = open_entry(folder / self.entry.file, self.entry, placement)
         self.used = self.computed = 0
 
     def run(self, pixels, *more):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import re
+import stat
 from pathlib import Path
 
 from ocrtet_client.errors import SetupError
@@ -16,12 +17,41 @@ NO_DEVICE = (
     "container"
 )
 _MOST_DEVICES = 256
+_SHARED_DEVICES = ("davinci_manager", "devmm_svm", "hisi_hdc")
 
 
 def device_count() -> int:
     """How many NPUs this process sees. The driver numbers them from 0, whatever their ids."""
-    present = sum(bool(re.fullmatch(r"davinci\d+", path.name)) for path in DEVICE_FOLDER.iterdir())
+    present = len(_cards())
     return min(present, visible_limit()) if present else 0
+
+
+def _cards() -> list[Path]:
+    return sorted(x for x in DEVICE_FOLDER.iterdir() if re.fullmatch(r"davinci\d+", x.name))
+
+
+def access_fault() -> str | None:
+    """Why this user cannot open the NPUs, with the remedy. Some cards may be meant for others."""
+
+    def is_closed(path: Path) -> bool:
+        return path.exists() and not os.access(path, os.R_OK | os.W_OK, effective_ids=True)
+
+    cards = _cards()
+    needed = [*cards[: all(map(is_closed, cards))], *(DEVICE_FOLDER / x for x in _SHARED_DEVICES)]
+    if not (closed := next(filter(is_closed, needed), None)):
+        return None
+    status, cause = closed.stat(), f"user {os.geteuid()} may not open {closed}"
+    group = status.st_gid
+    if group in (os.getegid(), *os.getgroups()) or ~status.st_mode & 0o060:
+        return f"{cause} ({stat.filemode(status.st_mode)}): let its group {group} read and write it"
+    import grp  # Windows has none, and ocrtet must start there to say what it needs
+
+    name = next((entry.gr_name for entry in grp.getgrall() if entry.gr_gid == group), None)
+    return (
+        f"{cause}, which belongs to the group {group}{f' ({name})' if name else ''}. Join that: "
+        f"on the host, `sudo usermod -aG {name or group} $USER` and log in again; in Compose, "
+        f"ASCEND_GROUP={group}; in Kubernetes, supplementalGroups: [{group}]"
+    )
 
 
 def visible_limit() -> int:
@@ -40,10 +70,11 @@ def missing_for_om() -> list[str]:
 
     Where ais_bench is installed, it has the last word on whether there is a device.
     """
+    access = [fault] if (fault := access_fault()) else []
     if all(map(importlib.util.find_spec, ("aclruntime", "ais_bench"))):
-        return []
+        return access
     libraries = (
         "aclruntime and ais_bench are not installed: install Huawei's two wheels "
         "(docs/ascend.md) and source CANN's set_env.sh"
     )
-    return [libraries] if device_count() else [NO_DEVICE, libraries]
+    return [*access, libraries] if device_count() else [NO_DEVICE, libraries]

@@ -25,7 +25,11 @@ class Entry(BaseModel):
     gears: list[tuple[int, ...]]
     """The static shapes that its first input may have."""
     npu_gears: list[tuple[int, ...]] = []
-    """Those that `ocrtet convert` is to compile, where they differ."""
+    """Those for an NPU or a GPU, where they differ."""
+    accelerator_file: str | None = None
+    """The graph for an NPU or a GPU, where that differs."""
+    float_input: bool = False
+    """Whether it takes as float32 the values that callers give as uint8."""
     int8_file: str | None = None
     """The same graph with its costly layers in 8-bit integers, for OpenVINO."""
     profile: dict[str, Any] = {}
@@ -43,6 +47,12 @@ class Entry(BaseModel):
     """How ais_bench is to set its gears."""
     recipe: str = ""
     """A digest of everything that went into the file, to tell when it needs rebuilding."""
+
+    def for_accelerator(self) -> Entry:
+        """With the graph and the gears that an NPU or a GPU is to run."""
+        own = {"file": self.accelerator_file or self.file, "gears": self.npu_gears or self.gears}
+        others: dict[str, Any] = {"npu_gears": [], "accelerator_file": None, "int8_file": None}
+        return self.model_copy(update=own | others)
 
     def runtime_settings(self) -> dict[str, str]:
         tensors = {"triton_inputs": ",".join(self.inputs), "triton_outputs": ",".join(self.outputs)}

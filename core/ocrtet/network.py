@@ -24,7 +24,7 @@ class Placement:
     streams: int = 1
     """Calls that may run at once. They share the threads."""
     device: int | None = None
-    """The NPU, counted as the driver shows them to this process."""
+    """The NPU or GPU, counted as the driver shows them to this process."""
     settings: Mapping[str, str] = field(default_factory=dict)
     """What only one runtime understands, such as `om_mode` or `torch_mode`."""
 

@@ -9,8 +9,9 @@ from ocrtet.manifest import Entry, Manifest
 from ocrtet.network import Network, Placement
 from ocrtet.precision import settle_precision
 from ocrtet.providers import provider
-from ocrtet.runtimes import CPU_RUNTIMES, fastest_on_cpu, open_network
+from ocrtet.runtimes import ONNX_RUNTIMES, fastest_on_cpu, open_network
 from ocrtet.step import StepContext
+from ocrtet.tensors import Array
 from ocrtet_client.errors import SetupError
 
 
@@ -31,13 +32,32 @@ def open_named_network(
 def open_entry(path: Path, entry: Entry, placement: Placement) -> Network:
     """`path` is the entry's file. Another form of it may suit the placement better."""
     settings = {**entry.runtime_settings(), **placement.settings}
-    if placement.runtime in CPU_RUNTIMES:
+    if placement.runtime == "cuda":
+        entry = entry.for_accelerator()
+        path = path.with_name(Path(entry.file).name)
+    if placement.runtime in ONNX_RUNTIMES:
         path = path.with_suffix(".onnx")  # a converted folder keeps the graph beside each OM file
     if (fastest_on_cpu() if placement.runtime == "auto" else placement.runtime) == "openvino":
         settings["precision"] = settle_precision(settings.get("precision"), bool(entry.int8_file))
         if entry.int8_file and settings["precision"] == "int8":
             path = path.with_name(entry.int8_file)
-    return open_network(path, dataclasses.replace(placement, settings=settings), entry.gears)
+    network = open_network(path, dataclasses.replace(placement, settings=settings), entry.gears)
+    return _FloatInput(network) if entry.float_input else network
+
+
+class _FloatInput:
+    """Lets callers give uint8 to a network that `ocrtet convert --float-input` has built."""
+
+    def __init__(self, network: Network) -> None:
+        self._network, self.gears = network, network.gears
+
+    def run(self, *inputs: Array) -> list[Array]:
+        return self._network.run(
+            *(x.astype("float32") if x.dtype == "uint8" else x for x in inputs)
+        )
+
+    def close(self) -> None:
+        self._network.close()
 
 
 def find_entry(context: StepContext, name: str | None = None) -> tuple[Path, Entry]:

@@ -47,11 +47,15 @@ class WeightsConfig(BaseModel):
 
 
 class RuntimeConfig(WeightsConfig):
-    runtime: Literal["auto", "openvino", "onnxruntime", "om", "torch", "triton"] = Field(
-        default="auto", description="What runs the networks: om on an NPU, else the fastest."
+    runtime: Literal["auto", "openvino", "onnxruntime", "cuda", "om", "torch", "triton"] = Field(
+        default="auto",
+        description="What runs the networks. auto is om on an NPU, and else the fastest on the "
+        "CPU; cuda is for NVIDIA GPUs.",
     )
     devices: str | None = Field(
-        default=None, pattern=r"^ *\d+( *, *\d+)* *$", description="The NPUs to use, as in 0,1."
+        default=None,
+        pattern=r"^ *\d+( *, *\d+)* *$",
+        description="The NPUs or GPUs to use, as in 0,1.",
     )
     precision: str = Field(
         default="auto",
@@ -76,7 +80,9 @@ class RepositoryConfig(BaseModel):
 
 
 class EngineConfig(Limits, RepositoryConfig, RuntimeConfig):
-    instances_per_device: int = Field(default=2, gt=0, description="Of each network, on each NPU.")
+    instances_per_device: int = Field(
+        default=2, gt=0, description="Of each network, on each NPU or GPU."
+    )
     torch_on_cpu: bool = Field(default=False, description="Run torch_npu's models on the CPU.")
     image_folder: DirectoryPath | None = Field(
         default=None, description="The one folder whose files ocr_npu's callers may name."
@@ -84,6 +90,9 @@ class EngineConfig(Limits, RepositoryConfig, RuntimeConfig):
     max_lines: int = Field(default=MAX_LINES, gt=0, description="The most lines on a page.")
     step_timeout: float = Field(
         default=60, gt=0, description="Seconds without progress after which a step counts as hung."
+    )
+    max_step_memory: int = Field(
+        default=3 << 30, gt=0, description="Bytes above which a step's process is replaced."
     )
     start_timeout: float = Field(default=600, gt=0, description="Seconds for Triton to load.")
     triton_arg: list[str] = Field(default=[], description="An argument to pass to tritonserver.")

@@ -1,16 +1,21 @@
 import json
+import platform
+import re
 import shutil
 
+import numpy as np
 import onnx
 import pytest
 
+from ocrtet import Placement, open_network
 from ocrtet.manifest import Manifest
 from ocrtet_client import SetupError
+from ocrtet_server.ascend.float_input import take_floats
 from ocrtet_server.repository.add_model import ModelRequest, write_model
 from ocrtet_server.repository.models import read_model
 from support.graphs import channel_means, save_graph
 from support.npu import npu_environment
-from support.places import ocrtet
+from support.places import ROOT, ocrtet
 
 
 def test_the_manifest_says_what_was_built_and_a_rerun_skips_it(converted):
@@ -27,10 +32,45 @@ def test_the_manifest_says_what_was_built_and_a_rerun_skips_it(converted):
     assert again.stderr.count("already built") == 3
 
 
+def test_a_second_run_needs_no_card_and_a_first_shows_what_npu_smi_said(converted, tmp_path):
+    busy = npu_environment() | {"FAKE_NPU_BUSY": 1}
+    again = ocrtet("convert", "--out", converted, env=busy)
+    assert again.returncode == 0 and again.stderr.count("already built") == 3
+    first = ocrtet("convert", "--out", tmp_path, env=busy)
+    assert first.returncode == 1 and "because the device is used" in first.stderr
+
+
+def test_with_no_card_atc_gets_devlib_and_a_refusal_of_uint8_names_the_way_out(tmp_path):
+    env = npu_environment() | {"FAKE_NPUS": 0, "FAKE_ATC_FLOAT_ONLY": 1}
+    command = ["convert", "--out", tmp_path / "om", "--soc=Ascend310P3"]
+    assert "libascend_hal.so" in ocrtet(*command, env=env).stderr
+    (devlib := tmp_path / f"cann/{platform.machine()}-linux/devlib").mkdir(parents=True)
+    (devlib / "libascend_hal.so").touch()
+    env["ASCEND_HOME_PATH"] = tmp_path / "cann"
+    refused = ocrtet(*command, env=env).stderr
+    assert "DT_UINT8" in refused and "add --float-input" in refused
+    assert ocrtet(*command, "--float-input", env=env).returncode == 0
+    flags = ["--runtime=om", "--instances-per-device=1", "--weights-dir", tmp_path / "om"]
+    done = ocrtet(
+        "read", ROOT / "docs/statement.png", "--format=csv", *flags, env=npu_environment()
+    )
+    assert "\nCard sales,,642.25," in done.stdout, done.stderr
+
+
+def test_a_float_input_also_suits_a_graph_that_computes_in_uint8(tmp_path):
+    text = "g (uint8[4] x) => (uint8[4] y) { y = Identity(x) }"
+    take_floats(model := onnx.load(save_graph(tmp_path / "g.onnx", text)))
+    onnx.save(model, tmp_path / "g.onnx")
+    network = open_network(tmp_path / "g.onnx", Placement("onnxruntime"))
+    assert network.run(np.array([0, 1, 128, 255], np.float32))[0].tolist() == [0, 1, 128, 255]
+
+
 def test_a_dry_run_needs_no_cann_and_writes_nothing(tmp_path):
     done = ocrtet("convert", "--out", tmp_path / "out", "--soc", "Ascend910B3", "--dry-run")
     assert "'--input_shape=pixels:-1,48,-1,3;allowed:-1,6625'" in done.stdout
-    assert "--dynamic_dims=4,56,4;16,56,16;" in done.stdout and not (tmp_path / "out").exists()
+    assert (
+        "--dynamic_dims=1,56,1;4,56,4;16,56,16;" in done.stdout and not (tmp_path / "out").exists()
+    )
 
 
 def test_failures_say_what_to_do(tmp_path):
@@ -42,6 +82,8 @@ def test_failures_say_what_to_do(tmp_path):
     assert (
         done.returncode == 1 and "E10001: no bf16" in done.stderr and "detector.log" in done.stderr
     )
+    done = ocrtet("convert", "--out", tmp_path, "--precision=origin", env=npu_environment())
+    assert done.returncode == 1 and "use --precision cube_fp16in_fp32out" in done.stderr
     unconverted = ocrtet("read", __file__, "--runtime", "om", env=npu_environment())
     assert "Run `ocrtet convert --out DIR`" in unconverted.stderr
 
@@ -75,13 +117,14 @@ def test_doctor_runs_every_gear_and_notices_a_wrong_network(converted, tmp_path)
     manifest.write(folder)
     arguments = ["doctor", "--runtime", "om", "--weights-dir", folder]
     done = ocrtet(*arguments, env=npu_environment())
-    assert done.returncode == 0 and done.stdout.count("100.0%") == 5, done.stdout
+    assert done.returncode == 0 and done.stdout.count("100.0%") == 5 + 3, done.stdout
+    assert re.search(r"^recognizer on NPU 0 +100.0% +[\d.]+ lines/s$", done.stdout, re.MULTILINE)
     graph = onnx.load(folder / "detector.onnx")
     for tensor in (t for t in graph.graph.initializer if len(t.dims) == 4):
         tensor.raw_data = (onnx.numpy_helper.to_array(tensor) * 0.5).tobytes()
     onnx.save(graph, folder / "detector.onnx")
     done = ocrtet(*arguments, env=npu_environment())
-    assert done.returncode == 1 and "disagree" in done.stdout
+    assert done.returncode == 1 and "disagree; convert again with --precision cube_" in done.stdout
 
 
 def for_ge(tmp_path, file, **request):

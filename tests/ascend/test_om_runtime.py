@@ -1,5 +1,10 @@
 """Huawei's real ais_bench over the fake driver, with OM files from the fake atc."""
 
+import os
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -8,8 +13,9 @@ from ocrtet.runtimes import choose_runtime
 from ocrtet_client import SetupError
 from ocrtet_server.ascend.atc import atc_command, compile_om, find_soc
 from ocrtet_server.config import RuntimeConfig
+from ocrtet_server.doctor.machine import check_machine
+from ocrtet_server.repository.devices import chosen_devices
 from ocrtet_server.repository.signatures import Spec, read_signature
-from ocrtet_server.repository.tuning import chosen_devices
 from support.graphs import save_graph
 
 pytestmark = pytest.mark.usefixtures("npu")
@@ -59,6 +65,51 @@ def test_wrong_input_never_reaches_the_device_and_timings_are_trimmed(tmp_path):
     for _ in range(450):
         network.run(BATCH[:1])
     assert len(aclruntime.copy_times) == len(network._session.session.timings) == 50
+
+
+def test_dims_are_set_only_when_the_gear_changes_or_a_call_has_failed(tmp_path, monkeypatch):
+    import aclruntime
+
+    network = open_network(build(tmp_path, "dymdims"), gears=GEARS["dymdims"])
+    aclruntime.leaked.clear()
+    for start, end in [(0, 1), (1, 2), (2, 3), (0, 4), (1, 5), (4, 5)]:
+        assert (network.run(BATCH[start:end])[0] == -BATCH[start:end]).all()
+    assert aclruntime.leaked == ["x:1,3,4,6", "x:4,3,4,6", "x:1,3,4,6"]
+    with monkeypatch.context() as patch, pytest.raises(RuntimeError):
+        patch.setattr(network._session.session, "_graph", None)
+        network.run(BATCH[:4])
+    assert (network.run(BATCH[:1])[0] == -BATCH[:1]).all()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another group")
+def test_devices_of_another_group_are_named_and_the_chip_is_not_blamed(monkeypatch, capsys):
+    monkeypatch.setenv("FAKE_NPU_BUSY", "1")
+    with tempfile.TemporaryDirectory() as name:
+        (folder := Path(name)).chmod(0o755)
+        monkeypatch.setattr(ascend, "DEVICE_FOLDER", folder)
+        for device in ("davinci0", "davinci1", "davinci_manager"):
+            (folder / device).touch()
+            (folder / device).chmod(0o660)
+            os.chown(folder / device, 0, 4321)
+        assert ascend.access_fault() is None
+        allowed = os.access
+
+        def as_nobody(*arguments, **keywords):
+            os.seteuid(65534)
+            try:
+                return allowed(*arguments, **keywords)
+            finally:
+                os.seteuid(0)
+
+        monkeypatch.setattr(ascend, "os", SimpleNamespace(**vars(os) | {"access": as_nobody}))
+        for attempt in (find_soc, lambda: choose_runtime("auto")):
+            with pytest.raises(SetupError, match=r"ASCEND_GROUP=4321.*supplementalGroups: \[4321"):
+                attempt()
+        assert not check_machine(RuntimeConfig())
+        assert "MISSING  access" in capsys.readouterr().out
+        for device in ("davinci1", "davinci_manager"):  # one card is enough
+            (folder / device).chmod(0o666)
+        assert ascend.access_fault() is None
 
 
 def test_a_manifest_that_claims_another_gear_is_refused_at_load(tmp_path):

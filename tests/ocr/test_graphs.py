@@ -22,9 +22,10 @@ def folder_of(model, name):
     return prepared(name, config)
 
 
-def both(model, name, pixels):
+def both(model, name, pixels, for_accelerator=False):
     folder = folder_of(model, name)
     entry = Manifest.read(folder).networks[name]
+    entry = entry.for_accelerator() if for_accelerator else entry
     constants = map(onnx.numpy_helper.to_array, onnx.load(folder / entry.file).graph.initializer)
     assert max(np.abs(c).max() for c in constants if c.size and c.dtype == np.float32) < 65504
     planes = (pixels[..., ::-1].transpose(0, 3, 1, 2) / 127.5 - 1).astype(np.float32)
@@ -39,14 +40,16 @@ def test_detector(model):
     assert theirs.max() > 0.9 and np.abs(ours - 255 * theirs).max() < 1.5
 
 
-def test_recognizer(model):
+@pytest.mark.parametrize("for_accelerator", [False, True])
+def test_recognizer(model, for_accelerator):
     pixels = np.asarray(draw(["red text 42"], ink="red", canvas=(320, 48), at=(4, 6)))[None]
-    (best, confidence, latin), theirs = both(model, "recognizer", pixels)
+    (best, confidence, latin), theirs = both(model, "recognizer", pixels, for_accelerator)
     assert best.any() and (best == theirs.argmax(axis=2)).all()
     alphabet = Manifest.read(folder_of(model, "recognizer")).networks["recognizer"].labels
     classes = [BLANK, *(alphabet.index(letter) + 1 for letter in LETTERS), -1]
     expected = np.dstack([theirs.max(axis=2), theirs[..., classes]])
     errors = np.abs(np.dstack([confidence, latin]) - expected)
     assert np.median(errors[..., [0, -1]]) < 0.001  # the confidence and the space
-    # Some unlikely classes go uncounted.
-    assert np.median(errors.max(axis=2)) < 0.02 and errors.max() < 0.2
+    # On a CPU, some unlikely classes go uncounted.
+    assert np.median(errors.max(axis=2)) < 0.02
+    assert errors.max() < (0.001 if for_accelerator else 0.2)

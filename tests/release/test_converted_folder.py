@@ -70,7 +70,7 @@ def folder(tmp_path_factory):
         gears = np.array(manifest["networks"][name]["gears"])[:, axes]
         command = [
             "atc", "--framework=5", f"--model={name}.onnx", f"--output={name}", "--input_format=ND",
-            "--soc_version=Ascend310P3", "--precision_mode_v2=origin", f"--input_shape={shapes}",
+            "--soc_version=Ascend310P3", "--precision_mode_v2=cube_fp16in_fp32out", f"--input_shape={shapes}",
             f"--dynamic_dims={';'.join(','.join(map(str, gear)) for gear in gears)}",
         ]  # fmt: skip
         subprocess.run(command, cwd=folder, env=npu_environment(), check=True)

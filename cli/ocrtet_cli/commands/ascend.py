@@ -1,15 +1,14 @@
-"""`convert` and `doctor`."""
+"""`convert`."""
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 
 import click
 
 from ocrtet_cli.commands.flags import flag, with_settings, with_users_networks
 from ocrtet_gateway.logs import configure_logging
-from ocrtet_server.config import ATC_PRECISIONS, RuntimeConfig, WeightsConfig
+from ocrtet_server.config import ATC_PRECISIONS, WeightsConfig
 
 
 @click.command()
@@ -17,6 +16,7 @@ from ocrtet_server.config import ATC_PRECISIONS, RuntimeConfig, WeightsConfig
 @flag("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder.")
 @flag("--soc", help="The chip, as in Ascend310P3; by default npu-smi is asked.")
 @flag("--precision", type=click.Choice(ATC_PRECISIONS), default="fp16", help="precision_mode_v2.")
+@flag("--float-input", is_flag=True, help="Take pixels as float32, for an ATC that refuses uint8.")
 @flag("--network", multiple=True, help="One more to compile, such as layout or resnet50.")
 @with_users_networks
 @flag("--backend", type=click.Choice(["om", "npu_ge"]), default="om")
@@ -27,6 +27,7 @@ def convert(
     out: Path,
     soc: str | None,
     precision: str,
+    float_input: bool,
     network: tuple[str, ...],
     backend: str,
     devices: str,
@@ -40,18 +41,8 @@ def convert(
     configure_logging()
     names = list(dict.fromkeys([*default_networks(weights), *extra_recognizers(weights), *network]))
     if backend == "om":
-        convert_to_om(names, weights, out, soc, precision, dry_run)
+        convert_to_om(names, weights, out, soc, precision, dry_run, float_input)
     elif dry_run:
         raise click.UsageError("--dry-run shows atc's commands, and npu_ge needs none.")
     else:
-        convert_to_ge(names, weights, out, devices, precision)
-
-
-@click.command()
-@with_settings
-def doctor(config: RuntimeConfig) -> None:
-    """Check this machine. With --weights-dir, also run every gear beside ONNX Runtime."""
-    from ocrtet_server.ascend.doctor import examine
-
-    configure_logging()
-    sys.exit(0 if examine(config) else 1)
+        convert_to_ge(names, weights, out, devices, precision, float_input)

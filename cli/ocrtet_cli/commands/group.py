@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from ocrtet_cli.commands import ascend, extending, reading, serving, weights
+from ocrtet_cli.commands import ascend, doctor, extending, reading, serving, weights
 
 
 @click.group(
@@ -20,9 +20,9 @@ from ocrtet_cli.commands import ascend, extending, reading, serving, weights
         extending.add_model,
         extending.check,
         ascend.convert,
-        ascend.doctor,
+        doctor.doctor,
     ],
 )
 @click.version_option(package_name="ocrtet")
 def ocrtet() -> None:
-    """A self-hosted OCR service on Triton, for Linux CPUs and Ascend NPUs."""
+    """A self-hosted OCR service on Triton, for Linux CPUs, Ascend NPUs and NVIDIA GPUs."""

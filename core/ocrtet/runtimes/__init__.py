@@ -8,12 +8,14 @@ import platform
 from collections.abc import Sequence
 from pathlib import Path
 
-from ocrtet import ascend
+from ocrtet import ascend, nvidia
 from ocrtet.network import Network, Placement, Shape
 from ocrtet_client.errors import SetupError
 
 CPU_RUNTIMES = ("openvino", "onnxruntime")
-RUNTIMES = (*CPU_RUNTIMES, "om", "torch", "triton")
+ONNX_RUNTIMES = (*CPU_RUNTIMES, "cuda")
+RUNTIMES = (*ONNX_RUNTIMES, "om", "torch", "triton")
+_MISSING_FOR = {"om": ascend.missing_for_om, "cuda": nvidia.missing_for_cuda}
 _BY_SUFFIX = {".om": "om", ".pt": "torch", ".pth": "torch"}
 
 
@@ -29,9 +31,9 @@ def choose_runtime(name: str) -> str:
         name = "om" if ascend.device_count() else fastest_on_cpu()
     if name not in RUNTIMES:
         raise SetupError(f"Unknown runtime {name!r}; choose from auto, {', '.join(RUNTIMES)}.")
-    if name == "om" and (missing := ascend.missing_for_om()):
+    if name in _MISSING_FOR and (missing := _MISSING_FOR[name]()):
         raise SetupError(
-            "The om runtime cannot run here:\n"
+            f"The {name} runtime cannot run here:\n"
             + "".join(f"  - {fault}\n" for fault in missing)
             + f"`ocrtet doctor` checks the rest. For the CPU, pass --runtime {fastest_on_cpu()}."
         )
@@ -53,7 +55,9 @@ def open_network(
     name = placement.runtime
     if name == "auto":
         name = _BY_SUFFIX.get(path.suffix) or fastest_on_cpu()
-    if name != "triton" and _BY_SUFFIX.get(path.suffix) != (None if name in CPU_RUNTIMES else name):
+    if name != "triton" and _BY_SUFFIX.get(path.suffix) != (
+        None if name in ONNX_RUNTIMES else name
+    ):
         raise SetupError(f"The {name} runtime cannot run {path.name}; set the runtime to auto.")
     runtime = importlib.import_module(f"{__name__}.{choose_runtime(name)}")
     network: Network = runtime.load(path, placement, tuple(gears))

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ocrtet.ascend import NO_DEVICE, device_count
+from ocrtet.ascend import NO_DEVICE, access_fault, device_count
 from ocrtet.files import plain_temporary_root
 from ocrtet.gear_modes import MODES, mode_for, shapes_for_gear
 from ocrtet.network import Placement, Shape
@@ -42,6 +42,7 @@ class OmNetwork:
         # Setting a gear and running are two calls on shared state.
         self._lock = threading.Lock()
         self._calls = 0
+        self._shapes_set: list[Shape] = []
         try:
             self._check_gears(path, fixed)
         except SetupError:
@@ -52,7 +53,7 @@ class OmNetwork:
         self._check_inputs(inputs)
         feeds = [np.ascontiguousarray(array) for array in inputs]
         with self._lock:
-            outputs = self._session.infer(feeds, mode=self._mode, custom_sizes=self._output_bytes)
+            outputs = self._infer(feeds)
             self._calls += 1
             if self._calls % _CALLS_BETWEEN_TRIMS == 0:
                 self._forget_timings()
@@ -64,6 +65,16 @@ class OmNetwork:
     def close(self) -> None:
         # Not `finalize`, which would shut ACL down for every other session of this process.
         self._session.free_resource()
+
+    def _infer(self, feeds: list[Array]) -> Any:
+        """aclruntime leaks host memory whenever dims are set, which `infer` does on every call."""
+        shapes, former, self._shapes_set = [x.shape for x in feeds], self._shapes_set, []
+        if shapes == former:
+            outputs = self._session.run(feeds, out_array=True)
+        else:
+            outputs = self._session.infer(feeds, mode=self._mode, custom_sizes=self._output_bytes)
+        self._shapes_set = shapes  # only now: after a failure, nothing is known to be set
+        return outputs
 
     def _check_inputs(self, inputs: Sequence[Array]) -> None:
         """ACL checks only the byte count, and a call that it refuses leaks device memory."""
@@ -133,10 +144,14 @@ def open_session(path: Path, device: int) -> Any:
         try:
             return InferSession(device, str(copy))
         except RuntimeError as error:
-            remedy = "convert it for this chip, with a CANN no newer than this one"
+            remedy = (
+                "convert it for this chip, with a CANN no newer than this one, and see that no "
+                "other container holds the card"
+            )
+            remedy = access_fault() or (remedy if device_count() else NO_DEVICE)
             raise SetupError(
                 f"NPU {device} cannot load {path.name} ({str(error).strip()}); "
-                f"{remedy if device_count() else NO_DEVICE}. `ocrtet doctor` shows more."
+                f"{remedy}. `ocrtet doctor` shows more."
             ) from None
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 
+from ocrtet.ascend import access_fault
 from ocrtet.network import Placement, Shape
 from ocrtet.tensors import Array
 from ocrtet_client.errors import SetupError
@@ -68,7 +69,8 @@ def _claim_npu(number: int) -> str:
             "torch_npu that matches torch and CANN, or pass --torch-on-cpu to use the CPU."
         ) from None
     if not torch_npu.npu.is_available():
-        raise SetupError("torch_npu sees no NPU; run `ocrtet doctor`, or pass --torch-on-cpu.")
+        remedy = access_fault() or "run `ocrtet doctor`, or pass --torch-on-cpu"
+        raise SetupError(f"torch_npu sees no NPU; {remedy}.")
     device = f"npu:{number}"
     torch_npu.npu.set_device(device)
     # On a 310P the default compiles operators anew for every batch size.

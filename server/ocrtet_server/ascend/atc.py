@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import platform
 import re
 import shutil
 import subprocess
@@ -12,12 +14,14 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ocrtet import Shape
+from ocrtet.ascend import access_fault, device_count
 from ocrtet.files import plain_temporary_root, replacing
 from ocrtet.gear_modes import geared_axes, mode_for, shapes_for_gear
 from ocrtet_client import SetupError
 from ocrtet_server.repository.signatures import Spec
 
 SOURCE_CANN = "source /usr/local/Ascend/ascend-toolkit/set_env.sh"
+_CANN_HOMES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME")
 _CHIP_ROW = re.compile(r"^\|\s*\d+\s+(?:Ascend)?(\d{3}[A-Za-z][\w-]*|\d{3})\s+\|", re.MULTILINE)
 
 
@@ -30,8 +34,11 @@ def find_soc() -> str:
         raise SetupError(f"npu-smi does not run here; {remedy}.") from None
     # The table of processes below has rows of numbers too.
     chips = sorted(set(_CHIP_ROW.findall(table.stdout.partition("Process")[0])))
-    if len(chips) != 1:
-        raise SetupError(f"npu-smi shows {' and '.join(chips) or 'no chip'}; {remedy}.")
+    if not chips:
+        words = " ".join((table.stdout + table.stderr).split())[-300:]
+        raise SetupError(f"npu-smi shows no chip, and says {words!r}; {access_fault() or remedy}.")
+    if len(chips) > 1:
+        raise SetupError(f"npu-smi shows {' and '.join(chips)}; {remedy}.")
     return f"Ascend{chips[0]}"
 
 
@@ -83,24 +90,39 @@ def atc_command(
     ]
 
 
-def compile_om(command: Sequence[str], graph: Path, target: Path, label: str) -> None:
+def compile_om(
+    command: Sequence[str], graph: Path, target: Path, label: str, advice: str = ""
+) -> None:
     """ATC is strict about paths and litters its working folder, so it gets a scratch one."""
-    if not shutil.which("atc"):
+    if not (atc := shutil.which("atc")):
         raise SetupError(f"atc is not on PATH. Install the CANN toolkit, then: {SOURCE_CANN}")
     log = target.with_suffix(".log")
     log.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=plain_temporary_root()) as scratch:
         shutil.copyfile(graph, Path(scratch, "model.onnx"))
         with log.open("wb") as output:
-            status = _wait(
-                subprocess.Popen(command, cwd=scratch, stdout=output, stderr=output), label
+            process = subprocess.Popen(
+                command, cwd=scratch, env=_environment(Path(atc)), stdout=output, stderr=output
             )
+            status = _wait(process, label)
         built = next(Path(scratch).glob("model*.om"), None)  # or model_linux_aarch64.om
         if status or not built:
             tail = "\n".join(log.read_text(errors="replace").splitlines()[-15:])
-            raise SetupError(f"atc failed on {target.name}. The end of {log}:\n{tail}")
+            raise SetupError(
+                f"atc failed on {target.name}. The end of {log}:\n{tail}\n{advice}".strip()
+            )
         with replacing(target) as partial:
             shutil.copyfile(built, partial)
+
+
+def _environment(atc: Path) -> dict[str, str]:
+    """With no card there is no driver, and ATC needs CANN's stand-ins for its libraries."""
+    homes = [*map(Path, filter(None, map(os.environ.get, _CANN_HOMES))), *atc.resolve().parents]
+    folders = (home / f"{platform.machine()}-linux/devlib" for home in homes)
+    if device_count() or not (devlib := next(filter(Path.is_dir, folders), None)):
+        return dict(os.environ)
+    libraries = filter(None, (os.environ.get("LD_LIBRARY_PATH"), str(devlib)))
+    return {**os.environ, "LD_LIBRARY_PATH": ":".join(libraries)}
 
 
 def _wait(process: subprocess.Popen[bytes], label: str) -> int:

@@ -23,7 +23,7 @@ from ocrtet_server.launcher.environment import (
     step_environment,
     weights_environment,
 )
-from ocrtet_server.launcher.machine import bundled_triton, shared_memory_fault
+from ocrtet_server.launcher.machine import bundled_triton, check_stub, shared_memory_fault
 from ocrtet_server.launcher.run_folder import RunFolder
 from ocrtet_server.launcher.served_models import ServedModels
 from ocrtet_server.launcher.stubs import Stub, Swelling
@@ -44,7 +44,7 @@ class Engine:
         self._config, self._run = config, run
         self._triton: TritonProcess | None = None
         self._changing = asyncio.Lock()
-        self._swelling = Swelling()
+        self._swelling = Swelling(config.max_step_memory)
         self._born = time.monotonic()
         self._short_lives = self._failed_starts = 0
         self._fill_run_folder()
@@ -93,7 +93,7 @@ class Engine:
                 await self._mend(triton, fault)
             elif not self._changing.locked():
                 for model in self._swelling.due(triton.stubs()):
-                    await self._free_shared_memory(triton, model)
+                    await self._free_memory(triton, model)
 
     async def reload(self) -> None:
         """Load the user's changed models, while the old versions go on serving."""
@@ -130,12 +130,12 @@ class Engine:
             stub.region.unlink(missing_ok=True)
         return log.info("The step %s is back.", fault.model)
 
-    async def _free_shared_memory(self, triton: TritonProcess, model: str) -> None:
+    async def _free_memory(self, triton: TritonProcess, model: str) -> None:
         """The old processes finish their pages, so nothing is lost."""
         if self._models.keeps_state(model) or not (stubs := triton.stubs(model)):
             return
         if failure := await self._load_again(triton, stubs):
-            log.warning("%s, so it keeps its shared memory.", failure)
+            log.warning("%s, so it keeps its memory.", failure)
 
     async def _load_again(self, triton: TritonProcess, stubs: Sequence[Stub]) -> str | None:
         """Says what went wrong, if anything did."""
@@ -195,6 +195,7 @@ class Engine:
             binary = binary.resolve()
             backends = binary.parents[1] / "backends"
             places = [f"--backend-directory={self._run.alias(backends)}"] * backends.is_dir()
+            check_stub(backends, self._config.triton_arg)
         else:
             binary = bundled_triton() / "bin/tritonserver"
             places = [
@@ -202,6 +203,8 @@ class Engine:
                 f"--cache-directory={self._run.alias(bundled_triton() / 'caches')}",
                 "--pinned-memory-pool-byte-size=0",
                 "--allow-gpu-metrics=false",
+                # Steps open their own GPUs. Triton would take a memory pool on every one.
+                "--min-supported-compute-capability=99",
             ]
         return [
             str(binary),

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import importlib.util
+import re
 import shutil
 import sys
 import sysconfig
+from collections.abc import Sequence
 from pathlib import Path
 
 from ocrtet_client import SetupError
@@ -13,6 +15,7 @@ from ocrtet_server.launcher.run_folder import SHARED_MEMORY
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _WANTED_SHARED_MEMORY = 512 << 20
+_USUAL_BACKENDS = Path("/opt/tritonserver/backends")
 
 
 def bundled_triton() -> Path:
@@ -38,6 +41,20 @@ def libpython() -> Path:
         f"Triton's steps need {name}, which this Python lacks. On Debian or Ubuntu run: "
         f"apt install libpython{PYTHON}. Otherwise use a Python built with --enable-shared."
     )
+
+
+def check_stub(backends: Path, arguments: Sequence[str]) -> None:
+    """Another Triton's steps get our packages, so its stub must embed the same Python as ours."""
+    named = re.findall(r"--backend-directory[=\0]([^\0]+)", "\0".join(arguments))
+    folder = Path(named[-1]) if named else backends if backends.is_dir() else _USUAL_BACKENDS
+    stub = folder / "python/triton_python_backend_stub"
+    found = stub.is_file() and re.search(rb"libpython(3\.\d+)", stub.read_bytes())
+    if found and (theirs := found[1].decode()) != PYTHON:
+        raise SetupError(
+            f"The Triton of --triton-binary runs its steps in Python {theirs} ({stub}), and ocrtet "
+            f"is installed in Python {PYTHON}. Install ocrtet with python{theirs}, or put a stub "
+            f"for {PYTHON} there."
+        )
 
 
 def shared_memory_fault() -> str | None:

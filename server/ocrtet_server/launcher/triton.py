@@ -28,8 +28,14 @@ log = logging.getLogger("ocrtet.triton")
 
 _LOG_LINE = re.compile(r'([IWE])\d{4} [\d:.]+ \d+ [\w.]+:\d+\] "?(.*?)"?$')
 _LEVELS = {"I": logging.INFO, "W": logging.WARNING, "E": logging.ERROR}
-# Triton looks for a GPU at every start, and complains of not finding one.
-_NOISE = re.compile(r"CUDA|CudaDriver|pinned (system )?memory|^Signal \(\d+\) received")
+# Triton looks for a GPU at every start, and complains of not finding one. No step needs its own.
+_NOISE = re.compile(
+    r"Unable to allocate pinned system memory, pinned memory pool will not be available"
+    r"|failed to allocate pinned system memory: no pinned memory pool"
+    r"|unable to create stream for \S+: (CUDA driver version is insufficient|no CUDA-capable)"
+    r"|CudaDriverHelper has not been initialized"
+    r"|Signal \(\d+\) received"
+)
 _LOAD_FAILURE = re.compile(r"failed to load '(.+?)' version \d+: (?:Internal: )?(.*)", re.DOTALL)
 # A stub that is being unloaded is a zombie for a moment too, and a debugger stops one briefly.
 _GRACE_SECONDS = {psutil.STATUS_ZOMBIE: 0.5, psutil.STATUS_STOPPED: 1.0}
@@ -149,9 +155,7 @@ class TritonProcess:
                 text, level = raw.decode(errors="replace").rstrip(), logging.WARNING
                 if line := _LOG_LINE.match(text):
                     text, level = _unescaped(line[2]), _LEVELS[line[1]]
-                if not text or (
-                    _NOISE.search(text) and "\n" not in text and "failed to load" not in text
-                ):
+                if not text or _NOISE.match(text):
                     continue
                 if self.quiet and level > logging.INFO:
                     self._errors.append(text)

@@ -87,4 +87,7 @@ def _beyond_the_wheel(model: Model) -> Iterator[str]:
             "with `ocrtet add-model`, or pass a Triton that has it as --triton-binary."
         )
     if any(group.kind == ModelInstanceGroup.KIND_GPU for group in model.config.instance_group):
-        yield "KIND_GPU needs NVIDIA's Triton, as --triton-binary; for CPUs and NPUs use KIND_CPU."
+        yield (
+            "KIND_GPU needs NVIDIA's Triton, as --triton-binary; "
+            "for CPUs, NPUs and --runtime cuda use KIND_CPU."
+        )

@@ -13,13 +13,13 @@ from pathlib import Path
 
 from tritonclient.grpc.model_config_pb2 import ModelInstanceGroup
 
-from ocrtet import ascend
 from ocrtet.cores import usable_cores
 from ocrtet.manifest import Manifest
 from ocrtet.precision import settle_precision
-from ocrtet.runtimes import CPU_RUNTIMES, choose_runtime
+from ocrtet.runtimes import CPU_RUNTIMES, ONNX_RUNTIMES, choose_runtime
 from ocrtet_client import SetupError
 from ocrtet_server.config import EngineConfig, RuntimeConfig
+from ocrtet_server.repository.devices import chosen_devices
 from ocrtet_server.repository.models import Model
 from ocrtet_server.weights.catalogue import QUICK
 from ocrtet_server.weights.languages import extra_recognizers
@@ -33,28 +33,13 @@ _CORES_PER_INSTANCE = 4
 """More threads than this gain little on one page, so more cores get more instances."""
 
 
-def chosen_devices(config: RuntimeConfig) -> list[int]:
-    count = ascend.device_count()
-    if config.devices is None:
-        return list(range(count or config.runtime == "om"))
-    # Some containers reach their cards without the usual device files; ais_bench then decides.
-    count = count or (ascend.visible_limit() if config.runtime in ("om", "torch") else 0)
-    devices = list(dict.fromkeys(map(int, config.devices.split(","))))
-    if max(devices) >= count:
-        raise SetupError(
-            f"--devices names NPU {max(devices)}, and this process sees {count} NPUs. They count "
-            f"from 0, after {ascend.VISIBLE} has chosen among the cards."
-        )
-    return devices
-
-
 class Tuner:
     """`alias` gives a plain ASCII path to a folder, which is all that a step can open."""
 
     def __init__(self, config: EngineConfig, alias: Callable[[Path], Path]) -> None:
         self._config, self._alias = config, alias
         self._runtime = choose_runtime(config.runtime)
-        self._devices = chosen_devices(config)
+        chosen_devices(config)  # a wrong --devices is refused before any download
 
     def tune(self, model: Model) -> None:
         if model.config.backend != "python":
@@ -64,11 +49,11 @@ class Tuner:
         on_cpu = runtime in (*CPU_RUNTIMES, "triton") or (
             runtime == "torch" and config.torch_on_cpu
         )
-        devices = [] if on_cpu else self._devices
+        devices = [] if on_cpu else chosen_devices(config, runtime)
         instances = self._set_instances(model, len(devices) if network else 0)
         defaults: dict[str, object] = {
             "runtime": runtime,
-            # On an NPU the host only cuts out lines, and ais_bench holds the GIL.
+            # With a device the host only cuts out lines, and ais_bench holds the GIL.
             "threads": 1 if devices and network else max(1, usable_cores() // instances),
             "devices": ",".join(map(str, devices)),
             "step_timeout": config.step_timeout,
@@ -103,11 +88,13 @@ class Tuner:
         return {"more_recognizers": ",".join(names), "quick_network": "".join(quick), **folders}
 
     def _runtime_for(self, model: Model, network: str | None) -> str:
-        if network is None:  # a user's file: its kind decides, but a CPU runtime can be asked for
+        if network is None:  # a user's file: its kind decides, but ONNX's runtime can be chosen
             is_onnx = (model.parameter("file") or ".onnx").endswith(".onnx")
-            return self._runtime if is_onnx and self._config.runtime in CPU_RUNTIMES else "auto"
+            return self._runtime if is_onnx and self._config.runtime in ONNX_RUNTIMES else "auto"
         if self._runtime == "torch" and network != "resnet50":
             return choose_runtime("auto")  # PP-OCR has no torch form
+        if self._runtime == "cuda" and network == "paddlex_recognizer":
+            return "onnxruntime"  # PaddleX runs it, on the CPU
         return self._runtime
 
     def _set_instances(self, model: Model, devices: int) -> int:

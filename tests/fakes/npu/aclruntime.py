@@ -25,6 +25,7 @@ dtype = enum.IntEnum(
 )
 INVALID, FAILURE = "[1][ACL: invalid parameter] ", "[-1][ACL: general failure] "
 copy_times = []
+leaked = []  # the real one never frees what it is given with each set of dims
 
 
 def session_options():
@@ -112,6 +113,7 @@ class InferenceSession:
         self._choose("dymhw", INVALID, lambda gear: gear[0][2:] == [height, width])
 
     def set_dynamic_dims(self, text):
+        leaked.append(text)
         self._choose("dymdims", FAILURE, lambda gear: gear == self._parse(text))
 
     def set_dynamic_shape(self, text):

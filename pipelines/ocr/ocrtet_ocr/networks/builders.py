@@ -26,16 +26,20 @@ def detector(source: OcrSource, folder: Path) -> Entry:
 
 def recognizer(source: OcrSource, folder: Path) -> Entry:
     model = load_graph(source.path)
-    alphabet = _alphabet(source, model)
+    alphabet, accelerator_file = _alphabet(source, model), f"{folder.name}-accelerator.onnx"
     entry = Entry(
         file=f"{folder.name}.onnx",
         gears=recognizer_gears(source.profile),
         npu_gears=recognizer_gears(source.profile, npu=True),
+        accelerator_file=accelerator_file,
         labels=alphabet,
         profile=source.profile.model_dump(),
     )
     any_height = set(source.profile.heights) != {LINE_HEIGHT}
-    graph = prepare_recognizer(model, source.normalization, alphabet, any_height)
+    recipe = source.normalization, alphabet, any_height
+    plain = prepare_recognizer(load_graph(source.path), *recipe, for_accelerator=True)
+    (folder / accelerator_file).write_bytes(plain.SerializeToString())
+    graph = prepare_recognizer(model, *recipe)
     return _save(graph, source, folder, entry)
 
 

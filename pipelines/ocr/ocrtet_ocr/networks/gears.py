@@ -25,11 +25,12 @@ _SHORT_LINE = 320  # only lines narrower than this gain from a large batch
 
 
 def recognizer_gears(profile: Profile, npu: bool = False) -> list[Shape]:
-    """A CPU's and an NPU's differ only in batch size, so that a page reads the same on either."""
-    small, large = (4, 16) if npu else (1, 4)
+    """A CPU's and an accelerator's differ only in batch size, so a page reads alike on either."""
+    # A page has few lines of most widths. Without a batch of one, a third would be padding.
+    any_line, short_line = ((1, 4), (1, 4, 16)) if npu else ((1,), (1, 4))
     return [
         (batch, height, width, 3)
         for height in profile.heights
         for width in profile.widths
-        for batch in ((small, large) if width < _SHORT_LINE else (small,))
+        for batch in (short_line if width < _SHORT_LINE else any_line)
     ]

@@ -51,6 +51,7 @@ def prepare_recognizer(
     normalization: Normalization,
     alphabet: Sequence[str],
     any_height: bool = True,
+    for_accelerator: bool = False,
 ) -> onnx.ModelProto:
     """`pixels` [n, h, w, 3] and `allowed` [n, classes], of 0 or 1, to a few values a column.
 
@@ -72,7 +73,10 @@ def prepare_recognizer(
     labels = {letter: label for label, letter in enumerate(alphabet, 1)}
     # A letter that the alphabet lacks gets the first class of the padding.
     latin = [BLANK, *(labels.get(letter, classes) for letter in LETTERS), classes - 1]
-    _reduce_classes(graph, permitted, latin, groups=(classes + padding) // _GROUP)
+    if for_accelerator:
+        _reduce_plainly(graph, permitted, latin)
+    else:
+        _reduce_in_groups(graph, permitted, latin, groups=(classes + padding) // _GROUP)
     columns = ["n", "(w+3)/8"]
     return graph.build(
         [
@@ -127,7 +131,16 @@ def _check_classes(found: int, classes: int) -> None:
         )
 
 
-def _reduce_classes(graph: Editor, logits: str, latin: Sequence[int], groups: int) -> None:
+def _reduce_plainly(graph: Editor, logits: str, latin: Sequence[int]) -> None:
+    """Only along the last axis. On any other, an NPU hands GatherElements to its slow AI CPU."""
+    shares = graph.add("Softmax", logits, axis=2)
+    best = graph.add("ArgMax", logits, axis=2, keepdims=0)
+    graph.add("Cast", best, output="best", to=TensorProto.INT32)
+    graph.along("ReduceMax", shares, 2, keepdims=0, output="confidence")
+    graph.add("Gather", shares, graph.integers(*latin), axis=2, output="latin")
+
+
+def _reduce_in_groups(graph: Editor, logits: str, latin: Sequence[int], groups: int) -> None:
     """Find the best group of classes, then the best class in it.
 
     Softmax and ArgMax over 18,710 classes take a third of the recogniser's time on OpenVINO, and

@@ -1,0 +1,95 @@
+"""ONNX Runtime on an NVIDIA GPU. It fails rather than fall back to the CPU."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ocrtet import nvidia
+from ocrtet.network import Placement, Shape
+from ocrtet.tensors import Array
+from ocrtet_client.errors import SetupError
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+_PROVIDER = "CUDAExecutionProvider"
+
+
+class CudaNetwork:
+    """Each gear gets a session of its own, when it is first used.
+
+    A session plans its convolutions anew at every change of shape, which takes far longer than
+    running them.
+    """
+
+    def __init__(self, path: Path, placement: Placement, gears: Sequence[Shape]) -> None:
+        self.gears = gears
+        self._path, self._graph, self._device = path, path.read_bytes(), placement.device or 0
+        self._lock = threading.Lock()
+        self._sessions = {gears[0] if gears else None: self._open()}
+
+    def run(self, *inputs: Array) -> list[Array]:
+        gear = inputs[0].shape if inputs[0].shape in self.gears else None
+        with self._lock:
+            if gear not in self._sessions:
+                self._sessions[gear] = self._open()
+            session = self._sessions[gear]
+            names = [tensor.name for tensor in session.get_inputs()]
+            return list(session.run(None, dict(zip(names, inputs, strict=True))))
+
+    def close(self) -> None:
+        self._sessions.clear()
+
+    def _open(self) -> Any:
+        _prepare(self._device)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        options.enable_mem_pattern = False
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        settings = {
+            "device_id": self._device,
+            "cudnn_conv_algo_search": "HEURISTIC",
+            "cudnn_conv_use_max_workspace": 0,
+            "arena_extend_strategy": "kSameAsRequested",
+            "use_tf32": 0,  # so that a page reads as it does in float32 on a CPU
+        }
+        try:
+            session = onnxruntime.InferenceSession(
+                self._graph, options, providers=[(_PROVIDER, settings)], enable_fallback=False
+            )
+        except Exception as error:
+            raise SetupError(
+                f"GPU {self._device} cannot load {self._path.name} ({str(error).strip()}); "
+                "`nvidia-smi` shows whether it has room."
+            ) from None
+        if _PROVIDER not in session.get_providers():
+            raise SetupError(
+                f"ONNX Runtime {onnxruntime.__version__} cannot load CUDA or cuDNN, and would run "
+                f"on the CPU. The driver runs CUDA up to {nvidia.cuda_version()}. For the "
+                f"libraries that it needs: {nvidia.INSTALL}"
+            )
+        session.disable_fallback()
+        return session
+
+
+@cache
+def _prepare(device: int) -> None:
+    """Load CUDA, and give this process one arena on the GPU for all its sessions to share."""
+    # The libraries in NVIDIA's wheels lie where the loader does not look.
+    onnxruntime.preload_dlls()
+    kind, place = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
+    memory = onnxruntime.OrtMemoryInfo("Cuda", kind, device, place)
+    arena = onnxruntime.OrtArenaCfg({"arena_extend_strategy": 1})  # by what is asked, not double
+    with suppress(Exception):  # if CUDA does not load, opening a session says so
+        onnxruntime.create_and_register_allocator_v2(_PROVIDER, memory, {}, arena)
+
+
+load = CudaNetwork

@@ -1,0 +1,50 @@
+"""Whether this machine can serve: what it has, and how well each network runs on it."""
+
+from __future__ import annotations
+
+from ocrtet import Placement
+from ocrtet.runtimes import choose_runtime
+from ocrtet_client import SetupError
+from ocrtet_server.config import RuntimeConfig
+from ocrtet_server.doctor.agreement import Trial, compare_gears
+from ocrtet_server.doctor.machine import check_machine
+from ocrtet_server.repository.devices import chosen_devices
+from ocrtet_server.repository.tuning import is_compiled
+from ocrtet_server.weights.languages import extra_recognizers
+from ocrtet_server.weights.prepare import converted_in, folder_for
+from ocrtet_server.weights.sources import default_networks
+
+_ENOUGH = 0.9
+_REMEDIES = {
+    "om": "convert again with --precision cube_fp16in_fp32out, or else mixed_float16",
+    "cuda": "try another version of onnxruntime-gpu",
+}
+
+
+def examine(config: RuntimeConfig) -> bool:
+    if not check_machine(config):
+        return False
+    runtime = choose_runtime(config.runtime)
+    if not (config.weights_dir or runtime == "cuda"):
+        print("Pass --weights-dir to also run every gear beside ONNX Runtime.")
+        return True
+    if runtime in ("torch", "triton"):
+        raise SetupError("doctor compares om, cuda, openvino and onnxruntime; choose one of those.")
+    converted = converted_in(config).networks
+    trials: list[Trial] = []
+    for name in converted or [*default_networks(config), *extra_recognizers(config)]:
+        if runtime == "om" and not is_compiled(name, config):
+            raise SetupError(
+                f"{config.weights_dir} has no OM files; make them with ocrtet convert."
+            )
+        for device in chosen_devices(config, runtime) if runtime in ("om", "cuda") else [None]:
+            settings = {"precision": config.cpu_precision}
+            placement = Placement(runtime, device=device, settings=settings)
+            trials.append(compare_gears(name, folder_for(name, config), placement))
+    print(f"\n{'All gears':<40}{'least agreement':>16}")
+    for trial in trials:
+        print(f"{trial.title:<40}{trial.agreement:>16.1%}{trial.rate:>10.1f} {trial.unit}")
+    agreed = all(trial.agreement >= _ENOUGH for trial in trials)
+    remedy = _REMEDIES.get(runtime, "try --precision f32")
+    print("Every gear agrees." if agreed else f"Some gears disagree; {remedy}.")
+    return agreed

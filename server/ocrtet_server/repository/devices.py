@@ -1,0 +1,27 @@
+"""Which NPUs or GPUs the steps are to use."""
+
+from __future__ import annotations
+
+from ocrtet import ascend, nvidia
+from ocrtet_client import SetupError
+from ocrtet_server.config import RuntimeConfig
+
+
+def chosen_devices(config: RuntimeConfig, runtime: str | None = None) -> list[int]:
+    """GPUs for the runtime `cuda`, and otherwise NPUs. By default it is --runtime's."""
+    on_gpu = (runtime or config.runtime) == "cuda"
+    count = len(nvidia.device_names()) if on_gpu else ascend.device_count()
+    # A model's config may name the other kind of device than --devices counts.
+    if config.devices is None or on_gpu != (config.runtime == "cuda"):
+        return list(range(count or config.runtime == "om"))
+    # Some containers reach their cards without the usual device files; ais_bench then decides.
+    count = count or (ascend.visible_limit() if config.runtime in ("om", "torch") else 0)
+    devices = list(dict.fromkeys(map(int, config.devices.split(","))))
+    if max(devices) >= count:
+        kind, variable = ("GPU", nvidia.VISIBLE) if on_gpu else ("NPU", ascend.VISIBLE)
+        raise SetupError(
+            f"--devices names {kind} {max(devices)}, and this process sees {count} {kind}s. They "
+            f"count from 0, after {variable} has chosen among the cards."
+            + ("" if count else " For NVIDIA GPUs, add --runtime cuda.")
+        )
+    return devices

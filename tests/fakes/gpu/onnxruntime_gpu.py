@@ -1,0 +1,44 @@
+"""A stand-in for onnxruntime-gpu: the real package, with its CPU provider under CUDA's name.
+
+The tests put it in a folder as `onnxruntime/__init__.py`. FAKE_GPU_LOG names a file that gets a line
+for each run. With FAKE_NO_CUDNN it falls back to the CPU, as the real one does.
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+_own = Path(__file__).parent
+_real = next(x for x in (Path(x, "onnxruntime") for x in sys.path) if x != _own and x.is_dir())
+__path__ = [str(_real)]
+exec((_real / "__init__.py").read_text())
+_OnCpu = globals()["InferenceSession"]
+
+
+class InferenceSession(_OnCpu):
+    def __init__(self, model, options=None, providers=None, **more):
+        name, settings = providers[0] if providers and type(providers[0]) is tuple else ("", {})
+        on_gpu = name == "CUDAExecutionProvider" and not os.environ.get("FAKE_NO_CUDNN")
+        self._gpu = int(settings["device_id"]) if on_gpu else None
+        self._plain_head = isinstance(model, bytes) and b"GatherElements" not in model
+        super().__init__(model, options, providers=["CPUExecutionProvider"])
+
+    def get_providers(self):
+        return ["CUDAExecutionProvider"] * (self._gpu is not None) + ["CPUExecutionProvider"]
+
+    def run(self, names, feeds):
+        if self._gpu is not None and (path := os.environ.get("FAKE_GPU_LOG")):
+            shape = next(iter(feeds.values())).shape
+            row = {"device": self._gpu, "session": [os.getpid(), id(self)], "shape": shape}
+            with Path(path).open("a") as log:
+                print(json.dumps(row | {"plain_head": self._plain_head}), file=log)
+        return super().run(names, feeds)
+
+
+def preload_dlls():
+    pass
+
+
+def create_and_register_allocator_v2(provider, memory, options, arena):
+    pass
