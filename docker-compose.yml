@@ -7,6 +7,17 @@ services:
     environment:
       OCRTET_MODEL: ${OCRTET_MODEL:-ppocr-v4}
       OCRTET_LANGUAGES: ${OCRTET_LANGUAGES:-}
+      # For downloading the weights. A name with no value passes on the host's, if it has one.
+      HF_ENDPOINT:
+      MODELSCOPE_ENDPOINT:
+      HTTP_PROXY:
+      HTTPS_PROXY:
+      ALL_PROXY:
+      NO_PROXY:
+      http_proxy:
+      https_proxy:
+      all_proxy:
+      no_proxy:
     volumes:
       - cache:/cache
     ports:

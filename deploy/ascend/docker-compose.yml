@@ -1,4 +1,5 @@
 # Converts the weights once, then serves them on the NPU. Not yet run on real hardware.
+#   ASCEND_GROUP=$(stat -c %g /dev/davinci0) docker compose -f deploy/ascend/docker-compose.yml up
 # For more cards, add their /dev/davinciN below.
 x-npu: &npu
   build:
@@ -12,7 +13,7 @@ x-npu: &npu
     - /dev/devmm_svm
     - /dev/hisi_hdc
   group_add:
-    - ${ASCEND_GROUP:-1000} # the group that owns /dev/davinci0
+    - ${ASCEND_GROUP:-1000} # the group that owns /dev/davinci0, which is often 1001
   volumes:
     - /usr/local/dcmi:/usr/local/dcmi:ro
     - /usr/local/bin/npu-smi:/usr/local/bin/npu-smi:ro
@@ -24,6 +25,20 @@ x-npu: &npu
   environment:
     OCRTET_MODEL: ${OCRTET_MODEL:-ppocr-v4}
     OCRTET_LANGUAGES: ${OCRTET_LANGUAGES:-}
+    # For `convert`, and for its downloads. A name with no value passes on the host's, if it has one.
+    OCRTET_SOC:
+    OCRTET_PRECISION:
+    OCRTET_FLOAT_INPUT:
+    HF_ENDPOINT:
+    MODELSCOPE_ENDPOINT:
+    HTTP_PROXY:
+    HTTPS_PROXY:
+    ALL_PROXY:
+    NO_PROXY:
+    http_proxy:
+    https_proxy:
+    all_proxy:
+    no_proxy:
   shm_size: 4gb
   init: true
 

@@ -1,5 +1,7 @@
 """No Docker engine or cluster runs here: the files are validated, and their commands are run."""
 
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,7 +15,7 @@ from running import Running
 from support.drawing import png, texts_of
 from support.places import ROOT, TOOLS, need
 
-COMPOSE_FILES = [ROOT / "docker-compose.yml", ROOT / "deploy/ascend/docker-compose.yml"]
+COMPOSE_FILES = [ROOT / "docker-compose.yml", *sorted(ROOT.glob("deploy/*/docker-compose.yml"))]
 MANIFESTS = [
     document
     for path in sorted(ROOT.glob("deploy/kubernetes/*/*.yaml"))
@@ -34,9 +36,15 @@ def compose():
     return [need(next(TOOLS.glob("compose/**/docker-compose"), None), "Docker Compose")]
 
 
-@pytest.mark.parametrize("path", COMPOSE_FILES, ids=["cpu", "ascend"])
-def test_compose_files_are_valid(path):
-    config = yaml.safe_load(subprocess.check_output([*compose(), "-f", path, "config"]))
+@pytest.mark.parametrize("path", COMPOSE_FILES, ids=["cpu", "ascend", "cuda"])
+def test_compose_files_are_valid_and_pass_on_mirrors_and_proxies(path):
+    given = {"HF_ENDPOINT": "http://mirror.example", "all_proxy": "socks5://proxy.example"}
+    command, env = [*compose(), "-f", path, "config"], os.environ | given | {"ASCEND_GROUP": "1001"}
+    config = yaml.safe_load(subprocess.check_output(command, env=env))
+    downloader = config["services"].get("convert", config["services"]["triton"])
+    assert given.items() <= downloader["environment"].items()
+    assert downloader.get("group_add") == (["1001"] if "devices" in downloader else None)
+    assert downloader["build"]["context"] == str(ROOT)
     assert {"triton", "gateway"} <= set(config["services"])
     assert config["services"]["gateway"]["build"]["context"] == str(ROOT)
 
@@ -48,12 +56,43 @@ def test_manifests_match_kubernetes_schemas(manifest):
     kubernetes_validate.validate(manifest, kubernetes_validate.utils.latest_version(), strict=True)
 
 
+def test_the_ascend_overlay_runs_on_a_machine_with_one_npu():
+    kubectl = need(
+        shutil.which("kubectl") or next(TOOLS.glob("kubectl/bin/kubectl"), None), "kubectl"
+    )
+    built = subprocess.check_output([kubectl, "kustomize", ROOT / "deploy/kubernetes/ascend"])
+    parts = {x["kind"]: x for x in yaml.safe_load_all(built) if x["metadata"]["name"] == "ocrtet-triton"}  # fmt: skip
+    assert "HorizontalPodAutoscaler" not in parts
+    spec = parts["Deployment"]["spec"]
+    assert (spec["replicas"], spec["strategy"]["rollingUpdate"]["maxSurge"]) == (1, 0)
+    pod = spec["template"]["spec"]
+    assert pod["securityContext"]["runAsNonRoot"] and pod["securityContext"]["supplementalGroups"]
+    limits = pod["containers"][0]["resources"]["limits"]
+    assert int(limits["cpu"]) > 2 and limits["huawei.com/Ascend310P"] == "1"
+
+
+def test_the_ascend_entry_point_is_readable_whatever_the_checkouts_modes(tmp_path):
+    recipe = (ROOT / "deploy/ascend/Dockerfile").read_text()
+    shutil.copytree(ROOT / "deploy", tmp_path / "src/deploy")
+    (tmp_path / "src/deploy/ascend/entrypoint.sh").chmod(0o600)
+    (tmp_path / "usr/local/bin").mkdir(parents=True)
+    step = re.search(r"^RUN (.*entrypoint.sh)$", recipe, re.MULTILINE)[1]
+    subprocess.run(["sh", "-c", "umask 077; " + step.replace(" /", " ")], cwd=tmp_path, check=True)
+    entry_point = tmp_path / re.search(r'^ENTRYPOINT .*"/(\S+)"]', recipe, re.MULTILINE)[1]
+    assert entry_point.stat().st_mode & 0o777 == 0o755
+
+
+@pytest.mark.parametrize("path", ["Dockerfile", "deploy/ascend/Dockerfile"])
+def test_the_images_install_the_font_that_the_tests_read_chinese_in(path):
+    assert re.search(r"apt-get install .*fonts-wqy-microhei", (ROOT / path).read_text())
+
+
 def test_every_containers_command_is_one_that_ocrtet_takes():
     services = [
         s for path in COMPOSE_FILES for s in yaml.safe_load(path.read_text())["services"].values()
     ]
     commands = [c["args"] for c in CONTAINERS] + [s["command"] for s in services if "command" in s]
-    assert len(commands) == 7
+    assert len(commands) == 8
     for name, *arguments in commands:
         ocrtet.commands[name].make_context(name, arguments)
 

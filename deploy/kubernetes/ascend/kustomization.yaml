@@ -6,6 +6,12 @@ resources:
   - models.yaml
 patches:
   - path: triton.yaml
+  # The number of NPUs sets the number of replicas, and not the load on the CPU.
+  - patch: |
+      $patch: delete
+      apiVersion: autoscaling/v2
+      kind: HorizontalPodAutoscaler
+      metadata: { name: ocrtet-triton }
 images:
   - name: ocrtet-ascend # built from deploy/ascend/Dockerfile
     newTag: 0.1.0
