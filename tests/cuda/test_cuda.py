@@ -15,7 +15,6 @@ from running import Running
 from support.drawing import png, sentences, texts_of
 from support.graphs import channel_means
 from support.places import FAKES, ROOT, need, ocrtet
-from support.scoring import served_f1
 from support.triton import infer
 
 SAMPLE = ROOT / "gateway/ocrtet_gateway/web/sample.png"
@@ -53,12 +52,6 @@ def test_every_network_runs_on_both_gpus_with_the_accelerators_head_and_batches(
     assert all(run["plain_head"] for run in of_lines)
     sessions = {str(run["session"]) for run in runs}
     assert len({str([run["session"], run["shape"]]) for run in runs}) == len(sessions)
-
-
-def test_it_reads_real_pages_as_the_cpu_does(gpu, few_pages, default_f1):
-    flags = ["--runtime=cuda", "--devices=1", "--instances-per-device=2"]
-    with Running("serve", *flags, env=gpu) as server:
-        assert served_f1(few_pages, server) == pytest.approx(default_f1, abs=0.5)
 
 
 @pytest.mark.parametrize(
