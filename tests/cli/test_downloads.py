@@ -13,9 +13,11 @@ import pytest
 from ocrtet.registry import HubFile
 from ocrtet_client import Client, SetupError
 from ocrtet_client.proxies import proxy_for
+from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights import download
 from ocrtet_server.weights.catalogue import SPARE_EXPORTS
 from ocrtet_server.weights.download import cached
+from ocrtet_server.weights.model_sources import ocr_sources
 from running import Running
 from support.drawing import png, texts_of
 from support.places import WEIGHTS
@@ -30,6 +32,7 @@ def _no_proxies_and_no_pauses(monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setattr(download, "_PAUSES", (0, 0))
+    monkeypatch.setattr(download, "_unreachable", {})
 
 
 @contextmanager
@@ -75,6 +78,16 @@ def test_the_next_start_carries_on(tmp_path, monkeypatch, mishap):
     with hub(monkeypatch, lambda start: piece(start * honoured, len(DATA))) as starts:
         assert cached([FILE], tmp_path)[0].read_bytes() == DATA
     assert starts == [300_000, *[0] * (mishap == "the part is damaged")]
+
+
+def test_a_hub_out_of_reach_is_waited_for_once_and_every_file_is_named(tmp_path, caplog):
+    config = WeightsConfig(model="ppocr-v6-small", cache_dir=tmp_path)
+    with pytest.raises(SetupError) as caught:
+        ocr_sources(config)
+    first, _, second = str(caught.value).partition("would do as well")
+    assert all(file.name in first for file in SPARE_EXPORTS)
+    assert all(x.urls()[0] in second for export in SPARE_EXPORTS.values() for x in export)
+    assert caplog.text.count("trying again") == 2
 
 
 @contextmanager

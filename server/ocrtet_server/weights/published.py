@@ -3,40 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from ocrtet.registry import HubFile
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.sources import OcrSource
 from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights.catalogue import EXPORTS, SPARE_EXPORTS, Export
-from ocrtet_server.weights.download import cached
-from ocrtet_server.weights.locating import file_in, locate
+from ocrtet_server.weights.catalogue import EXPORTS, SPARE_EXPORTS
+from ocrtet_server.weights.download import Missing, advice, fill_cache
+from ocrtet_server.weights.locating import file_in
 from ocrtet_server.weights.paddle import find_exports
 
 
 def published(files: Sequence[HubFile], config: WeightsConfig) -> list[OcrSource]:
     """Their `model` and `profile` are the caller's to fill in."""
-    # Together, so that an error names all that is missing.
-    plain = [file for file in files if file not in EXPORTS | SPARE_EXPORTS]
-    paths = dict(zip(plain, locate(plain, config), strict=True))
-    return [OcrSource(paths[x], "") if x in paths else _either(x, config) for x in files]
+    cache, sources = config.cache / "weights", []
+    missing: Missing = {}
+    alternatives: Missing = {}
+    for file in files:
+        if path := file_in(config.weights_dir, file):
+            sources.append(OcrSource(path, ""))
+            continue
+        failures = []
+        for form in _forms_of(file, cache):
+            if not (failure := fill_cache(form, cache)):
+                sources.append(_source_at(cache / form[0].name))
+                break
+            failures.append(failure)
+        else:
+            missing |= failures[0]
+            alternatives |= failures[1] if failures[1:] else {}
+    if missing:
+        raise SetupError(advice(missing, alternatives))
+    return sources
 
 
-def _either(file: HubFile, config: WeightsConfig) -> OcrSource:
-    """The file itself or PaddlePaddle's export: what is at hand, and else what a hub gives."""
-    cache, export = config.cache / "weights", (EXPORTS | SPARE_EXPORTS)[file]
-    forms: list[HubFile | Export] = [export, file] if file in EXPORTS else [file, export]
-    if file_in(config.weights_dir, file) or file_in(cache, file):
-        forms = [file]
-    elif all((cache / part.name).is_file() for part in export):
-        forms = [export, file]
-    errors = []
-    for form in forms:
-        try:
-            if isinstance(form, HubFile):
-                return OcrSource(locate([form], config)[0], "")
-            (source,) = find_exports(cached(form, cache)[0].parent).values()
-            return source
-        except SetupError as error:
-            errors.append(error)
-    raise errors[0]
+def _forms_of(file: HubFile, cache: Path) -> list[Sequence[HubFile]]:
+    """The file itself and PaddlePaddle's export, best first. One in the cache is the best."""
+    forms = [EXPORTS.get(file), (file,), SPARE_EXPORTS.get(file)]
+    present = [form for form in forms if form and all((cache / x.name).is_file() for x in form)]
+    return list(dict.fromkeys([*sorted(present, key=len), *filter(None, forms)]))
+
+
+def _source_at(graph: Path) -> OcrSource:
+    if graph.name != "inference.onnx":
+        return OcrSource(graph, "")
+    (source,) = find_exports(graph.parent).values()
+    return source

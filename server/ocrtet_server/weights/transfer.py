@@ -24,6 +24,10 @@ class Failure(Exception):
         self.may_pass = may_pass
 
 
+class Unreachable(Failure):
+    """Not even a connection could be made."""
+
+
 def size_of(part: Path) -> int:
     return part.stat().st_size if part.exists() else 0
 
@@ -42,6 +46,8 @@ def fetch_rest(url: str, part: Path, title: str) -> None:
             _save(reply, part, had if status == 206 else 0, title)
     except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
         raise Failure(str(error)) from None
+    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        raise Unreachable(str(error) or "no answer", may_pass=True) from None
     except (httpx.HTTPError, SOCKSError) as error:
         raise Failure(str(error) or type(error).__name__, may_pass=True) from None
 
