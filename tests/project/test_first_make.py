@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from ocrtet_gateway.documents.source import in_memory_file
 from support.places import ROOT, need
 
 
@@ -44,3 +45,11 @@ def test_with_no_way_to_get_one_it_says_what_to_install(make):
     done = run()
     assert done.returncode and "Install uv, micromamba or Python 3.12" in done.stderr
     assert not (checkout / ".venv").exists()
+
+
+def test_uploads_need_nothing_that_conda_forges_python_lacks(monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    with in_memory_file() as path:
+        path.write_bytes(b"a scan")
+        assert subprocess.check_output(["cat", path]) == b"a scan"
+        assert not os.get_inheritable(int(path.name))

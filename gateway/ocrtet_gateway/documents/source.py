@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import ctypes
 import io
 import os
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from ocrtet_client.limits import MAX_UPLOAD_BYTES
 
 _LARGEST_RAW = 32 << 20  # bytes; colour A4 at 300 dpi is under this
 _LONGEST_PNG = 1_000_000  # pixels a side, in libpng
+_CLOSE_ON_EXEC = 1  # MFD_CLOEXEC
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +55,16 @@ class Rendering:
 @contextmanager
 def in_memory_file() -> Iterator[Path]:
     """A path that other processes can read, with nothing written to a disk."""
-    with os.fdopen(os.memfd_create("upload"), "wb") as file:
+    with os.fdopen(_memfd_create(b"upload"), "wb") as file:
         yield Path(f"/proc/{os.getpid()}/fd/{file.fileno()}")
+
+
+def _memfd_create(name: bytes) -> int:
+    """From the C library: Pythons built for old systems, as conda-forge's is, lack `os`'s own."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name, _CLOSE_ON_EXEC)
+    if descriptor < 0:
+        raise OSError(number := ctypes.get_errno(), os.strerror(number))
+    return descriptor
 
 
 def rendering_of(
