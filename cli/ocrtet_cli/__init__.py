@@ -5,5 +5,9 @@ from ocrtet_client.moved import forward_modules
 forward_modules(
     __name__,
     {"ocrtet_server": "ascend config launcher repository weights"},
-    renamed={"weights.builders": "ocrtet_ocr.networks.builders"},
+    renamed={
+        "ascend.agreement": "ocrtet_server.doctor.agreement",
+        "ascend.doctor": "ocrtet_server.doctor",
+        "weights.builders": "ocrtet_ocr.networks.builders",
+    },
 )

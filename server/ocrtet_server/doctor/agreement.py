@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from tritonclient.utils import triton_to_np_dtype
@@ -22,9 +22,12 @@ from ocrtet.manifest import Manifest
 from ocrtet.weights import open_entry
 from ocrtet_server.repository.signatures import Spec, load_onnx, onnx_signature
 
+_ENOUGH = 0.9
 
-class Trial(NamedTuple):
-    """Of one network on one device."""
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """Of one network on one device. It is true if every gear agrees well enough."""
 
     title: str
     agreement: float
@@ -32,6 +35,9 @@ class Trial(NamedTuple):
     rate: float
     """Over one call of each gear."""
     unit: str
+
+    def __bool__(self) -> bool:
+        return self.agreement >= _ENOUGH
 
 
 def compare_gears(name: str, folder: Path, placement: Placement) -> Trial:
