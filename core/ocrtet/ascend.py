@@ -37,7 +37,9 @@ def access_fault() -> str | None:
         return path.exists() and not os.access(path, os.R_OK | os.W_OK, effective_ids=True)
 
     cards = _cards()
-    needed = [*cards[: all(map(is_closed, cards))], *(DEVICE_FOLDER / x for x in _SHARED_DEVICES)]
+    needed = [DEVICE_FOLDER / name for name in _SHARED_DEVICES]
+    if all(map(is_closed, cards)):
+        needed = cards + needed
     if not (closed := next(filter(is_closed, needed), None)):
         return None
     status, cause = closed.stat(), f"user {os.geteuid()} may not open {closed}"

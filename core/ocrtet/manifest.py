@@ -63,6 +63,11 @@ class Manifest(BaseModel):
     format: int = FORMAT
     networks: dict[str, Entry] = {}
 
+    @property
+    def socs(self) -> set[str]:
+        """The Ascend chips that its OM files were compiled for."""
+        return {entry.soc for entry in self.networks.values() if entry.soc}
+
     @classmethod
     def read(cls, folder: Path) -> Manifest:
         path = folder / FILE_NAME

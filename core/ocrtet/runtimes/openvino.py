@@ -14,7 +14,7 @@ from typing import Any
 
 from ocrtet.files import write_atomically
 from ocrtet.network import Placement, Shape
-from ocrtet.precision import cpu_flags, settle_precision
+from ocrtet.precision import cpu_flags
 from ocrtet.tensors import Array
 
 # Importing OpenVINO imports its model converter, which sends telemetry as it loads. We need no
@@ -31,12 +31,10 @@ class OpenVinoNetwork:
     def __init__(self, path: Path, placement: Placement, gears: Sequence[Shape]) -> None:
         self.gears = gears
         core = openvino.Core()
-        # ONEDNN_MAX_CPU_ISA can hide what the CPU has.
         has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        # What an int8 graph leaves in float is float32.
-        precision = settle_precision(placement.settings.get("precision"), has_int8=False)
+        bf16 = has_bf16 and placement.settings.get("precision") in ("bf16", "auto")
         config = {
-            "INFERENCE_PRECISION_HINT": precision if has_bf16 else "f32",
+            "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
             "INFERENCE_NUM_THREADS": placement.threads,
             "NUM_STREAMS": placement.streams,
             # Every step's process would pin its threads to the same first cores.

@@ -17,13 +17,13 @@ from pypdfium2 import raw
 from ocrtet_client import PageWarning
 
 _MOST_WARNINGS = 10
-_DEEPEST_FORM = 64
-_UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+DEEPEST_FORM = 64
+UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 
 
 def missing_fonts(page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> list[PageWarning]:
     """One warning for each font, with the box around its lost characters."""
-    items = page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=_DEEPEST_FORM)
+    items = page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=DEEPEST_FORM)
     if not any(map(_needs_our_font, items)):
         return []
     places, to_pixels = defaultdict(list), bitmap.get_posconv(page).to_bitmap
@@ -36,7 +36,7 @@ def missing_fonts(page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> list[PageWa
 
 
 def _needs_our_font(item: Any) -> bool:
-    is_painted = raw.FPDFTextObj_GetTextRenderMode(item) not in _UNPAINTED
+    is_painted = raw.FPDFTextObj_GetTextRenderMode(item) not in UNPAINTED
     return is_painted and raw.FPDFFont_GetIsEmbedded(raw.FPDFTextObj_GetFont(item)) == 0
 
 
@@ -49,7 +49,8 @@ def _undrawn(page: pdfium.PdfPage) -> Iterator[tuple[str, tuple[float, float, fl
                 continue
             item = raw.FPDFText_GetTextObject(text, index)
             if item and _needs_our_font(item) and _lacks_glyph(text, index, item):
-                yield _font_name(item), text.get_charbox(index, loose=True)
+                name = name_of(raw.FPDFTextObj_GetFont(item))[:60]
+                yield re.sub(r"(?a)[^\w ,+-]", "?", name), text.get_charbox(index, loose=True)
 
 
 def _has_ink(text: pdfium.PdfTextPage, index: int) -> bool:
@@ -64,10 +65,10 @@ def _lacks_glyph(text: pdfium.PdfTextPage, index: int, item: Any) -> bool:
     return not raw.FPDFFont_GetGlyphPath(font, code, 12)
 
 
-def _font_name(item: Any) -> str:
+def name_of(font: Any) -> str:
     name = ctypes.create_string_buffer(256)
-    raw.FPDFFont_GetBaseFontName(raw.FPDFTextObj_GetFont(item), name, len(name))
-    return re.sub(rb"[^\w ,+-]", b"?", name.value[:60]).decode()
+    raw.FPDFFont_GetBaseFontName(font, name, len(name))
+    return name.value.decode("latin-1")
 
 
 def _warning(font: str, boxes: np.ndarray[Any, Any]) -> PageWarning:

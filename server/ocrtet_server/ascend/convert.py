@@ -80,7 +80,7 @@ def convert_to_ge(
 ) -> None:
     """The backend compiles as it loads, so this only writes graphs and configs."""
     manifest = _manifest_of(out)
-    if any(entry.soc for entry in manifest.networks.values()) or "paddlex_recognizer" in names:
+    if manifest.socs or "paddlex_recognizer" in names:
         raise SetupError("npu_ge needs an --out without OM files, and has no paddlex_recognizer.")
     for name in names:
         graph, entry = _for_npu(name, weights, float_input)
@@ -99,7 +99,7 @@ def _soc_for(manifest: Manifest) -> str:
     try:
         return find_soc()
     except SetupError:
-        known = {entry.soc for entry in manifest.networks.values() if entry.soc}
+        known = manifest.socs
         if len(known) != 1:
             raise
     log.info("npu-smi names no chip, so keeping the folder's, %s.", soc := known.pop())

@@ -108,9 +108,7 @@ def _likeness(ours: Array, theirs: Array) -> float:
         return 1.0
     if ours.dtype == np.uint8:  # a text map: the overlap of the two
         return float(np.minimum(ours, theirs).sum() / max(1, np.maximum(ours, theirs).sum()))
-    if (
-        ours.dtype == np.int32 and ours.ndim == 2
-    ):  # classes by column: the likeness of the texts that they spell
+    if ours.dtype == np.int32 and ours.ndim == 2:  # classes by column: compare what they spell
         pairs = [(_text(a), _text(b)) for a, b in zip(ours, theirs, strict=True)]
         return min(SequenceMatcher(None, a, b, False).ratio() for a, b in pairs)
     return float(np.nan_to_num(np.corrcoef(ours.ravel(), theirs.ravel())[0, 1]))

@@ -43,7 +43,7 @@ def _nvidia_checks() -> list[_Check]:
 
 def _ascend_checks(config: RuntimeConfig) -> list[_Check]:
     on_npu = config.runtime == "om" or (config.runtime == "auto" and ascend.device_count() > 0)
-    socs = {entry.soc for entry in converted_in(config).networks.values() if entry.soc}
+    socs = converted_in(config).socs
     return [
         ("driver", _driver, on_npu and not config.weights_dir),  # running the gears proves more
         *[("access", _access, on_npu)] * bool(ascend.device_count()),

@@ -9,13 +9,12 @@ from pypdfium2 import raw
 
 from ocrtet import Array
 from ocrtet.pdf_text import PdfText, Remainder, checksum_of
+from ocrtet_gateway.documents.fonts import DEEPEST_FORM
 from ocrtet_gateway.documents.pdf_text.glyphs import glyphs_of
 from ocrtet_gateway.documents.pdf_text.lines import lines_of
 from ocrtet_gateway.documents.pdf_text.remainder import inked_areas
 from ocrtet_gateway.documents.pdf_text.visible import erase_only, visible_words
 from ocrtet_gateway.documents.pdf_text.words import words_of
-
-_DEEPEST_FORM = 64
 
 
 def text_of(
@@ -26,7 +25,7 @@ def text_of(
     if not words:
         return None
     # What changes when the text is switched off is the text that a reader can see.
-    for item in page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=_DEEPEST_FORM):
+    for item in page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=DEEPEST_FORM):
         raw.FPDFPageObj_SetIsActive(item, False)
     behind = render(page)
     if behind.shape != shown.shape:  # flattening can change a page's box

@@ -11,13 +11,13 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from ocrtet_gateway.documents.fonts import UNPAINTED, name_of
 from ocrtet_gateway.documents.pdf_text.characters import meaning_of
 
 _MOST_CHARACTERS = 500_000  # a page with more is read from its pixels
 _BOLD = re.compile(r"bold|black|heavy|demi|[-,]medi(?!um)|cmbx|sfbx|-bd|simhei", re.IGNORECASE)
 _ITALIC = re.compile(r"ital|obli|-\w*it$|cmti|sfti", re.IGNORECASE)
 _MONOSPACED = re.compile(r"courier|mono(?!type)|monl|consol|menlo|cmtt|sftt|code", re.IGNORECASE)
-_UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,7 +141,7 @@ class _Placing:
             (a * x + c * y, b * x + d * y) for x, y in ((matrix.a, matrix.b), (matrix.c, matrix.d))
         )
         area = float(along[1] * up[0] - along[0] * up[1])  # negative in a mirror
-        if mode in _UNPAINTED or not 0 < area < math.inf:
+        if mode in UNPAINTED or not 0 < area < math.inf:
             return None
         colour = [ctypes.c_uint() for _ in range(4)]
         known = mode == raw.FPDF_TEXTRENDERMODE_FILL and raw.FPDFText_GetFillColor(
@@ -159,9 +159,7 @@ class _Placing:
     def _font(self, font: ctypes._Pointer[ctypes.Structure]) -> Font:
         address = ctypes.addressof(font.contents) if font else 0
         if address not in self._fonts:
-            buffer = ctypes.create_string_buffer(256)
-            raw.FPDFFont_GetBaseFontName(font, buffer, len(buffer))
-            name = buffer.value.decode("latin-1").rpartition("+")[2]
+            name = name_of(font).rpartition("+")[2]
             traits = (bool(pattern.search(name)) for pattern in (_BOLD, _ITALIC, _MONOSPACED))
             self._fonts[address] = Font(len(self._fonts), name, *traits)
         return self._fonts[address]
