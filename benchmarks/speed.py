@@ -180,7 +180,7 @@ def arguments():
         "--one-process",
         nargs="*",
         choices=peers.PEERS,
-        default=["turboocr"],  # it takes 11 GB a process
+        default=["turboocr"],  # each of its processes takes over 10 GB
         help="peers that get all cores in one process, to save memory",
     )
     parser.add_argument("--peer-model", default="ppocr-v6-small")

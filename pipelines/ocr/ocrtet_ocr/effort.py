@@ -1,4 +1,4 @@
-"""What the `quality` option trades. docs/performance.md has what each level costs."""
+"""What the `quality` option trades. docs/performance.md describes each level."""
 
 from __future__ import annotations
 
