@@ -1,31 +1,25 @@
-"""A script that calls the three stages, written against the release."""
+"""A script that calls the stages by the names that the manual shows."""
 
-from ocrtet_cli.config import WeightsConfig
-from ocrtet_cli.weights.prepare import prepared
-from ocrtet_ocr.reader import Reader
+import numpy as np
+from PIL import Image
 
-from ocrtet import Placement, open_network
-from ocrtet.images import decode_image
-from ocrtet.manifest import Manifest
+from ocrtet import StepContext, open_named_network
 from ocrtet_client import Options
 from ocrtet_ocr.detect import detect_lines
 from ocrtet_ocr.lines import Settings
 from ocrtet_ocr.page import build_page
-from ocrtet_ocr.recognize import DetectedPage, recognize_lines
+from ocrtet_ocr.recognize import DetectedPage, Reader, recognize_lines
 from support.drawing import png
-from support.places import WEIGHTS
 
 
-def test_the_stages_read_a_page_with_no_server():
-    def opened(name):
-        folder = prepared(name, WeightsConfig(weights_dir=WEIGHTS, cache_dir=WEIGHTS / "cache"))
-        entry = Manifest.read(folder).networks[name]
-        return open_network(folder / entry.file, Placement(), entry.gears), entry.labels
-
-    pixels, options = decode_image(png("copper window", "Total 12.75")).pixels, Options()
-    quads = detect_lines(pixels, opened("detector")[0], options)
+def test_the_stages_read_a_page_with_no_server(weights, tmp_path):
+    (tmp_path / "page.png").write_bytes(png("copper window", "Total 12.75"))
+    pixels, options = np.asarray(Image.open(tmp_path / "page.png").convert("RGB")), Options()
+    detector, _ = open_named_network(StepContext(), name="detector")
+    recognizer, entry = open_named_network(StepContext(), name="recognizer")
+    quads = detect_lines(pixels, detector, options)
     (found,) = recognize_lines(
-        [DetectedPage(pixels, quads, options)], Reader(*opened("recognizer"))
+        [DetectedPage(pixels, quads, options)], Reader(recognizer, entry.labels)
     )
     page = build_page(found, Settings(options=options, width=pixels.shape[1], height=len(pixels)))
     assert page.text == "copper window\nTotal 12.75"

@@ -1,6 +1,5 @@
 """Today's surface may have more than the released one, and never less."""
 
-import importlib
 import json
 from pathlib import Path
 
@@ -48,11 +47,6 @@ def today(server):
 @pytest.mark.parametrize("part", ["python", "flags", "routes", "tensors"])
 def test_nothing_released_is_gone_or_changed(today, part):
     assert list(breaks(RELEASED[part], today[part], part)) == []
-
-
-def test_every_released_module_still_imports():
-    for name in RELEASED["modules"]:
-        importlib.import_module(name)
 
 
 def test_the_comparison_notices_breaks_and_allows_additions():

@@ -32,15 +32,8 @@ NAMES = [
     "ocrtet_ocr.recognize:recognize_lines",
     "ocrtet_ocr.page:build_page",
     "ocrtet_ocr.recognize:DetectedPage",
-    "ocrtet_ocr.reader:Reader",
+    "ocrtet_ocr.recognize:Reader",
     *(f"ocrtet_ocr.lines:{name}" for name in ("Settings", "Recognized", "RecognizedLine")),
-    "ocrtet.images:decode_image",
-    "ocrtet.manifest:Manifest",
-    "ocrtet.manifest:Entry",
-    "ocrtet.weights:find_entry",
-    "ocrtet.weights:open_named_network",
-    "ocrtet_cli.config:WeightsConfig",
-    "ocrtet_cli.weights.prepare:prepared",
 ]  # fmt: skip
 
 

@@ -8,7 +8,6 @@ import os
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
-from ocrtet_cli.reading.draw import draw_page
 from ocrtet_cli.reading.fingerprints import ServerChanged, ServerWatch
 from ocrtet_cli.reading.inputs import Input
 from ocrtet_cli.reading.journal import Journal, journal_of
@@ -20,6 +19,7 @@ from ocrtet_client.errors import Forbidden
 from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import FORMATS, Format
 from ocrtet_gateway.formats import writers
+from ocrtet_gateway.formats.drawing import draw_page
 
 log = logging.getLogger("ocrtet")
 
