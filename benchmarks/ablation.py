@@ -23,7 +23,7 @@ import drawn
 import heuristics
 from load import words_of
 from ocrtet import Placement, open_network
-from ocrtet.manifest import Manifest
+from ocrtet.weights.manifest import Manifest
 from ocrtet_client import BadInput, Options
 from ocrtet_ocr.detect import detect_lines
 from ocrtet_ocr.networks.profiles import profile_of

@@ -14,9 +14,9 @@ import onnx
 import onnxruntime
 
 from drawn import calibration
-from ocrtet.graph_editor import Editor
-from ocrtet.manifest import Manifest
-from ocrtet.quantizing import Ranges, costly_layers
+from ocrtet.graphs.editor import Editor
+from ocrtet.graphs.quantizing import Ranges, costly_layers
+from ocrtet.weights.manifest import Manifest
 from ocrtet_ocr.networks.ranges import save_ranges
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.prepare import prepared

@@ -13,8 +13,8 @@ import numpy as np
 import pikepdf
 from PIL import Image
 
-from ocrtet.pdf_text import checksum_of
 from ocrtet_client import Options
+from ocrtet_document.text.embedded import checksum_of
 from ocrtet_server.repository.new_step import write_step
 from running import OCRTET
 from samples import encoded, page

@@ -10,8 +10,8 @@ import numpy as np
 
 from load import split_pages
 from ocrtet import Placement
-from ocrtet.manifest import Manifest
-from ocrtet.weights import open_entry
+from ocrtet.weights.manifest import Manifest
+from ocrtet.weights.opening import open_entry
 from ocrtet_ocr.networks.profiles import profile_of
 from ocrtet_ocr.pipeline import read_page
 from ocrtet_ocr.recognize import Reader

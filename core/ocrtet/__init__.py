@@ -6,23 +6,26 @@
 from ocrtet.adapter import triton_model
 from ocrtet.network import Network, Placement, Shape, run_in_gears
 from ocrtet.providers import read
-from ocrtet.registry import HubFile, NetworkSpec, register_network
 from ocrtet.runtimes import open_network
 from ocrtet.step import Step, StepContext
+from ocrtet.system.watchdog import report_progress
 from ocrtet.tensors import Array, Tensors, bytes_tensor, json_tensor, read_bytes, read_json
-from ocrtet.watchdog import report_progress
-from ocrtet.weights import open_named_network
+from ocrtet.weights.manifest import Entry
+from ocrtet.weights.opening import open_named_network
+from ocrtet.weights.registry import HubFile, NetworkSpec, Source, register_network
 from ocrtet_client.errors import BadInput, OcrError
 
 __all__ = [
     "Array",
     "BadInput",
+    "Entry",
     "HubFile",
     "Network",
     "NetworkSpec",
     "OcrError",
     "Placement",
     "Shape",
+    "Source",
     "Step",
     "StepContext",
     "Tensors",

@@ -22,12 +22,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ocrtet.metering import network_cpu_seconds
 from ocrtet.owed_answers import OwedAnswers
 from ocrtet.step import Step, StepContext
+from ocrtet.system.metering import network_cpu_seconds
+from ocrtet.system.watchdog import watching
 from ocrtet.tensors import Tensors
 from ocrtet.turns import Turns
-from ocrtet.watchdog import watching
 from ocrtet_client.errors import BadInput, OcrError, SetupError, TimedOut, Unavailable
 
 _PATIENCE_SECONDS = 1.0  # for which a batch keeps Triton from handing over the next

@@ -8,9 +8,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ocrtet.metering import metered
+from ocrtet.system.metering import metered
+from ocrtet.system.watchdog import report_progress
 from ocrtet.tensors import Array
-from ocrtet.watchdog import report_progress
 
 Shape = tuple[int, ...]
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
-from ocrtet.cores import usable_cores
 from ocrtet.network import Placement
+from ocrtet.system.cores import usable_cores
 from ocrtet.tensors import Tensors
 
 

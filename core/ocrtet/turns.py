@@ -14,7 +14,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from ocrtet.watchdog import unwatched, watching
+from ocrtet.system.watchdog import unwatched, watching
 from ocrtet_client.errors import TimedOut
 
 _T = TypeVar("_T")

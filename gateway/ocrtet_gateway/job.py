@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 from dataclasses import dataclass, field
 
-from ocrtet.cores import usable_cores
-from ocrtet.images import is_pdf
+from ocrtet.system.cores import usable_cores
+from ocrtet_document.images.decoding import is_pdf
+from ocrtet_document.source import Source
 from ocrtet_gateway.admission import Budget
 from ocrtet_gateway.context import RequestContext
-from ocrtet_gateway.documents.source import Source
 from ocrtet_gateway.http.query import OcrQuery
 from ocrtet_gateway.http.uploads import Upload
 

@@ -12,9 +12,7 @@ from dataclasses import replace
 import anyio
 from tritonclient.grpc import InferResult
 
-from ocrtet.cores import usable_cores
-from ocrtet.images import is_pdf, may_have_pages, open_image
-from ocrtet.regions import regions_of
+from ocrtet.system.cores import usable_cores
 from ocrtet_client import (
     InvalidOptions,
     OcrError,
@@ -29,13 +27,15 @@ from ocrtet_client.limits import check_pixels
 from ocrtet_client.options import PDF_TEXT
 from ocrtet_client.page_ranges import select_pages
 from ocrtet_client.triton import page_of
+from ocrtet_document import pages
+from ocrtet_document.images.decoding import is_pdf, may_have_pages, open_image
+from ocrtet_document.masked import masked_png, masked_preview
+from ocrtet_document.regions import regions_of
+from ocrtet_document.source import Rendering, Source, in_memory_file
+from ocrtet_document.workers import Workers
 from ocrtet_gateway.admission import Budget
 from ocrtet_gateway.config import GatewayConfig
 from ocrtet_gateway.context import RequestContext
-from ocrtet_gateway.documents import pages
-from ocrtet_gateway.documents.masked import masked_png, masked_preview
-from ocrtet_gateway.documents.source import Rendering, Source, in_memory_file
-from ocrtet_gateway.documents.workers import Workers
 from ocrtet_gateway.http.query import OcrQuery, PictureQuery
 from ocrtet_gateway.http.uploads import Upload, Uploads
 from ocrtet_gateway.job import Job, Share

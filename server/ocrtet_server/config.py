@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, get_origin
 from platformdirs import user_cache_path
 from pydantic import BaseModel, DirectoryPath, Field, FilePath, ValidationError
 
-from ocrtet.precision import PRECISIONS
+from ocrtet.runtimes.precision import PRECISIONS
 from ocrtet_client import SetupError
 from ocrtet_client.limits import MAX_LINES
 from ocrtet_gateway.config import Limits

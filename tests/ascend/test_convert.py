@@ -8,7 +8,7 @@ import onnx
 import pytest
 
 from ocrtet import Placement, open_network
-from ocrtet.manifest import Manifest
+from ocrtet.weights.manifest import Manifest
 from ocrtet_client import SetupError
 from ocrtet_server.ascend.float_input import take_floats
 from ocrtet_server.repository.add_model import ModelRequest, write_model

@@ -9,8 +9,8 @@ import onnx
 import pytest
 from tritonclient.utils import InferenceServerException
 
-from ocrtet.graph_editor import Editor
-from ocrtet.manifest import Manifest
+from ocrtet.graphs.editor import Editor
+from ocrtet.weights.manifest import Manifest
 from ocrtet_ocr.networks.gears import recognizer_gears
 from ocrtet_ocr.networks.profiles import V4
 from ocrtet_server.repository.add_model import ModelRequest, write_model

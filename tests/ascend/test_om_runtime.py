@@ -8,8 +8,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from ocrtet import Placement, ascend, open_network, run_in_gears
+from ocrtet import Placement, open_network, run_in_gears
 from ocrtet.runtimes import choose_runtime
+from ocrtet.runtimes.devices import ascend
 from ocrtet_client import SetupError
 from ocrtet_server.ascend.atc import atc_command, compile_om, find_soc
 from ocrtet_server.config import RuntimeConfig

@@ -10,7 +10,7 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 import httpx
 import pytest
 
-from ocrtet.registry import HubFile
+from ocrtet.weights.registry import HubFile
 from ocrtet_client import Client, SetupError
 from ocrtet_client.proxies import proxy_for
 from ocrtet_server.config import WeightsConfig

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from drawn import sample
-from ocrtet.manifest import Manifest
+from ocrtet.weights.manifest import Manifest
 from ocrtet_client import SetupError
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import EXPORTS, MODELS

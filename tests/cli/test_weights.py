@@ -6,7 +6,7 @@ import onnx
 import pytest
 import yaml
 
-from ocrtet.manifest import Manifest
+from ocrtet.weights.manifest import Manifest
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.profiles import V6, Profile, profile_of
 from ocrtet_server.config import WeightsConfig

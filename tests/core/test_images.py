@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from ocrtet.images import decode_image
 from ocrtet_client import BadInput, DamagedFile, EmptyFile, ImageTooLarge, UnsupportedFormat
+from ocrtet_document.images.decoding import decode_image
 from support.drawing import document, draw, encoded, sentences
 
 PAGE = draw(sentences(3, words=2), ink=(120, 10, 10))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from ocrtet import BadInput, Step, StepContext, bytes_tensor, read_bytes, run_in_gears
 from ocrtet.adapter import answer_each, instance_number
-from ocrtet.cores import usable_cores
+from ocrtet.system.cores import usable_cores
 
 
 class Doubler:
@@ -83,7 +83,7 @@ def test_cores_follow_the_cgroup(tmp_path, monkeypatch, group, files, cores):
     [
         (
             "ocrtet_ocr.steps, ocrtet_ocr.detect, ocrtet_ocr.recognize, ocrtet_ocr.page, "
-            "ocrtet_classify, ocrtet.images, ocrtet.runtimes.onnxruntime",
+            "ocrtet_classify, ocrtet_document.images.decoding, ocrtet.runtimes.onnxruntime",
             ["google.protobuf", "onnx", "tritonclient", "grpc", "ocrtet_server"],
         ),
         ("ocrtet_gateway.http.server", ["ocrtet_ocr", "ocrtet_classify", "ocrtet_server", "cv2"]),

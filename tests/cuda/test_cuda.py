@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from ocrtet import nvidia
-from ocrtet.cuda_kernels import targets_in
 from ocrtet.runtimes.cuda_weights import without_weights
+from ocrtet.runtimes.devices import nvidia
+from ocrtet.runtimes.devices.cuda_kernels import targets_in
 from ocrtet.runtimes.onnxruntime import onnxruntime
 from ocrtet_server.repository.add_model import ModelRequest, write_model
 from running import Running

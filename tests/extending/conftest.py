@@ -7,7 +7,7 @@ import warnings
 import pytest
 from click.testing import CliRunner
 
-from ocrtet.files import sha256_of
+from ocrtet.system.files import sha256_of
 from ocrtet_cli.commands.group import ocrtet
 from running import Running
 from support.graphs import channel_means, save_graph

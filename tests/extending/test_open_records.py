@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ocrtet.manifest import Manifest
+from ocrtet.weights.manifest import Manifest
 from ocrtet_client import Client, GrpcClient, Options
 from support.drawing import png
 from support.npu import npu_environment

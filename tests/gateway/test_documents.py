@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ocrtet_client import BadInput, DamagedFile, TimedOut
-from ocrtet_gateway.documents.workers import Workers
+from ocrtet_document.workers import Workers
 from ocrtet_gateway.http.query import OcrQuery, select_pages
 from running import wait_for
 from support.drawing import changed, document, png, sentences, texts_of

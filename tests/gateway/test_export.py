@@ -17,8 +17,8 @@ from PIL import Image
 
 from ocrtet_client import BadInput, Client
 from ocrtet_client.formats import FORMATS
-from ocrtet_gateway.formats import writers
-from ocrtet_gateway.formats.stored import stored_pages
+from ocrtet_document.export.stored import stored_pages
+from ocrtet_gateway import writers
 from running import Running
 from support.drawing import changed, document, draw, encoded, png
 from support.places import ROOT, ocrtet, tool

@@ -11,9 +11,9 @@ from lxml import etree, html
 from PIL import Image, ImageDraw, ImageOps
 
 from ocrtet_client import Line, Page, Word
-from ocrtet_gateway.documents.source import Source
-from ocrtet_gateway.formats import alto, hocr
-from ocrtet_gateway.formats.searchable import searchable_pdf
+from ocrtet_document.export import alto, hocr
+from ocrtet_document.export.searchable import searchable_pdf
+from ocrtet_document.source import Source
 from support.drawing import changed, document, draw, encoded, font, png, sentences
 from support.places import need, shared
 

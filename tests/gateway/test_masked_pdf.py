@@ -11,9 +11,9 @@ from PIL import Image
 
 from ocrtet_client import BadInput, PageWarning
 from ocrtet_client.exports import WarningTally
-from ocrtet_gateway.documents.blackout import blacked_out
-from ocrtet_gateway.documents.source import Source
-from ocrtet_gateway.formats import writers
+from ocrtet_document.images.blackout import blacked_out
+from ocrtet_document.source import Source
+from ocrtet_gateway import writers
 from ocrtet_gateway.http.query import ExportQuery
 from support import pdfs
 from support.drawing import changed, document, draw, encoded

@@ -14,8 +14,8 @@ from support.places import need_fonts
 WITH_NO_FONTS = """
 import ctypes, json, pathlib, sys
 from pypdfium2 import raw
-from ocrtet_gateway.documents.pdf import render_page
-from ocrtet_gateway.documents.source import Source
+from ocrtet_document.pdf.rendering import render_page
+from ocrtet_document.source import Source
 
 raw.FPDF_DestroyLibrary()
 folders = (ctypes.POINTER(ctypes.c_char) * 2)(ctypes.create_string_buffer(b"/nonexistent"))

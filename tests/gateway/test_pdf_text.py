@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pikepdf import Dictionary, Name
 
-from ocrtet.pdf_text import PdfText, checksum_of
 from ocrtet_client import InvalidOptions, Options
-from ocrtet_gateway.documents.pdf_text.right_to_left import Piece, in_reading_order
+from ocrtet_document.pdf.embedded_text.right_to_left import Piece, in_reading_order
+from ocrtet_document.text.embedded import PdfText, checksum_of
 from ocrtet_ocr.preprocess import decode_page
 from support.drawing import draw, png
 from support.pdfs import pdf, text, with_map, with_picture

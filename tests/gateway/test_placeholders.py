@@ -5,8 +5,8 @@ import pytest
 from pikepdf import Dictionary, Name
 
 from ocrtet_client import UnsupportedFormat
-from ocrtet_gateway.documents.pages import indexed
-from ocrtet_gateway.documents.source import Source
+from ocrtet_document.pages import indexed
+from ocrtet_document.source import Source
 from support.drawing import changed
 from support.pdfs import pdf, text
 

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageFilter
 
 from ocrtet_client import BadInput, Client, PageWarning, SignedDocument
-from ocrtet_gateway.formats.stored import stored_pages
+from ocrtet_document.export.stored import stored_pages
 from support import pdfs
 from support.drawing import changed, document, draw, encoded, sentences
 from support.pdf_writing import (

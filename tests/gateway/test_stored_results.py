@@ -9,10 +9,10 @@ import pytest
 
 from ocrtet_client import BadInput, ImageTooLarge
 from ocrtet_client.formats import FORMATS
-from ocrtet_gateway.documents.pages import indexed
-from ocrtet_gateway.documents.source import Source
-from ocrtet_gateway.formats import writers
-from ocrtet_gateway.formats.stored import check_file, stored_pages
+from ocrtet_document.export.stored import check_file, stored_pages
+from ocrtet_document.pages import indexed
+from ocrtet_document.source import Source
+from ocrtet_gateway import writers
 from support.pdfs import pdf
 
 BOX = [[0, 0], [100, 0], [100, 100], [0, 100]]

@@ -7,8 +7,8 @@ import pytest
 
 from drawn.languages import paragraphs, picture_of, sheet
 from ocrtet import Placement, open_network
-from ocrtet.graph_editor import Editor
-from ocrtet.manifest import Manifest
+from ocrtet.graphs.editor import Editor
+from ocrtet.weights.manifest import Manifest
 from ocrtet_ocr.networks.normalization import Normalization
 from ocrtet_ocr.networks.recipes import prepare_recognizer
 from running import Running

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocrtet.bidi import mirrored, reordered
 from ocrtet_client import InvalidOptions
+from ocrtet_document.text.bidi import mirrored, reordered
 from ocrtet_ocr.language.homoglyphs import in_one_script
 from ocrtet_ocr.language.scripts import scripts_of_lines
 from ocrtet_ocr.language.tags import LANGUAGES, find_language, languages_in

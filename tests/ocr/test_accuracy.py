@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from PIL import Image, ImageFilter
 
-from ocrtet.english import commonness
+from ocrtet_document.text.english import commonness
 from support.drawing import draw, encoded
 
 

@@ -5,7 +5,7 @@ import onnx
 import pytest
 
 from ocrtet import Placement, open_network
-from ocrtet.manifest import Manifest
+from ocrtet.weights.manifest import Manifest
 from ocrtet_ocr.readings import BLANK, LETTERS
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import MODELS

@@ -15,12 +15,13 @@ from calibrate import measure
 from drawn import calibration
 from drawn.paper import LATIN
 from drawn.scenes import scene
-from ocrtet import Placement, precision
-from ocrtet.graph_editor import Editor
-from ocrtet.manifest import Manifest
-from ocrtet.quantizing import Ranges, costly_layers, quantized
+from ocrtet import Placement
+from ocrtet.graphs.editor import Editor
+from ocrtet.graphs.quantizing import Ranges, costly_layers, quantized
+from ocrtet.runtimes import precision
 from ocrtet.runtimes.onnxruntime import onnxruntime
-from ocrtet.weights import open_entry
+from ocrtet.weights.manifest import Manifest
+from ocrtet.weights.opening import open_entry
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.ranges import load_ranges
 from ocrtet_server.config import RuntimeConfig, WeightsConfig, from_environment

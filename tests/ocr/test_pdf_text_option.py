@@ -10,9 +10,9 @@ from PIL import Image
 
 import hazards
 from ocrtet import StepContext, bytes_tensor, json_tensor, read_json
-from ocrtet.pdf_text import PdfText
 from ocrtet_client import InvalidOptions, Options
-from ocrtet_gateway.documents.pdf_text import text_of
+from ocrtet_document.pdf.embedded_text import text_of
+from ocrtet_document.text.embedded import PdfText
 from ocrtet_ocr.preprocess import decode_page
 from ocrtet_ocr.steps import Detect, Postprocess, Preprocess, Recognize
 from ocrtet_structure.steps import Tables
@@ -116,7 +116,7 @@ def test_an_odd_pdf_is_not_refused_and_keeps_its_own_text(odd, taken):
 
 
 def test_the_gateway_sends_no_text_that_would_be_refused(monkeypatch):
-    monkeypatch.setattr("ocrtet.pdf_text._MOST_FONTS", 1)
+    monkeypatch.setattr("ocrtet_document.text.embedded._MOST_FONTS", 1)
     assert isinstance(rendered(SOUND)[1], PdfText)
     assert rendered(SOUND + text("in another font", font="T"))[1] is None
 

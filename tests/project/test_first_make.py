@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from packaging.requirements import Requirement
 
-from ocrtet_gateway.documents.source import in_memory_file
+from ocrtet_document.source import in_memory_file
 from support.places import ROOT, need
 
 

@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 
 from support.places import ROOT
 
-LAYERS = ["ocrtet_cli", "ocrtet_server", "ocrtet_gateway", "ocrtet_structure", "ocrtet_ocr", "ocrtet_classify", "ocrtet", "ocrtet_client"]  # fmt: skip
+LAYERS = ["ocrtet_cli", "ocrtet_server", "ocrtet_gateway", "ocrtet_structure", "ocrtet_ocr", "ocrtet_classify", "ocrtet_document", "ocrtet", "ocrtet_client"]  # fmt: skip
 PACKAGES = [*ROOT.glob("[a-z]*/ocrtet*"), *ROOT.glob("pipelines/*/ocrtet*")]
 MODULES = {
     ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__"): path

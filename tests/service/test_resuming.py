@@ -18,8 +18,8 @@ from PIL import Image
 from ocrtet_client import AsyncClient, Client, Unavailable
 from ocrtet_client.formats import FORMATS
 from ocrtet_client.page_ranges import ranges_of, select_pages
-from ocrtet_gateway.documents import frames
-from ocrtet_gateway.documents.source import Source
+from ocrtet_document.images import frames
+from ocrtet_document.source import Source
 from support.drawing import changed, document, encoded, sentences
 from support.places import ocrtet
 

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from ocrtet.regions import regions_of
 from ocrtet_client import Line, Page, Word
-from ocrtet_gateway.formats import writers
+from ocrtet_document.regions import regions_of
+from ocrtet_gateway import writers
 from ocrtet_structure.pipeline import level_image, with_regions
 from ocrtet_structure.zones import LABELS, Zone
 

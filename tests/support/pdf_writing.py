@@ -12,10 +12,10 @@ import pypdfium2 as pdfium
 
 from ocrtet_client import Line, Page, Word
 from ocrtet_client.exports import WarningTally
-from ocrtet_gateway.documents.pages import indexed
-from ocrtet_gateway.documents.source import Source, in_memory_file
-from ocrtet_gateway.formats.options import PdfOptions
-from ocrtet_gateway.formats.searchable import searchable_pdf
+from ocrtet_document.export.options import PdfOptions
+from ocrtet_document.export.searchable import searchable_pdf
+from ocrtet_document.pages import indexed
+from ocrtet_document.source import Source, in_memory_file
 from support.places import tool
 
 

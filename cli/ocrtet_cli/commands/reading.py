@@ -13,7 +13,7 @@ from ocrtet_cli.commands.flags import flag, with_settings
 from ocrtet_cli.commands.step_options import VALUES, WithStepOptions
 from ocrtet_client import Options
 from ocrtet_client.formats import FORMATS, STRUCTURE, Format
-from ocrtet_gateway.formats.options import PdfOptions
+from ocrtet_document.export.options import PdfOptions
 from ocrtet_gateway.logs import configure_logging
 from ocrtet_server.config import EngineConfig
 

@@ -20,7 +20,7 @@ from ocrtet_cli.reading.parts import PartReader
 from ocrtet_cli.reading.plan import Plan
 from ocrtet_cli.reading.report import Entry, Fault, Report
 from ocrtet_client import AsyncClient
-from ocrtet_gateway.formats.controls import without_controls
+from ocrtet_document.export.controls import without_controls
 from ocrtet_server.config import EngineConfig
 
 log = logging.getLogger("ocrtet")

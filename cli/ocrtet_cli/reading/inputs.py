@@ -12,8 +12,8 @@ from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 from typing import NamedTuple
 
-from ocrtet.images import looks_readable
 from ocrtet_client import SetupError
+from ocrtet_document.images.decoding import looks_readable
 
 log = logging.getLogger("ocrtet")
 

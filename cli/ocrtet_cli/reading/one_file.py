@@ -18,8 +18,8 @@ from ocrtet_client import OcrError, Page, Unauthorized, Unavailable, WarningSumm
 from ocrtet_client.errors import Forbidden
 from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import FORMATS, Format
-from ocrtet_gateway.formats import writers
-from ocrtet_gateway.formats.drawing import draw_page
+from ocrtet_document.export.drawing import draw_page
+from ocrtet_gateway import writers
 
 log = logging.getLogger("ocrtet")
 

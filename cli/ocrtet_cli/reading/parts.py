@@ -11,17 +11,17 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import Any
 
-from ocrtet.cores import usable_cores
+from ocrtet.system.cores import usable_cores
 from ocrtet_client import AsyncClient, InvalidOptions, Options, Page
 from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import Format
 from ocrtet_client.page_ranges import parse_ranges, ranges_of, select_pages
 from ocrtet_client.retries import RETRIES
 from ocrtet_client.streams import PageStream
-from ocrtet_gateway.documents.source import Source, in_memory_file
-from ocrtet_gateway.documents.workers import Workers
-from ocrtet_gateway.formats import writers
-from ocrtet_gateway.formats.options import PdfOptions
+from ocrtet_document.export.options import PdfOptions
+from ocrtet_document.source import Source, in_memory_file
+from ocrtet_document.workers import Workers
+from ocrtet_gateway import writers
 
 _PART_SECONDS = 15  # leaves room for pages that are slower than those before them
 _MOST_PAGES = 100

@@ -10,12 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ocrtet.files import sha256_of
+from ocrtet.system.files import sha256_of
 from ocrtet_cli.reading.inputs import Input
 from ocrtet_cli.reading.report import Note, Report
 from ocrtet_client import Options, SetupError
 from ocrtet_client.formats import FORMATS, Format
-from ocrtet_gateway.formats.options import PdfOptions
+from ocrtet_document.export.options import PdfOptions
 
 
 @dataclass(frozen=True)

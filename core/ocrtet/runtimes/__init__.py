@@ -8,8 +8,8 @@ import platform
 from collections.abc import Sequence
 from pathlib import Path
 
-from ocrtet import ascend, nvidia
 from ocrtet.network import Network, Placement, Shape
+from ocrtet.runtimes.devices import ascend, nvidia
 from ocrtet_client.errors import SetupError
 
 CPU_RUNTIMES = ("openvino", "onnxruntime")

@@ -11,9 +11,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ocrtet import nvidia
 from ocrtet.network import Placement, Shape
 from ocrtet.runtimes.cuda_weights import without_weights
+from ocrtet.runtimes.devices import nvidia
 from ocrtet.tensors import Array
 from ocrtet_client.errors import SetupError
 

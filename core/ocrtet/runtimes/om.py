@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ocrtet.ascend import NO_DEVICE, access_fault, device_count
-from ocrtet.files import plain_temporary_root
-from ocrtet.gear_modes import MODES, mode_for, shapes_for_gear
 from ocrtet.network import Placement, Shape
+from ocrtet.runtimes.devices.ascend import NO_DEVICE, access_fault, device_count
+from ocrtet.runtimes.gear_modes import MODES, mode_for, shapes_for_gear
+from ocrtet.system.files import plain_temporary_root
 from ocrtet.tensors import Array
 from ocrtet_client.errors import SetupError
 

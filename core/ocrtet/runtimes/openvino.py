@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ocrtet.files import write_atomically
 from ocrtet.network import Placement, Shape
-from ocrtet.precision import cpu_flags
+from ocrtet.runtimes.precision import cpu_flags
+from ocrtet.system.files import write_atomically
 from ocrtet.tensors import Array
 
 # Importing OpenVINO imports its model converter, which sends telemetry as it loads. We need no

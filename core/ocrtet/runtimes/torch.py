@@ -12,8 +12,8 @@ from typing import Any
 
 import torch
 
-from ocrtet.ascend import access_fault
 from ocrtet.network import Placement, Shape
+from ocrtet.runtimes.devices.ascend import access_fault
 from ocrtet.tensors import Array
 from ocrtet_client.errors import SetupError
 

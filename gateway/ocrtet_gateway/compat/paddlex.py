@@ -17,9 +17,9 @@ from pydantic.alias_generators import to_camel
 
 from ocrtet_client import BadInput, Box, Page
 from ocrtet_client.triton import classification_of
+from ocrtet_document.export.markup import bounds
 from ocrtet_gateway.compat import pictures
 from ocrtet_gateway.compat.files import file_from
-from ocrtet_gateway.formats.markup import bounds
 from ocrtet_gateway.http import routes
 from ocrtet_gateway.http.openapi import request_body
 from ocrtet_gateway.http.pages import WEB

@@ -8,9 +8,9 @@ import math
 
 from PIL import Image, ImageDraw, ImageFont
 
-from ocrtet.images import decode_image
 from ocrtet_client import Page
-from ocrtet_gateway.formats.drawing import preview_in, with_boxes
+from ocrtet_document.export.drawing import preview_in, with_boxes
+from ocrtet_document.images.decoding import decode_image
 
 _LONGEST_SIDE, _SHORTEST_SIDE = 2000, 300
 _PAGES_IN_FULL = 20

@@ -8,7 +8,7 @@ import hmac
 import re
 from collections.abc import Iterator, Mapping
 
-from ocrtet.text_files import read_text
+from ocrtet.system.text_files import read_text
 from ocrtet_client import SetupError, Unauthorized
 from ocrtet_gateway.admission import Caller
 from ocrtet_gateway.config import GatewayConfig

@@ -10,12 +10,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ocrtet_gateway.admission import Caller, current_caller
 from ocrtet_gateway.context import RequestContext
-from ocrtet_gateway.formats.writers import json_row
 from ocrtet_gateway.http.exchange import Exchange
 from ocrtet_gateway.http.keys import Keys
 from ocrtet_gateway.http.metrics import Metrics
 from ocrtet_gateway.http.origins import OriginGuard
 from ocrtet_gateway.http.problems import as_ocr_error, problem_response
+from ocrtet_gateway.writers import json_row
 
 log = logging.getLogger("ocrtet.gateway")
 

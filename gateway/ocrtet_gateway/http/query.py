@@ -11,7 +11,7 @@ from ocrtet_client import InvalidOptions, Options
 from ocrtet_client.formats import FORMATS, STRUCTURE, Format
 from ocrtet_client.page_ranges import parse_ranges
 from ocrtet_client.page_ranges import select_pages as select_pages
-from ocrtet_gateway.formats.options import PdfOptions
+from ocrtet_document.export.options import PdfOptions
 
 _Query = TypeVar("_Query", bound=BaseModel)
 PIPELINE = r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$"

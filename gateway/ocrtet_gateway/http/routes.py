@@ -15,8 +15,8 @@ from ocrtet_client import BadInput, Classification, Document, InvalidOptions, Pa
 from ocrtet_client.formats import FORMATS, Format
 from ocrtet_client.page_ranges import COUNT_HEADER
 from ocrtet_client.triton import classification_of
+from ocrtet_gateway import writers
 from ocrtet_gateway.context import RequestContext
-from ocrtet_gateway.formats import writers
 from ocrtet_gateway.http.openapi import RESULT_BODIES, describe
 from ocrtet_gateway.http.problems import as_ocr_error
 from ocrtet_gateway.http.query import (

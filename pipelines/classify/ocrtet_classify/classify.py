@@ -11,7 +11,7 @@ from PIL import Image
 from pydantic import BaseModel, BeforeValidator, Field, PositiveFloat, ValidationError
 
 from ocrtet import Array
-from ocrtet.text_files import read_text
+from ocrtet.system.text_files import read_text
 from ocrtet_client import Label, SetupError
 
 

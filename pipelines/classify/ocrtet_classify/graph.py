@@ -10,10 +10,10 @@ import onnx
 from onnx import TensorProto
 from onnx.helper import make_tensor_value_info as tensor
 
-from ocrtet.building import save_graph
-from ocrtet.graph_editor import Editor
-from ocrtet.manifest import Entry
-from ocrtet.registry import Source
+from ocrtet.graphs.building import save_graph
+from ocrtet.graphs.editor import Editor
+from ocrtet.weights.manifest import Entry
+from ocrtet.weights.registry import Source
 from ocrtet_classify.resnet import GEARS, Convolution, ResNet, read_resnet
 
 

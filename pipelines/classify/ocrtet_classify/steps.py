@@ -8,7 +8,7 @@ import numpy as np
 
 from ocrtet import Network, Step, StepContext, Tensors, json_tensor, open_network, run_in_gears
 from ocrtet.model_step import ModelStep, parse_gears
-from ocrtet.weights import find_entry, open_named_network
+from ocrtet.weights.opening import find_entry, open_named_network
 from ocrtet_classify.classify import Recipe, network_input, read_labels, top_classes
 from ocrtet_classify.resnet import read_resnet
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pydantic import BaseModel, Field
 
-from ocrtet.pdf_text import PdfText
 from ocrtet_client import Options, PageWarning
 from ocrtet_client.results import Angle, TextSource
+from ocrtet_document.text.embedded import PdfText
 
 
 class Settings(BaseModel):

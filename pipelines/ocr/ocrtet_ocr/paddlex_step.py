@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from ocrtet import Array, BadInput, Step, Tensors, read_bytes
-from ocrtet.images import decode_image
-from ocrtet.weights import find_entry
+from ocrtet.weights.opening import find_entry
 from ocrtet_client import SetupError
 from ocrtet_client.limits import MAX_PIXELS, MAX_UPLOAD_BYTES, check_bytes
+from ocrtet_document.images.decoding import decode_image
 
 _LONGEST_PATH = 4096
 

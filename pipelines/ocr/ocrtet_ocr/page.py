@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_client import Line, Page
 from ocrtet_ocr.geometry import whole_pixels
 from ocrtet_ocr.language.scripts import scripts_of_lines

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ocrtet import Array
-from ocrtet.images import decode_image, open_image
-from ocrtet.pdf_text import PdfText
 from ocrtet_client import ImageTooLarge, Options
 from ocrtet_client.limits import MAX_PIXELS, check_pixels
 from ocrtet_client.options import PDF_TEXT
+from ocrtet_document.images.decoding import decode_image, open_image
+from ocrtet_document.text.embedded import PdfText
 from ocrtet_ocr.language.tags import languages_in
 from ocrtet_ocr.lines import Settings
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ocrtet import Step, Tensors, bytes_tensor, open_named_network, read_bytes
-from ocrtet.english import commonness
 from ocrtet_client import Options, TooManyLines
 from ocrtet_client.limits import MAX_LINES, MAX_PIXELS, MAX_UPLOAD_BYTES, check_bytes
+from ocrtet_document.text.english import commonness
 from ocrtet_ocr.geometry import aspects
 from ocrtet_ocr.lines import Recognized, Settings
 

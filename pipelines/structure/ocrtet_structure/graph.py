@@ -8,11 +8,11 @@ import numpy as np
 from onnx import TensorProto
 from onnx.helper import make_tensor_value_info as tensor
 
-from ocrtet.building import load_graph, save_graph
-from ocrtet.folding import fold_into_convolutions
-from ocrtet.graph_editor import Editor
-from ocrtet.manifest import Entry
-from ocrtet.registry import Source
+from ocrtet.graphs.building import load_graph, save_graph
+from ocrtet.graphs.editor import Editor
+from ocrtet.graphs.folding import fold_into_convolutions
+from ocrtet.weights.manifest import Entry
+from ocrtet.weights.registry import Source
 from ocrtet_structure.zones import GEAR, LABELS, STRIDES
 
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

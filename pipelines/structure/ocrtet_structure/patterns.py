@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ocrtet.markers import BULLET, ENUMERATOR
+from ocrtet_document.text.markers import BULLET, ENUMERATOR
 
 _CURRENCY = "$€£¥₹₩￥"
 FIGURE = re.compile(

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ocrtet import Array, Network, report_progress
-from ocrtet.outline import heading_levels
-from ocrtet.pdf_text import PdfLine
-from ocrtet.words import cell_text
 from ocrtet_client import Cell, Page, Region
+from ocrtet_document.text.embedded import PdfLine
+from ocrtet_document.text.outline import heading_levels
+from ocrtet_document.text.words import cell_text
 from ocrtet_structure.boxes import Rect
 from ocrtet_structure.drawing import find_drawing
 from ocrtet_structure.evidence import Evidence

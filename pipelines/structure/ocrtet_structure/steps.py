@@ -8,11 +8,11 @@ from dataclasses import asdict
 import numpy as np
 
 from ocrtet import Step, Tensors, json_tensor, open_named_network, read_bytes, read_json
-from ocrtet.images import decode_image
-from ocrtet.pdf_text import PdfText
 from ocrtet_client import Page
 from ocrtet_client.limits import MAX_PIXELS
 from ocrtet_client.options import PDF_TEXT
+from ocrtet_document.images.decoding import decode_image
+from ocrtet_document.text.embedded import PdfText
 from ocrtet_structure.pipeline import level_image, with_regions
 from ocrtet_structure.zones import Zone, find_zones
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ocrtet import Array, report_progress
-from ocrtet.pdf_text import PdfLine
-from ocrtet.words import PlacedWord, words_of
 from ocrtet_client import Box, Page
+from ocrtet_document.text.embedded import PdfLine
+from ocrtet_document.text.words import PlacedWord, words_of
 from ocrtet_structure.boxes import Rect, edges_of
 from ocrtet_structure.levelling import Levelling
 from ocrtet_structure.type_style import Style, measure, with_bold_settled

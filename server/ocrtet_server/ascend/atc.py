@@ -14,9 +14,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ocrtet import Shape
-from ocrtet.ascend import access_fault, device_count
-from ocrtet.files import plain_temporary_root, replacing
-from ocrtet.gear_modes import geared_axes, mode_for, shapes_for_gear
+from ocrtet.runtimes.devices.ascend import access_fault, device_count
+from ocrtet.runtimes.gear_modes import geared_axes, mode_for, shapes_for_gear
+from ocrtet.system.files import plain_temporary_root, replacing
 from ocrtet_client import SetupError
 from ocrtet_server.repository.signatures import Spec
 

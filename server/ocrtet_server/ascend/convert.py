@@ -9,9 +9,9 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ocrtet.files import sha256_of, write_atomically
-from ocrtet.gear_modes import mode_for
-from ocrtet.manifest import FILE_NAME, Entry, Manifest
+from ocrtet.runtimes.gear_modes import mode_for
+from ocrtet.system.files import sha256_of, write_atomically
+from ocrtet.weights.manifest import FILE_NAME, Entry, Manifest
 from ocrtet_client import SetupError
 from ocrtet_server.ascend import ge
 from ocrtet_server.ascend.atc import atc_command, compile_om, find_soc

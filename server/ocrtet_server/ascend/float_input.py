@@ -5,7 +5,7 @@ from __future__ import annotations
 import onnx
 from onnx import TensorProto, helper
 
-from ocrtet.graph_editor import attribute
+from ocrtet.graphs.editor import attribute
 
 
 def uint8_inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:

@@ -15,11 +15,11 @@ import numpy as np
 from tritonclient.utils import triton_to_np_dtype
 
 from ocrtet import Array, Network, Placement, Shape
-from ocrtet.cores import usable_cores
-from ocrtet.gear_modes import shapes_for_gear
-from ocrtet.images import decode_image
-from ocrtet.manifest import Manifest
-from ocrtet.weights import open_entry
+from ocrtet.runtimes.gear_modes import shapes_for_gear
+from ocrtet.system.cores import usable_cores
+from ocrtet.weights.manifest import Manifest
+from ocrtet.weights.opening import open_entry
+from ocrtet_document.images.decoding import decode_image
 from ocrtet_server.repository.signatures import Spec, load_onnx, onnx_signature
 
 _ENOUGH = 0.9

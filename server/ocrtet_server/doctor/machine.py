@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ocrtet import ascend, nvidia
 from ocrtet.runtimes import choose_runtime
+from ocrtet.runtimes.devices import ascend, nvidia
 from ocrtet_client import SetupError
 from ocrtet_server.ascend.atc import SOURCE_CANN, find_soc
 from ocrtet_server.config import RuntimeConfig

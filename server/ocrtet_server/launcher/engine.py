@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import psutil
 
-from ocrtet.files import naming_full_disk
+from ocrtet.system.files import naming_full_disk
 from ocrtet_client import SetupError, Unavailable
 from ocrtet_gateway.triton.backend import Backend
 from ocrtet_server.config import EngineConfig

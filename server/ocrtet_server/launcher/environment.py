@@ -14,7 +14,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from ocrtet import nvidia
+from ocrtet.runtimes.devices import nvidia
 from ocrtet_client import SetupError
 from ocrtet_server.config import EngineConfig, WeightsConfig
 from ocrtet_server.launcher.machine import PYTHON, bundled_triton, libpython

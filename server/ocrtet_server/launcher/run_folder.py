@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ocrtet.files import naming_full_disk, plain_temporary_root
+from ocrtet.system.files import naming_full_disk, plain_temporary_root
 from ocrtet_client import SetupError
 from ocrtet_server.repository.models import CONFIG, Model
 from ocrtet_server.repository.writing import config_text

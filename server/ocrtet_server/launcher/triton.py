@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import psutil
 
-from ocrtet import tether
+from ocrtet.system import parent_death
 from ocrtet_client import OcrError
 from ocrtet_server.launcher.run_folder import SHARED_MEMORY, RunFolder
 from ocrtet_server.launcher.secret_arguments import SecretArguments
@@ -75,7 +75,7 @@ class TritonProcess:
         their_end, our_end = os.pipe()
         self._tether = os.fdopen(our_end, "wb")
         state = "stopped" if secret_arguments else "running"
-        tied = [sys.executable, "-I", "-S", tether.__file__, str(their_end), state]
+        tied = [sys.executable, "-I", "-S", parent_death.__file__, str(their_end), state]
         # In a session of its own, Ctrl-C reaches only us, and we drain the gateway first.
         self._process = subprocess.Popen(
             [*tied, command[0], *secrets.placeholders, *command[1:]],

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tritonclient.grpc.model_config_pb2 import TYPE_STRING, ModelInstanceGroup
 
-from ocrtet.manifest import FILE_NAME
+from ocrtet.weights.manifest import FILE_NAME
 from ocrtet_client import SetupError
 from ocrtet_server.config import RepositoryConfig
 from ocrtet_server.repository.models import CONFIG, Model, model_folders, select_models

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ocrtet import ascend, nvidia
+from ocrtet.runtimes.devices import ascend, nvidia
 from ocrtet_client import SetupError
 from ocrtet_server.config import RuntimeConfig
 

@@ -6,8 +6,8 @@ import hashlib
 from importlib.metadata import version
 from pathlib import Path
 
-from ocrtet.files import sha256_of
-from ocrtet.manifest import FILE_NAME
+from ocrtet.system.files import sha256_of
+from ocrtet.weights.manifest import FILE_NAME
 from ocrtet_server.repository.models import Model
 
 # These differ between machines or runs, and change only how fast or whether a page is read.

@@ -13,7 +13,7 @@ from typing import Any
 from google.protobuf import text_format
 from tritonclient.grpc.model_config_pb2 import ModelConfig
 
-from ocrtet.text_files import read_text
+from ocrtet.system.text_files import read_text
 from ocrtet_client import SetupError
 
 CONFIG = "config.pbtxt"

@@ -11,7 +11,7 @@ import onnx
 from tritonclient.utils import np_to_triton_dtype, triton_to_np_dtype
 
 from ocrtet import Network, Placement, Shape, open_network
-from ocrtet.ascend import missing_for_om
+from ocrtet.runtimes.devices.ascend import missing_for_om
 from ocrtet_client import SetupError
 
 _PROBE_SIZES = ((2, 64), (3, 96))  # for the first axis, and for the others

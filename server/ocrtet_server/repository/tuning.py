@@ -13,10 +13,10 @@ from pathlib import Path
 
 from tritonclient.grpc.model_config_pb2 import ModelInstanceGroup
 
-from ocrtet.cores import usable_cores
-from ocrtet.manifest import Manifest
-from ocrtet.precision import settle_precision
 from ocrtet.runtimes import CPU_RUNTIMES, ONNX_RUNTIMES, choose_runtime
+from ocrtet.runtimes.precision import settle_precision
+from ocrtet.system.cores import usable_cores
+from ocrtet.weights.manifest import Manifest
 from ocrtet_client import SetupError
 from ocrtet_server.config import EngineConfig, RuntimeConfig
 from ocrtet_server.repository.devices import chosen_devices

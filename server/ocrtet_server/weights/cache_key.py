@@ -12,8 +12,8 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from ocrtet.files import sha256_of
-from ocrtet.registry import NetworkSpec, Source
+from ocrtet.system.files import sha256_of
+from ocrtet.weights.registry import NetworkSpec, Source
 from ocrtet_client import SetupError
 
 _LIBRARIES = ("numpy", "onnx")
@@ -39,6 +39,7 @@ def code_behind(builder: str) -> list[Path]:
     packages = (
         builder.partition(".")[0],
         "ocrtet",
+        "ocrtet_document",
         "ocrtet_ocr",
         "ocrtet_classify",
         "ocrtet_structure",

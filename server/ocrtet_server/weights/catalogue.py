@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ocrtet.registry import HubFile, NetworkSpec
+from ocrtet.weights.registry import HubFile, NetworkSpec
 from ocrtet_client import SetupError
 from ocrtet_ocr.language.tags import WITHOUT_RECOGNIZER, Language
 from ocrtet_ocr.networks import profiles

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 
-from ocrtet.files import naming_full_disk, sha256_of
-from ocrtet.registry import HubFile
+from ocrtet.system.files import naming_full_disk, sha256_of
+from ocrtet.weights.registry import HubFile
 from ocrtet_client import SetupError
 from ocrtet_server.weights.transfer import Failure, Unreachable, fetch_rest, size_of
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ocrtet.registry import NetworkSpec, register_network, registered_networks
+from ocrtet.weights.registry import NetworkSpec, register_network, registered_networks
 from ocrtet_server.isolated import call_isolated
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 
-from ocrtet.manifest import Entry, Manifest
+from ocrtet.weights.manifest import Entry, Manifest
 from ocrtet_client import SetupError
 from ocrtet_ocr.language.tags import LANGUAGES, Language
 from ocrtet_ocr.networks.profiles import profile_of

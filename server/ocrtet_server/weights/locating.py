@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ocrtet.registry import HubFile
+from ocrtet.weights.registry import HubFile
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.download import cached
 

@@ -6,8 +6,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from ocrtet.files import sha256_of
-from ocrtet.registry import HubFile
+from ocrtet.system.files import sha256_of
+from ocrtet.weights.registry import HubFile
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.profiles import V6_TINY
 from ocrtet_ocr.networks.sources import OcrSource

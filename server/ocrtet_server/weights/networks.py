@@ -8,7 +8,7 @@ from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from ocrtet.registry import NetworkSpec, registered_networks
+from ocrtet.weights.registry import NetworkSpec, registered_networks
 from ocrtet_client import SetupError
 from ocrtet_server.weights.catalogue import NETWORKS
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from ocrtet.text_files import read_text
+from ocrtet.system.text_files import read_text
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.normalization import Normalization
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT, profile_named

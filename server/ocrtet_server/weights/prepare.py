@@ -10,9 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ocrtet.files import naming_full_disk, sha256_of
-from ocrtet.manifest import FILE_NAME, Entry, Manifest
-from ocrtet.registry import NetworkSpec, Source
+from ocrtet.system.files import naming_full_disk, sha256_of
+from ocrtet.weights.manifest import FILE_NAME, Entry, Manifest
+from ocrtet.weights.registry import NetworkSpec, Source
 from ocrtet_client import SetupError
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.isolated import call_isolated

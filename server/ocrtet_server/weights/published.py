@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from ocrtet.registry import HubFile
+from ocrtet.weights.registry import HubFile
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.sources import OcrSource
 from ocrtet_server.config import WeightsConfig

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from ocrtet.registry import NetworkSpec, Source
+from ocrtet.weights.registry import NetworkSpec, Source
 from ocrtet_client import SetupError
 from ocrtet_ocr.language.tags import Language
 from ocrtet_ocr.networks.profiles import profile_for_script

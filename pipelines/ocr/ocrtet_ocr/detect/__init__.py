@@ -14,9 +14,9 @@ import cv2
 import numpy as np
 
 from ocrtet import Array, Network
-from ocrtet.pdf_text import PdfText
-from ocrtet.watchdog import report_progress, with_progress
+from ocrtet.system.watchdog import report_progress, with_progress
 from ocrtet_client import ImageTooLarge, Options
+from ocrtet_document.text.embedded import PdfText
 from ocrtet_ocr.detect import scales
 from ocrtet_ocr.detect.boxes import find_quads
 from ocrtet_ocr.detect.cleaning import without_seals, without_watermark

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_client import Options
 from ocrtet_ocr.geometry import NO_QUADS, directions, rectangle, rotation, weighted_median
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.detect.ink import Ink
 from ocrtet_ocr.geometry import aspects, directions, lengths
 from ocrtet_ocr.pixels import resized, sampled

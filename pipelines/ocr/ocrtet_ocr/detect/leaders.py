@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.detect.ink import Ink, blobs, painted
 from ocrtet_ocr.geometry import heights, lengths, section
 from ocrtet_ocr.pixels import sampled

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ocrtet import Array
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.geometry import contains, heights, lengths, thicknesses
 
 LARGE_TEXT = 64

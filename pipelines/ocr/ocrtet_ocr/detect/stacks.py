@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from ocrtet import Array
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.detect.ink import Ink
 from ocrtet_ocr.geometry import contains, heights, lengths, rectangle, rotation, section, turned
 from ocrtet_ocr.pixels import sampled

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from ocrtet.english import commonness
+from ocrtet_document.text.english import commonness
 from ocrtet_ocr.language.scripts import script_of
 
 SCRIPTS = ("Latn", "Cyrl", "Grek")

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
-from ocrtet.english import commonness
+from ocrtet_document.text.english import commonness
 
 # Letters that each language cannot do without, and common words that English does not have. The
 # words are written as such a recogniser reads them, with no accents.

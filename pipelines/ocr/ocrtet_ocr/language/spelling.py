@@ -14,7 +14,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ocrtet.english import commonness
+from ocrtet_document.text.english import commonness
 from ocrtet_ocr.language.scripts import WORD
 from ocrtet_ocr.readings import Character, Reading
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ocrtet import Array
-from ocrtet.words import runs_right_to_left
+from ocrtet_document.text.words import runs_right_to_left
 from ocrtet_ocr.layout.boxes import level_boxes
 from ocrtet_ocr.layout.columns import regions_in_order
 from ocrtet_ocr.layout.rows import Paragraph, paragraphs_of, rows_of

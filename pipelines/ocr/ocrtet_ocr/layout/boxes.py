@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ocrtet import Array
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.geometry import (
     directions,
     heights,

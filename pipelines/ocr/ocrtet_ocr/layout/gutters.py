@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from ocrtet import Array
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.geometry import directions, heights, lengths, rotation, section
 from ocrtet_ocr.lines import RecognizedLine
 from ocrtet_ocr.row_index import RowIndex

@@ -7,10 +7,10 @@ from pathlib import Path
 import onnx
 import yaml
 
-from ocrtet.building import load_graph, save_graph
-from ocrtet.files import sha256_of
-from ocrtet.manifest import Entry
-from ocrtet.quantizing import quantized
+from ocrtet.graphs.building import load_graph, save_graph
+from ocrtet.graphs.quantizing import quantized
+from ocrtet.system.files import sha256_of
+from ocrtet.weights.manifest import Entry
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.gears import DETECTOR_GEARS, recognizer_gears
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT

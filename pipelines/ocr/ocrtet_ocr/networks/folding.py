@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from onnx import NodeProto
 
-from ocrtet.folding import fold_into_convolutions as fold_into_convolutions
-from ocrtet.graph_editor import Editor, attribute
+from ocrtet.graphs.editor import Editor, attribute
+from ocrtet.graphs.folding import fold_into_convolutions as fold_into_convolutions
 
 
 def upsample_last(graph: Editor) -> None:

@@ -11,7 +11,7 @@ from pydantic import (
     ValidationError,
 )
 
-from ocrtet.manifest import Entry
+from ocrtet.weights.manifest import Entry
 from ocrtet_client import SetupError
 
 LINE_HEIGHT = 48

@@ -12,7 +12,7 @@ import onnx
 from onnx import TensorProto
 from onnx.helper import make_tensor_value_info as tensor
 
-from ocrtet.graph_editor import Editor, attribute
+from ocrtet.graphs.editor import Editor, attribute
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.folding import (
     convolve_apart,

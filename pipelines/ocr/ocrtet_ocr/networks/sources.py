@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ocrtet.registry import Source
+from ocrtet.weights.registry import Source
 from ocrtet_ocr.networks.normalization import Normalization
 from ocrtet_ocr.networks.profiles import Profile
 

@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 
 from ocrtet import Array, report_progress
-from ocrtet.bidi import reordered
-from ocrtet.pdf_text import PdfText
-from ocrtet.words import runs_right_to_left
 from ocrtet_client import Options
 from ocrtet_client.results import Angle
+from ocrtet_document.text.bidi import reordered
+from ocrtet_document.text.embedded import PdfText
+from ocrtet_document.text.words import runs_right_to_left
 from ocrtet_ocr.geometry import quarter_turns, turned
 from ocrtet_ocr.lines import Recognized, RecognizedLine
 from ocrtet_ocr.readings import Reading

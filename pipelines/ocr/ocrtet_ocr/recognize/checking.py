@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from rapidfuzz.distance import Levenshtein
 
-from ocrtet.english import commonness
+from ocrtet_document.text.english import commonness
 from ocrtet_ocr.language.scripts import is_cjk
 from ocrtet_ocr.readings import Character, Reading
 from ocrtet_ocr.recognize.coverage import coverage_of

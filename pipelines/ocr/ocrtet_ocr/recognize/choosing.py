@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ocrtet.english import commonness
 from ocrtet_client import InvalidOptions
+from ocrtet_document.text.english import commonness
 from ocrtet_ocr.language.homoglyphs import SCRIPTS
 from ocrtet_ocr.language.tags import how_to_load, languages_in
 from ocrtet_ocr.recognize import sample

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ocrtet.watchdog import report_progress
+from ocrtet.system.watchdog import report_progress
 from ocrtet_ocr.language.homoglyphs import looks_latin
 from ocrtet_ocr.language.scripts import COMMON, script_of
 from ocrtet_ocr.readings import Character

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.geometry import (
     directions,
     heights,

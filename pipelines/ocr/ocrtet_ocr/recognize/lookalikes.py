@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
 from ocrtet_ocr.readings import Character, Reading
 from ocrtet_ocr.recognize.crops import crop_line, glyph_boxes

@@ -17,9 +17,9 @@ import numpy as np
 from rapidfuzz.distance import Indel
 
 from ocrtet import Array
-from ocrtet.english import commonness
-from ocrtet.pdf_text import PdfLine, PdfText
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
+from ocrtet_document.text.embedded import PdfLine, PdfText
+from ocrtet_document.text.english import commonness
 from ocrtet_ocr.geometry import levelled, rectangle, section, turned
 from ocrtet_ocr.language.scripts import is_cjk
 from ocrtet_ocr.lines import RecognizedLine

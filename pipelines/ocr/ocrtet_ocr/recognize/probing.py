@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ocrtet.english import commonness
+from ocrtet_document.text.english import commonness
 from ocrtet_ocr.geometry import section, turned
 from ocrtet_ocr.language import homoglyphs
 from ocrtet_ocr.readings import Reading

@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from string import punctuation
 
-from ocrtet.english import commonness
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
+from ocrtet_document.text.english import commonness
 from ocrtet_ocr.language.scripts import script_of
 from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize.draft import Draft, Line, Read

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from ocrtet import Array
-from ocrtet.watchdog import with_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.geometry import directions, heights, rectangle, refined_tilt, rotation
 from ocrtet_ocr.language.scripts import mostly_cjk
 from ocrtet_ocr.readings import Reading

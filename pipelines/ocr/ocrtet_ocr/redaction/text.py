@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ocrtet.words import centre, words_of
 from ocrtet_client import Box, Line, Page
+from ocrtet_document.text.words import centre, words_of
 from ocrtet_ocr.geometry import section, turned, whole_pixels
 from ocrtet_ocr.language.scripts import WORD
 

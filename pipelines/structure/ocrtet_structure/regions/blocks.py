@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ocrtet.markers import BULLET, DASH, ENUMERATOR
 from ocrtet_client.results import RegionKind
+from ocrtet_document.text.markers import BULLET, DASH, ENUMERATOR
 from ocrtet_structure.boxes import Rect, around, edges_of
 from ocrtet_structure.tables.cells import TableCell
 from ocrtet_structure.text import TextLine

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
-from ocrtet.markers import BULLET
+from ocrtet_document.text.markers import BULLET
 from ocrtet_structure.boxes import Rect
 from ocrtet_structure.drawing import Drawing
 from ocrtet_structure.patterns import CAPTION, NOTE

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ocrtet.quantizing import Ranges
+from ocrtet.graphs.quantizing import Ranges
 
 _FOLDER = Path(__file__).parent
 _DIGITS = 12

@@ -1,0 +1,90 @@
+"""ALTO 4.4."""
+
+from __future__ import annotations
+
+from xml.etree.ElementTree import Element, SubElement
+
+from ocrtet_client import Box, Line, Page, Word
+from ocrtet_document.export.controls import without_controls
+from ocrtet_document.export.markup import (
+    blocks,
+    bounds,
+    direction,
+    paragraphs,
+    serialized,
+    spaces_after,
+)
+
+HEAD = """<?xml version="1.0" encoding="UTF-8"?>
+<alto xmlns="http://www.loc.gov/standards/alto/ns-v4#" SCHEMAVERSION="4.4">
+<Description>
+<MeasurementUnit>pixel</MeasurementUnit>
+<Processing ID="ocr">
+<processingSoftware><softwareName>ocrtet</softwareName></processingSoftware>
+</Processing>
+</Description>
+<Layout>
+"""
+TAIL = "\n</Layout>\n</alto>\n"
+
+
+def page_markup(page: Page) -> str:
+    size = {"WIDTH": str(page.width), "HEIGHT": str(page.height)}
+    root = Element("Page", size, ID=f"page_{page.number}", PHYSICAL_IMG_NR=str(page.number))
+    space = SubElement(root, "PrintSpace", size, HPOS="0", VPOS="0")
+    for number, region in enumerate(page.regions or [], 1):
+        name = f"{page.number}_{number}"
+        whole = SubElement(
+            space, "ComposedBlock", _place(region.box), ID=f"region_{name}", TYPE=region.kind
+        )
+        if region.kind == "figure":
+            SubElement(whole, "Illustration", _place(region.box), ID=f"figure_{name}")
+        for index, (cell, lines) in enumerate(paragraphs(page, region), 1):
+            own = f"{name}_r{cell.row}c{cell.column}" if cell else f"{name}_{index}"
+            whole.append(_block(lines, own, _place((cell or region).box), page.angle))
+    for number, lines in enumerate(blocks(page) if page.regions is None else [], 1):
+        place = _place(*(line.box for line in lines))
+        space.append(_block(lines, f"{page.number}_{number}", place, page.angle))
+    return without_controls(serialized(root, short_empty_elements=True))
+
+
+def _block(lines: list[Line], name: str, place: dict[str, str], angle: int) -> Element:
+    block = Element("TextBlock", place | direction("BASEDIRECTION", *lines), ID=f"block_{name}")
+    if angle:
+        block.set("ROTATION", str(360 - angle))  # ALTO counts anticlockwise
+    block.extend(_line(line, f"{name}_{index}") for index, line in enumerate(lines, 1))
+    return block
+
+
+def _line(line: Line, name: str) -> Element:
+    element = Element(
+        "TextLine", _place(line.box) | direction("BASEDIRECTION", line), ID=f"line_{name}"
+    )
+    element.tail = "\n"
+    if not line.words:  # the schema wants a String in every line
+        whole = Word(text=line.text, confidence=line.confidence, box=line.box)
+        line = line.model_copy(update={"words": [whole]})
+    for number, (word, space) in enumerate(zip(line.words, spaces_after(line), strict=True), 1):
+        content = {
+            "ID": f"word_{name}_{number}",
+            "CONTENT": word.text,
+            "WC": f"{word.confidence:.4f}",
+        }
+        SubElement(element, "String", content | _place(word.box))
+        if space:
+            SubElement(element, "SP", _gap(word, line.words[min(number, len(line.words) - 1)]))
+    return element
+
+
+def _gap(word: Word, following: Word) -> dict[str, str]:
+    """On each axis, what lies between the two, or else what they share."""
+    a, b = bounds([word.box]), bounds([following.box])
+    x0, x1 = min(a.right, b.right), max(a.left, b.left)
+    y0, y1 = min(a.bottom, b.bottom), max(a.top, b.top)
+    return _place(((x0, y0), (x1, y0), (x1, y1), (x0, y1)))
+
+
+def _place(*boxes: Box) -> dict[str, str]:
+    left, top, right, bottom = bounds(boxes)
+    place = {"HPOS": left, "VPOS": top, "WIDTH": right - left, "HEIGHT": bottom - top}
+    return {name: str(value) for name, value in place.items()}

@@ -1,0 +1,113 @@
+"""Join a table that runs over a page break."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from itertools import product, takewhile
+
+import numpy as np
+
+from ocrtet import Array
+from ocrtet_client import Cell, Page, Region
+from ocrtet_document.export.document.parts import Part
+
+_MOST_SPREAD = 8  # cells of the joined table, for each one that a page shows
+
+
+def runs_on(
+    last: Part, last_page: Page, last_region: Region, table: Part, page: Page, region: Region
+) -> bool:
+    """Only margins lie between the two. They must have the same header or the same columns."""
+    if page.number != last_page.number + 1 or not (table.cells and last.cells):
+        return False
+    if last.columns == table.columns and _repeated_rows(last, table):
+        return True
+    before, after = _extents(last_page, last_region), _extents(page, region)
+    middles = after.mean(axis=1)
+    # A column that is empty on this page may have gone unseen.
+    columns = np.searchsorted(before[:-1, 1], middles)
+    fits = len(before) == last.columns and (np.diff(columns) > 0).all()
+    if (
+        not fits
+        or abs(before[0, 0] - after[0, 0]) > 0.08
+        or abs(before[-1, 1] - after[-1, 1]) > 0.08
+    ):
+        return False
+    if _has_a_header_of_its_own(table):
+        return False
+    if table.columns < last.columns:
+        if table.row_count * last.columns > _MOST_SPREAD * len(table.cells):
+            return False
+        _spread(table, columns.tolist(), last.columns)
+    return True
+
+
+def append_rows(last: Part, table: Part) -> None:
+    repeated = _repeated_rows(last, table)
+    shift = last.row_count - repeated
+    rest = [cell for cell in table.cells if cell.row >= repeated]
+    last.add_cells([x.model_copy(update={"row": x.row + shift, "header": False}) for x in rest])
+
+
+def _repeated_rows(last: Part, table: Part) -> int:
+    """How many rows at its top say again what the header says."""
+    count = last.header_rows or 1
+    if table.row_count < count:
+        return 0
+
+    def top(part: Part) -> list[tuple[int, int, int, str]]:
+        cells = takewhile(lambda cell: cell.row < count, part.cells)
+        return [(x.row, x.column, x.row_span, "".join(x.text.split()).lower()) for x in cells]
+
+    is_header = last.header_rows or not any(c.isdigit() for *_, text in top(last) for c in text)
+    return count if is_header and top(last) == top(table) else 0
+
+
+def _has_a_header_of_its_own(table: Part) -> bool:
+    """Words in its first row, over a column of figures."""
+    by_column: dict[int, list[str]] = defaultdict(list)
+    for cell in table.cells:
+        if cell.row and cell.text:
+            by_column[cell.column].append(cell.text)
+    for cell in table.rows()[0]:
+        below = by_column[cell.column]
+        figures = sum(2 * sum(map(str.isdigit, text)) >= len(text) for text in below)
+        if (
+            cell.header
+            and sum(map(str.isalpha, cell.text)) > 2
+            and not any(map(str.isdigit, cell.text))
+            and figures > 0.7 * len(below)
+        ):
+            return True
+    return False
+
+
+def _extents(page: Page, region: Region) -> Array:
+    """[columns, 2]: where each begins and ends along the text, in widths of the page."""
+    along = np.subtract(region.box[1], region.box[0]).astype(float)
+    along /= max(1.0, float(np.linalg.norm(along))) * max(
+        1, page.height if page.angle % 180 else page.width
+    )
+    cells = region.cells or []
+    edges = {x.column + x.column_span: float(along @ x.box[1]) for x in cells} | {
+        x.column: float(along @ x.box[0]) for x in cells
+    }
+    places = np.interp(range(max(edges) + 1), sorted(edges), [edges[n] for n in sorted(edges)])
+    return np.column_stack([places[:-1], places[1:]])
+
+
+def _spread(table: Part, columns: list[int], count: int) -> None:
+    """Move its columns to these places among `count`, and fill the others with empty cells."""
+    box, rows = table.cells[0].box, table.row_count
+    covered = set()
+    for cell in table.cells:
+        first, last = columns[cell.column], columns[cell.column + cell.column_span - 1]
+        cell.column, cell.column_span = first, last - first + 1
+        covered |= {
+            (cell.row + n, column)
+            for n in range(cell.row_span)
+            for column in range(first, last + 1)
+        }
+    empty = sorted(set(product(range(rows), range(count))) - covered)
+    table.add_cells([Cell(row=row, column=column, box=box, text="") for row, column in empty])
+    table.cells.sort(key=lambda cell: (cell.row, cell.column))

@@ -1,0 +1,108 @@
+"""A document as a plain HTML page, with no script and nothing from elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement
+
+from ocrtet_document.export.controls import without_controls
+from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.markup import serialized
+from ocrtet_document.text.bidi import is_read_from_right
+
+_HEAD = """<!DOCTYPE html>
+<html>
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<title>OCR result</title>
+<style>
+body { font: 1rem/1.5 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse; margin: 1rem 0 }
+td, th { border: 1px solid #999; padding: .2rem .5rem; vertical-align: top }
+header, footer, aside, figure { color: #555; font-size: .85rem }
+pre { overflow-x: auto }
+li.numbered { list-style: none }
+.caption { font-style: italic }
+</style>
+</head>
+<body>
+"""
+_TAGS = {
+    "code": "pre",
+    "figure": "figure",
+    "footnote": "aside",
+    "page_header": "header",
+    "page_footer": "footer",
+}
+
+
+def html(parts: Sequence[Part]) -> str:
+    blocks: list[Element] = []
+    lists: list[Element] = []
+    for part in parts:
+        if part.kind != "list_item":
+            lists = []
+            blocks.append(_block(part))
+            continue
+        del lists[max(part.level, 1) :]
+        if not lists:
+            lists = [Element("ul", dir=_direction(part))]
+            blocks.append(lists[0])
+        elif len(lists) < part.level:
+            lists.append(SubElement(lists[-1][-1], "ul"))
+        item = SubElement(
+            lists[-1],
+            "li",
+            {"data-page": str(part.page)} | ({"class": "numbered"} if part.marker else {}),
+        )
+        item.text = f"{part.marker} {part.text}".lstrip()
+    body = "\n".join(map(_markup, blocks))
+    return f"{_HEAD}{body}\n</body>\n</html>\n"
+
+
+def table_markup(table: Part) -> str:
+    return _markup(_table(table))
+
+
+def _markup(element: Element) -> str:
+    markup = without_controls(serialized(element, short_empty_elements=False))
+    return markup.replace("<br></br>", "<br>")
+
+
+def _block(part: Part) -> Element:
+    if part.kind == "table":
+        element = _table(part)
+    else:
+        tag = (
+            f"h{min(max(part.level, 1), 6)}"
+            if part.kind == "heading"
+            else _TAGS.get(part.kind, "p")
+        )
+        element = Element(tag, {"class": part.kind} if part.kind in ("caption", "formula") else {})
+        element.text = part.text
+    element.attrib |= {"data-page": str(part.page), "dir": _direction(part)}
+    return element
+
+
+def _direction(part: Part) -> str:
+    return "rtl" if part.runs_right_to_left else "ltr"
+
+
+def _table(table: Part) -> Element:
+    from_right = table.runs_right_to_left
+    element = Element("table", {"dir": "rtl"} if from_right else {})
+    element.text = "\n"
+    for cells in table.rows():
+        row = SubElement(element, "tr")
+        row.tail = "\n"
+        for cell in cells:
+            spans = {"rowspan": cell.row_span, "colspan": cell.column_span}
+            attributes = {name: str(span) for name, span in spans.items() if span > 1}
+            if from_right != is_read_from_right(cell.text):
+                attributes["dir"] = "auto"  # or a minus, or a date's parts, would change sides
+            own = SubElement(row, "th" if cell.header else "td", attributes)
+            own.text, *lines = cell.text.split("\n")
+            for line in lines:
+                SubElement(own, "br").tail = line
+    return element

@@ -1,0 +1,88 @@
+"""CommonMark with pipe tables. Whatever was read stays text."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+
+from ocrtet_document.export.controls import without_controls
+from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.html import table_markup
+
+_INLINE = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
+_NUMBER = re.compile(r"\d{1,3}[.)]")
+_NOTES = {"page_header": "page header", "page_footer": "page footer"}
+
+
+def markdown(parts: Sequence[Part]) -> str:
+    return without_controls("\n\n".join(_blocks(parts))) + "\n" * bool(parts)
+
+
+def escaped(text: str) -> str:
+    text = _INLINE.sub(r"\\\g<0>", " ".join(text.split()))
+    # Many viewers set what lies between two dollar signs as a formula.
+    return text.replace("$", r"\$") if text.count("$") > 1 else text
+
+
+def _blocks(parts: Sequence[Part]) -> Iterator[str]:
+    page, indents, numbers = None, [0], [""]
+    for part in parts:
+        if part.page != page and parts[0].page != parts[-1].page:
+            yield f"<!-- page {part.page} -->"
+            indents, numbers = [0], [""]
+        page = part.page
+        if part.kind != "list_item":
+            indents, numbers = [0], [""]
+            yield _block(part)
+            continue
+        depth = min(max(part.level, 1), len(indents)) - 1
+        before, is_number = numbers[depth], _NUMBER.fullmatch(part.marker) and part.marker[0] != "0"
+        # A viewer counts on from a list's first number, and would hide one that is out of turn.
+        if is_number and (not before or int(part.marker[:-1]) == int(before[:-1]) + 1):
+            marker, text = part.marker, _paragraph(part.text)
+        else:
+            marker, text = "-", _paragraph(f"{part.marker} {part.text}")
+        yield f"{' ' * indents[depth]}{marker} {text}"
+        indents[depth + 1 :] = [indents[depth] + len(marker) + 1]
+        numbers[depth:] = [marker.strip("-"), ""]
+
+
+def _block(part: Part) -> str:
+    if part.kind == "heading":
+        return "#" * min(max(part.level, 1), 6) + " " + escaped(part.text).replace("#", r"\#")
+    if part.kind == "table":
+        return _table(part)
+    if part.kind == "code":
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", part.text)), default=0))
+        return f"{fence}\n{part.text}\n{fence}"
+    if part.kind in _NOTES:
+        return _comment(f"{_NOTES[part.kind]}: {part.text}")
+    if part.kind in ("figure", "formula"):
+        return f"<!-- {part.kind} -->\n\n{_paragraph(part.text)}".rstrip()
+    return _paragraph(part.text)
+
+
+def _paragraph(text: str) -> str:
+    text = escaped(text)
+    first = re.match(r"\d{1,9}[.)](?=\s|$)|[#>=]|[+-](?![\d.$€£])|:?-", text)
+    if not first or re.match(r"-[\d.$€£]", text):
+        return text
+    return f"{text[: first.end() - 1]}\\{text[first.end() - 1 :]}"
+
+
+def _comment(text: str) -> str:
+    return f"<!-- {html.escape(' '.join(text.split()), quote=False).replace('--', '-&#45;')} -->"
+
+
+def _table(table: Part) -> str:
+    if table.header_rows > 1 or any(cell.row_span * cell.column_span > 1 for cell in table.cells):
+        return table_markup(table)
+    first, *rest = (
+        "| " + " | ".join(_cell(cell.text) for cell in row) + " |" for row in table.rows()
+    )
+    return "\n".join([first, "|" + " --- |" * table.columns, *rest])
+
+
+def _cell(text: str) -> str:
+    return "<br>".join(map(escaped, text.split("\n")))

@@ -1,0 +1,153 @@
+"""A PDF page's invisible text, as an earlier OCR leaves it: find it, read it, and take it out."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pikepdf
+import pypdfium2 as pdfium
+from pikepdf import Name
+from pypdfium2 import raw
+
+from ocrtet import Array
+from ocrtet_client import Line, Page, Word
+from ocrtet_document.export.text_layer import on_page
+
+_SHOWS_TEXT = frozenset(["Tj", "TJ", "'", '"'])
+_INVISIBLE = 3  # a text rendering mode
+DEEPEST_FORM = 16
+_PROBE_SIDE = 1200  # pixels
+_THINNEST = 0.1  # points
+_HYPHEN_MARKS = {0x02: "-", 0xFFFE: "-"}  # pdfium's stand-ins for the hyphen that ends a line
+
+_Character = tuple[str, tuple[float, float, float, float]]
+
+
+class HiddenText:
+    """Making one switches this text off in the view, which then has only what a reader sees."""
+
+    def __init__(self, view: pdfium.PdfPage) -> None:
+        def picture() -> Array:
+            return np.array(view.render(scale=_PROBE_SIDE / max(view.get_size())).to_numpy())
+
+        self._text = view.get_textpage()
+        texts = list(view.get_objects([raw.FPDF_PAGEOBJ_TEXT], DEEPEST_FORM))
+        painted = [x for x in texts if raw.FPDFTextObj_GetTextRenderMode(x) != _INVISIBLE]
+        before = picture() if painted else None
+        for item in texts:
+            raw.FPDFPageObj_SetIsActive(item, False)
+        self.is_all = before is None or np.array_equal(before, picture())
+        """Whether the page shows no text at all: some programs paint theirs under the scan."""
+        for item in () if self.is_all else painted:
+            raw.FPDFPageObj_SetIsActive(item, True)
+
+    def lines(self, page: Page, to_page: Array) -> list[Line]:
+        """In the page's pixels, so that the text can be written again."""
+        turn = np.linalg.inv(to_page[:2])
+        to_pixels = np.vstack([turn, -to_page[2] @ turn])
+        lines: list[Line] = []
+        for row in self._rows():
+            texts = ["".join(text for text, _ in word) for word in row]
+            # The two halves of a rare character come apart.
+            texts = [x.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for x in texts]
+            boxes = [_box(word, to_pixels, page.angle) for word in row]
+            words = [Word(text=x, confidence=1, box=y) for x, y in zip(texts, boxes, strict=True)]
+            along = np.subtract(boxes[0][1], boxes[0][0])
+            first, last = (end(boxes, key=lambda box: np.dot(box[0], along)) for end in (min, max))
+            box = first[0], last[1], last[2], first[3]
+            lines.append(
+                Line(text=" ".join(texts), confidence=1, box=box, block=len(lines), words=words)
+            )
+        return lines
+
+    def _rows(self) -> Iterator[list[list[_Character]]]:
+        """Each is a list of words."""
+        row: list[list[_Character]] = [[]]
+        for index in range(self._text.count_chars()):
+            code = raw.FPDFText_GetUnicode(self._text, index)
+            character = _HYPHEN_MARKS.get(code) or chr(min(code, 0x10FFFF))
+            if character.isspace():
+                row.append([])
+            elif code and self._is_hidden(index):
+                row[-1].append((character, self._box_of(index)))
+            if (character == "\n" or code in _HYPHEN_MARKS) and any(row):
+                yield [word for word in row if word]
+                row = [[]]
+        if any(row):
+            yield [word for word in row if word]
+
+    def _box_of(self, index: int) -> Any:
+        """Its outline's, which may be raised from the line. A blank glyph has only its cell."""
+        left, bottom, right, top = outline = self._text.get_charbox(index)
+        is_blank = min(right - left, top - bottom) < _THINNEST
+        return self._text.get_charbox(index, loose=True) if is_blank else outline
+
+    def _is_hidden(self, index: int) -> bool:
+        item, is_active = raw.FPDFText_GetTextObject(self._text, index), ctypes.c_int(1)
+        return bool(raw.FPDFPageObj_GetIsActive(item, is_active)) and not is_active.value
+
+
+def _box(word: list[_Character], to_pixels: Array, angle: int) -> Any:
+    points = on_page(np.reshape([box for _, box in word], (-1, 2)), to_pixels).round().astype(int)
+    (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
+    corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
+    return np.roll(corners, -angle // 90, axis=0).tolist()
+
+
+def strip(pdf: pikepdf.Pdf, sheet: pikepdf.Page, everything: bool) -> bool:
+    """Take out invisible text, or with `everything` all text. Returns whether any went."""
+    stripped = _without_text(pdf, sheet, sheet.obj.get("/Resources"), everything, 0, 0)
+    if stripped:
+        sheet.obj.Contents, sheet.obj.Resources = pdf.make_stream(stripped[0]), stripped[1]
+    return bool(stripped)
+
+
+def _without_text(
+    pdf: pikepdf.Pdf, holder: Any, resources: Any, everything: bool, mode: int, depth: int
+) -> tuple[bytes, pikepdf.Dictionary] | None:
+    """New content and resources, since other pages may share the old. None if nothing went.
+
+    Invisible text moves the pen, so it stays where a text object also has painted text.
+    """
+    resources = pikepdf.Dictionary(resources or {})
+    resources.XObject = forms = pikepdf.Dictionary(resources.get("/XObject", {}))
+    operations = list(pikepdf.parse_content_stream(holder))
+    saved_modes: list[int] = []
+    shown: dict[int, bool] = {}
+    dropped: set[int] = set()
+    changed_forms: set[str] = set()
+    for index, operation in enumerate(operations):
+        operator, operands = str(operation.operator), operation.operands
+        if operator == "q":
+            saved_modes.append(mode)
+        elif operator == "Q" and saved_modes:
+            mode = saved_modes.pop()
+        elif operator == "Tr" and operands and isinstance(operands[0], int):
+            mode = operands[0]
+        elif operator in _SHOWS_TEXT:
+            shown[index] = mode == _INVISIBLE or (everything and mode < _INVISIBLE)
+        elif operator == "ET":
+            dropped |= shown.keys() if all(shown.values()) else set()
+            shown = {}
+        elif operator == "Do" and operands and depth < DEEPEST_FORM:
+            name = str(operands[0])
+            form = forms.get(name) if name not in changed_forms else None
+            if isinstance(form, pikepdf.Stream) and form.get("/Subtype") == Name.Form:
+                inner = form.get("/Resources", resources)
+                if stripped := _without_text(pdf, form, inner, everything, mode, depth + 1):
+                    forms[name] = _form_like(pdf, form, *stripped)
+                    changed_forms.add(name)
+    if not (dropped or changed_forms):
+        return None
+    kept = [operation for index, operation in enumerate(operations) if index not in dropped]
+    return pikepdf.unparse_content_stream(kept), resources
+
+
+def _form_like(
+    pdf: pikepdf.Pdf, form: pikepdf.Stream, content: bytes, resources: pikepdf.Dictionary
+) -> pikepdf.Stream:
+    keys = {k: v for k, v in form.items() if k not in ("/Length", "/Filter", "/DecodeParms")}
+    return pdf.make_stream(content, {**keys, "/Resources": resources})

@@ -1,0 +1,88 @@
+"""A document's tables as an Excel workbook or as CSV. No cell ever becomes a formula."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from ocrtet_client import BadInput
+from ocrtet_document.export.amounts import amounts_of
+from ocrtet_document.export.controls import without_controls
+from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.formula_guard import guarded, needs_quotes
+from ocrtet_document.text.words import is_unspaced
+
+_WIDEST = 60  # characters
+_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes UTF-8 for the system's own encoding
+
+
+def workbook(parts: Sequence[Part]) -> bytes:
+    """One sheet for each table."""
+    import xlsxwriter
+
+    file, tables = io.BytesIO(), [part for part in parts if part.cells]
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+
+        @cache
+        def style(header: bool, pattern: str) -> Any:
+            return book.add_format(
+                {
+                    "bold": header,
+                    "num_format": pattern,
+                    "text_wrap": pattern == "@",
+                    "valign": "top",
+                }
+            )
+
+        for number, table in enumerate(tables, 1):
+            _fill(book.add_worksheet(f"Table {number}, page {table.page}"), table, style)
+        if not tables:
+            book.add_worksheet("No tables")
+    return file.getvalue()
+
+
+def comma_separated(parts: Sequence[Part]) -> str:
+    """With an empty line between tables. A cell that spans others has its text in the first."""
+    file = io.StringIO()
+    plain, quoting = csv.writer(file), csv.writer(file, quoting=csv.QUOTE_ALL)
+    for number, table in enumerate(part for part in parts if part.cells):
+        rows = [[""] * table.columns for _ in range(table.row_count)]
+        for cell in table.cells:
+            rows[cell.row][cell.column] = guarded(without_controls(cell.text))
+        file.write("\r\n" if number else _BYTE_ORDER_MARK)
+        for row in rows:
+            (quoting if needs_quotes(row) else plain).writerow(row)
+    return file.getvalue()
+
+
+def _fill(sheet: Any, table: Part, style: Any) -> None:
+    widths = [8] * table.columns
+    for cell, amount in zip(table.cells, amounts_of(table.cells), strict=True):
+        place, look = (cell.row, cell.column), style(cell.header, amount.pattern if amount else "@")
+        text = without_controls(cell.text)
+        if cell.row_span * cell.column_span > 1:
+            sheet.merge_range(
+                *place, cell.row + cell.row_span - 1, cell.column + cell.column_span - 1, "", look
+            )
+        if amount:
+            failed = sheet.write_number(*place, amount.value, look)
+        elif re.fullmatch("<r>.*</r>", text, re.DOTALL):  # the library takes this for its own XML
+            failed = sheet.write_rich_string(*place, *text.partition("r"), look)
+        else:
+            failed = text and sheet.write_string(*place, text, look)
+        if failed:
+            raise BadInput(
+                f"A table on page {table.page} is too large for Excel; ask for format=csv."
+            )
+        if cell.column_span == 1:
+            width = len(text) + sum(map(is_unspaced, text)) + 2
+            widths[cell.column] = max(widths[cell.column], min(width, _WIDEST))
+    for column, width in enumerate(widths):
+        sheet.set_column(column, column, width)
+    if table.runs_right_to_left:
+        sheet.right_to_left()
+    sheet.freeze_panes(table.header_rows, 0)

@@ -1,0 +1,142 @@
+"""PDF pages as pixels, through pdfium."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from ocrtet import Array
+from ocrtet_client import DamagedFile, PasswordRequired
+from ocrtet_client.limits import check_pixels
+from ocrtet_document.pdf.fonts import missing_fonts
+from ocrtet_document.pdf.placeholders import refuse_placeholder
+from ocrtet_document.pdf.scans import damaged_scans
+from ocrtet_document.source import Rendering, Source, rendering_of
+
+POINTS_PER_INCH = 72
+_DRAWN_DPI = 200  # for text and drawings, which have no resolution of their own
+_MOST_DPI = 600
+_SLOW_SECONDS = 15  # checking its text takes a second rendering, which could then time out
+_SCAN_SHARE = 0.3  # of the page that images must cover for it to be a scan
+
+
+@contextmanager
+def open_pdf(source: Source) -> Iterator[pdfium.PdfDocument]:
+    try:
+        with source.path.open("rb") as file, pdfium.PdfDocument(file, source.password) as document:
+            document.init_forms()  # or filled-in fields stay blank
+            yield document
+    except pdfium.PdfiumError as error:
+        if error.err_code == raw.FPDF_ERR_PASSWORD:
+            fault = "the password is wrong" if source.password else "no password came with it"
+            raise PasswordRequired(
+                f"The PDF is locked and {fault}; send it in the form field `password` "
+                "or the header X-PDF-Password."
+            ) from None
+        raise DamagedFile(
+            f"The PDF is damaged or cut short ({str(error).rstrip('.')}); save or upload it again."
+        ) from None
+
+
+def count_pages(source: Source) -> int:
+    with source.path.open("rb") as file:
+        file.seek(max(0, source.path.stat().st_size - (1 << 20)))
+        # pdfium would rebuild what it can of a broken download, and show the rest as blank pages.
+        _, marker, rest = file.read().rpartition(b"%%EOF")
+        if not marker or b" obj" in rest:  # a linearised file has a first marker near its start
+            raise DamagedFile("The PDF is cut short: it has no end marker; upload it again.")
+    with open_pdf(source) as document:
+        refuse_placeholder(document, source)
+        return len(document)
+
+
+def render_page(
+    source: Source,
+    number: int,
+    dpi: int | None,
+    preview: int | None,
+    allowed: float = math.inf,
+    with_text: bool = False,
+) -> Rendering:
+    with open_pdf(source) as document:
+        page = document[number - 1]
+        width, height = page.get_size()
+        if dpi is None:
+            fitting = POINTS_PER_INCH * math.sqrt(0.99 * source.max_pixels / max(1, width * height))
+            dpi = max(1, min(natural_dpi(page), math.floor(fitting)))
+        # pypdfium2 rounds sizes up, so a hair's error would resample a scan by one pixel.
+        scale = dpi / POINTS_PER_INCH * (1 - 1e-6)
+        size = math.ceil(width * scale), math.ceil(height * scale)
+        check_pixels(*size, source.max_pixels)
+        if math.prod(size) > allowed:
+            return Rendering(b"", dpi, size)
+        start = time.monotonic()
+        bitmap = page.render(scale=scale, rev_byteorder=True)
+        is_quick = time.monotonic() - start < _SLOW_SECONDS
+        warnings = [*damaged_scans(page, bitmap), *missing_fonts(page, bitmap)]
+        pixels = bitmap.to_numpy()[..., :3]
+        text = (
+            _own_text(document, page, number, pixels, dpi, scale) if with_text and is_quick else ""
+        )
+        return replace(
+            rendering_of(pixels, dpi, preview, warnings, source.max_bytes), pdf_text=text
+        )
+
+
+def _own_text(
+    document: pdfium.PdfDocument,
+    page: pdfium.PdfPage,
+    number: int,
+    pixels: Array,
+    dpi: int,
+    scale: float,
+) -> str:
+    from ocrtet_document.pdf import embedded_text
+
+    def render(page: pdfium.PdfPage) -> Array:
+        return np.asarray(page.render(scale=scale, rev_byteorder=True).to_numpy()[..., :3])
+
+    try:
+        page = embedded_text.with_fields_as_text(document, page, number - 1)
+        text = embedded_text.text_of(page, pixels, dpi, render)
+    except (pdfium.PdfiumError, ArithmeticError, ValueError):
+        return ""  # its geometry makes no sense, so the pixels are read
+    return text.model_dump_json() if text else ""
+
+
+def natural_dpi(page: pdfium.PdfPage) -> int:
+    """That of the page's scan, which may be stored in strips or layers."""
+    page_area = math.prod(page.get_size())
+    covered, finest, drawn = 0.0, 0.0, False
+    for item in page.get_objects():
+        if item.type == raw.FPDF_PAGEOBJ_IMAGE:
+            area = _area_of(item)
+            if area > 0.02 * page_area:
+                covered += area
+                finest = max(
+                    finest, POINTS_PER_INCH * math.sqrt(math.prod(item.get_px_size()) / area)
+                )
+        elif item.type == raw.FPDF_PAGEOBJ_TEXT:
+            drawn |= raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE
+        else:
+            drawn |= item.type == raw.FPDF_PAGEOBJ_PATH
+    if covered <= _SCAN_SHARE * page_area:
+        return _DRAWN_DPI
+    return round(min(_MOST_DPI, max(finest, _DRAWN_DPI if drawn else 1)))
+
+
+def _area_of(item: pdfium.PdfObject) -> float:
+    """In square points of the page, through any forms that hold it."""
+    area = 1.0
+    while item is not None:
+        a, b, c, d, _, _ = item.get_matrix().get()
+        area *= abs(a * d - b * c)
+        item = item.container
+    return area

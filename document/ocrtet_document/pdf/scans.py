@@ -1,0 +1,73 @@
+"""Find the images in a PDF page that are damaged. pdfium draws them blank, without a word."""
+
+from __future__ import annotations
+
+import zlib
+
+import numpy as np
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from ocrtet import Array
+from ocrtet_client import Box, PageWarning
+from ocrtet_document.images.damage import jpeg_fault
+
+_SMALLEST = 64 * 64  # pixels: a smaller image is a bullet or a rule
+
+
+def damaged_scans(page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> list[PageWarning]:
+    """`bitmap` is the page's rendering, in whose pixels the boxes are."""
+    warnings = []
+    for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+        box = _box(image, page, bitmap)
+        (left, top), (right, bottom) = box[0], box[2]
+        drawn = bitmap.to_numpy()[top:bottom, left:right]
+        if (
+            np.prod(image.get_px_size()) >= _SMALLEST
+            and drawn.size
+            and (cause := _fault(image, drawn))
+        ):
+            detail = (
+                f"An image in the PDF is damaged ({cause}), so text in it may be missing; "
+                "scan or export the page again."
+            )
+            warnings.append(PageWarning(code="damaged_image", detail=detail, box=box))
+    return warnings
+
+
+def _fault(image: pdfium.PdfImage, drawn: Array) -> str | None:
+    filters = image.get_filters()
+    if filters[-1:] == ["DCTDecode"] and (cause := jpeg_fault(bytes(image.get_data(True)))):
+        return cause
+    if filters == ["FlateDecode"] and not _inflates(bytes(image.get_data())):
+        return "its compressed data is broken or cut short"
+    # Other codecs are only pdfium's to judge, which costs a second decoding.
+    if drawn[::4, ::4].min() == drawn[::4, ::4].max():
+        try:
+            image.get_bitmap()
+        except pdfium.PdfiumError:
+            return "it cannot be decoded"
+    return None
+
+
+def _inflates(data: bytes) -> bool:
+    stream = zlib.decompressobj()
+    try:
+        while data and not stream.eof:  # in pieces, so that its size does not matter
+            stream.decompress(data, 1 << 22)
+            data = stream.unconsumed_tail
+        stream.flush()
+    except zlib.error:
+        return False
+    return stream.eof
+
+
+def _box(image: pdfium.PdfObject, page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> Box:
+    corners, item = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)], image
+    while item is not None:
+        corners = [item.get_matrix().on_point(*corner) for corner in corners]
+        item = item.container
+    to_bitmap = bitmap.get_posconv(page).to_bitmap
+    points = np.clip([to_bitmap(*x) for x in corners], 0, (bitmap.width - 1, bitmap.height - 1))
+    (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
+    return (left, top), (right, top), (right, bottom), (left, bottom)

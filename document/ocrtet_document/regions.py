@@ -1,0 +1,76 @@
+"""Fill a page's regions from its lines, which a user's step may have changed in the meantime."""
+
+from __future__ import annotations
+
+from itertools import groupby
+
+import numpy as np
+
+from ocrtet_client import Box, Page, Region
+from ocrtet_document.text.words import PlacedWord, cell_text, centre, words_of
+
+
+def regions_of(page: Page) -> list[Region]:
+    """Every line is in exactly one. A page from a pipeline without structure has its paragraphs."""
+    if page.regions is None:
+        blocks = groupby(range(len(page.lines)), lambda n: page.lines[n].block)
+        return [_paragraph(page, list(lines)) for _, lines in blocks]
+    regions = page.regions
+    if sorted(n for region in regions for n in region.lines) != list(range(len(page.lines))):
+        regions = _placed_by_their_boxes(page, regions)
+    for region in regions:
+        if region.cells:
+            _fill_cells(page, region)
+        elif region.kind == "table":
+            region.kind = "paragraph"
+    return regions
+
+
+def _paragraph(page: Page, lines: list[int]) -> Region:
+    xs, ys = zip(*(point for n in lines for point in page.lines[n].box), strict=True)
+    left, top, right, bottom = min(xs), min(ys), max(xs), max(ys)
+    box = (left, top), (right, top), (right, bottom), (left, bottom)
+    return Region(kind="paragraph", box=box, lines=lines)
+
+
+def _placed_by_their_boxes(page: Page, regions: list[Region]) -> list[Region]:
+    """Lines were added or removed, so the indices no longer hold."""
+    if not regions:
+        return [_paragraph(page, [n]) for n in range(len(page.lines))]
+    for region in regions:
+        region.lines = []
+        for cell in region.cells or []:
+            cell.words = []
+    for index, place in enumerate(_nearest([x.box for x in regions], [x.box for x in page.lines])):
+        regions[place].lines.append(index)
+    return [region for region in regions if region.lines or region.kind == "figure"]
+
+
+def _fill_cells(page: Page, table: Region) -> None:
+    cells = table.cells or []
+    words: dict[tuple[int, int], PlacedWord] = {
+        (line, place): word
+        for line in table.lines
+        for place, word in enumerate(words_of(page.lines[line]))
+    }
+    if sorted(key for cell in cells for key in cell.words) != sorted(words):
+        for cell in cells:
+            cell.words = []
+        places = _nearest([cell.box for cell in cells], [word.box for word in words.values()])
+        for key, place in zip(words, places, strict=True):
+            cells[place].words.append(key)
+    for cell in cells:
+        cell.text = cell_text((*key, words[key]) for key in cell.words)
+
+
+def _nearest(holders: list[Box], boxes: list[Box]) -> list[int]:
+    """For each box, the holder that its centre is in, or is least far outside."""
+    quads = np.array(holders, float)
+    sides = quads[:, [1, 3]] - quads[:, :1]
+    lengths = np.maximum(np.linalg.norm(sides, axis=2), 1)
+    found = []
+    for box in boxes:
+        along = ((centre(box) - quads[:, :1]) * sides).sum(axis=2) / lengths
+        outside = np.maximum(0, np.maximum(-along, along - lengths)).sum(axis=1)
+        found.append(int(np.lexsort((lengths.prod(axis=1), outside))[0]))
+    return found

@@ -1,0 +1,1 @@
+"""Facts about text that pipelines and exports share: direction, words, lists and headings."""
