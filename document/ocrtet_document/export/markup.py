@@ -9,7 +9,8 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from ocrtet_client import Box, Cell, Line, Page, Region, Word
-from ocrtet_document.text.bidi import has_right_to_left, is_read_from_right
+from ocrtet_document.text.bidi import is_read_from_right
+from ocrtet_document.text.scripts import has_right_to_left
 from ocrtet_document.text.words import cell_text, words_of
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -14,7 +14,7 @@ from ocrtet_document.export.amounts import amounts_of
 from ocrtet_document.export.controls import without_controls
 from ocrtet_document.export.document.parts import Part
 from ocrtet_document.export.formula_guard import guarded, needs_quotes
-from ocrtet_document.text.words import is_unspaced
+from ocrtet_document.text.scripts import is_unspaced
 
 _WIDEST = 60  # characters
 _BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes UTF-8 for the system's own encoding

@@ -12,7 +12,8 @@ from ocrtet import Array
 from ocrtet_client import Line, Word
 from ocrtet_document.export.blank_font import ADVANCE, DESCENT, BlankFont
 from ocrtet_document.export.markup import spaces_after
-from ocrtet_document.text.bidi import has_right_to_left, reordered
+from ocrtet_document.text.bidi import reordered
+from ocrtet_document.text.scripts import has_right_to_left
 
 _INK = 0.8  # of a box's height; the rest is margin, which would run into the next line
 _NEARLY_LEVEL = 0.95  # the cosine of 18 degrees

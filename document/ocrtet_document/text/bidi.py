@@ -20,10 +20,6 @@ _LEFT_TO_RIGHT = re.compile(rf"(?:{_NUMBER}[.-]?)?{_LATIN}|{_NUMBER}")
 _QUOTATION = re.compile("R(?:[^L]*R)?")
 
 
-def has_right_to_left(text: str) -> bool:
-    return not text.isascii() and "R" in _kinds(text)
-
-
 def is_read_from_right(text: str) -> bool:
     """Of text in reading order: whether it begins with such a letter, or has mostly those."""
     letters = "" if text.isascii() else re.sub("[^LR]", "", _kinds(text))

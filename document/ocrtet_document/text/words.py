@@ -7,10 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ocrtet_client import Box, Line
-
-_UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003134f"
-_CJK = re.compile(f"[{_UNSPACED}]")
-_RIGHT_TO_LEFT = re.compile("[\u05d0-\u05f2\u0620-\u064a\u066e-\u06d3\u0750-\u07b1]")
+from ocrtet_document.text.scripts import runs_right_to_left as runs_right_to_left
 
 
 class PlacedWord(NamedTuple):
@@ -64,15 +61,6 @@ def on_one_row(first: Box, second: Box) -> bool:
 
 def centre(box: Box) -> tuple[float, float]:
     return sum(x for x, _ in box) / 4, sum(y for _, y in box) / 4
-
-
-def is_unspaced(character: str) -> bool:
-    """Whether it is of a script that has no spaces between words."""
-    return _CJK.match(character) is not None
-
-
-def runs_right_to_left(text: str) -> bool:
-    return 2 * len(_RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
 
 
 def _part(box: Box, start: float, end: float) -> Box:

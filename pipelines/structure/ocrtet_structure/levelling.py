@@ -10,7 +10,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_client import Box, Page
-from ocrtet_document.text.words import runs_right_to_left
+from ocrtet_document.text.scripts import runs_right_to_left
 from ocrtet_structure.boxes import Rect
 
 _LINE_HEIGHT = 34  # pixels: a page with larger text is scaled down to this

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_document.text.words import is_unspaced
+from ocrtet_document.text.scripts import is_unspaced
 from ocrtet_structure.boxes import Rect
 
 _TALL = re.compile("[A-Z0-9bdfhklÀ-Þ]")

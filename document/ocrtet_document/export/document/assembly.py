@@ -17,7 +17,8 @@ from ocrtet_document.export.document.parts import Part
 from ocrtet_document.regions import regions_of
 from ocrtet_document.text.markers import BULLET, DASH, ENUMERATOR
 from ocrtet_document.text.outline import heading_levels
-from ocrtet_document.text.words import is_unspaced, on_one_row, words_of
+from ocrtet_document.text.scripts import is_unspaced
+from ocrtet_document.text.words import on_one_row, words_of
 
 MARGINS = ("page_header", "page_footer")
 _FLOATING = (*MARGINS, "footnote", "figure", "caption", "table")  # a paragraph may go on after them

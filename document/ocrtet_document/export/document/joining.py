@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from ocrtet_document.text.english import commonness
-from ocrtet_document.text.words import is_unspaced
+from ocrtet_document.text.scripts import is_unspaced
 
 _BROKEN = re.compile(r"(?:^|[\s(\"“‘'—])((?:[^\W\d_]+-)*)([^\W\d_]+)[-‐]$")
 _REST = re.compile(r"([^\W\d_]+)(?:-[^\W\d_]+)*(?:['’]s)?[^\w\s]*[⁰¹²³⁴-⁹]*(?=\s|$|—)")

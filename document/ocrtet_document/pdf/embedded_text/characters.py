@@ -6,6 +6,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from ocrtet_document.text.scripts import has_right_to_left
+
 _WINGDINGS = dict(
     zip(b"lnoqpuv\x9f\xa7\xa8\xd8\xe0\xe8\xfb\xfc\xfd\xfe", "●■☐❑☐◆❖•▪☐➢→➔✗✓☒☑", strict=True)
 )
@@ -63,7 +65,7 @@ def ligature_text(parts: list[str]) -> str:
     if len(parts) == 2 and (accented := with_accent(*parts) or with_accent(*parts[::-1])):
         return accented
     text = "".join(parts).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-    if not is_right_to_left(text):
+    if not has_right_to_left(text):
         return text
     # pdfium reverses most right-to-left ligatures along with their line.
     marks = "".join(filter(unicodedata.combining, text))
@@ -76,10 +78,6 @@ def with_accent(letter: str, accent: str) -> str | None:
     if accent not in _ACCENTS or not letter.isalpha() or letter in _ACCENTS:
         return None
     return unicodedata.normalize("NFC", letter.replace("ı", "i") + _ACCENTS[accent])
-
-
-def is_right_to_left(text: str) -> bool:
-    return any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
 
 
 def is_wide(text: str) -> bool:

@@ -7,10 +7,11 @@ import unicodedata
 from collections import Counter
 from itertools import pairwise
 
-from ocrtet_document.pdf.embedded_text.characters import is_right_to_left, is_wide
+from ocrtet_document.pdf.embedded_text.characters import is_wide
 from ocrtet_document.pdf.embedded_text.right_to_left import Piece, in_reading_order
 from ocrtet_document.pdf.embedded_text.words import Word
 from ocrtet_document.text.embedded import PdfLine
+from ocrtet_document.text.scripts import has_right_to_left
 
 # In sizes of the type.
 _WIDEST_SPACE = 0.95
@@ -41,7 +42,7 @@ def _follows(run: list[Word], word: Word) -> bool:
     if _beside(run[-1], word, _WIDEST_SPACE):
         return True
     # pdfium gives the numbers in right-to-left text out of turn.
-    if any(is_right_to_left(other.text or "") for other in run[-6:]):
+    if any(has_right_to_left(other.text or "") for other in run[-6:]):
         return any(_beside(other, word, _WIDEST_SPACE) for other in run[-6:])
     is_prose = all(x.text and x.text.islower() for x in (run[-1], word))
     return is_prose and _beside(run[-1], word, _JUSTIFIED_SPACE)
@@ -91,7 +92,7 @@ def _line(words: list[Word]) -> PdfLine:
 
 def _pieces(words: list[Word]) -> list[Piece]:
     pieces = _letters(words[0])
-    is_mixed = any(is_right_to_left(word.text or "") for word in words)
+    is_mixed = any(has_right_to_left(word.text or "") for word in words)
     for before, word in pairwise(words):
         gap, first = (word.start - before.end) / word.pen.size, word.glyphs[0]
         is_cjk = is_wide(before.text or "") or is_wide(word.text or "")
@@ -109,7 +110,7 @@ def _letters(word: Word) -> list[Piece]:
     pieces: list[Piece] = []
     for glyph in word.glyphs:
         text = glyph.text or ""
-        if pieces and unicodedata.combining(text[0]) and not is_right_to_left(pieces[-1].text):
+        if pieces and unicodedata.combining(text[0]) and not has_right_to_left(pieces[-1].text):
             pieces[-1] = pieces[-1]._replace(
                 text=unicodedata.normalize("NFC", pieces[-1].text + text)
             )

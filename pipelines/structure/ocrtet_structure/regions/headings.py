@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from ocrtet_document.text.words import is_unspaced
+from ocrtet_document.text.scripts import is_unspaced
 from ocrtet_structure.evidence import Evidence
 from ocrtet_structure.patterns import SECTION_NUMBER
 from ocrtet_structure.regions.blocks import Block

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ocrtet_document.text.words import is_unspaced
+from ocrtet_document.text.scripts import is_unspaced
 from ocrtet_structure.boxes import Rect, edges_of
 from ocrtet_structure.patterns import CURRENCY_SIGN, LEADER, MARKER, NO_VALUE, is_figure
 from ocrtet_structure.text import Word
