@@ -134,16 +134,27 @@ class Running:
         return next(x for x in alive if f"/{model}/" in " ".join(x.cmdline()))
 
     def stop(self) -> None:
-        # Triton waits 30 s for any idle HTTP connection, which a second signal cuts short.
-        for how in (signal.SIGTERM, signal.SIGTERM, signal.SIGKILL):
-            if self.process.poll() is None:
-                self.process.send_signal(how)
-                with suppress(psutil.TimeoutExpired):
-                    self.process.wait(8)
+        """End it without waiting for requests to finish, but let it remove its run folder."""
+        self.client.close()
+        # The first SIGTERM starts a graceful shutdown, the second ends the gateway's wait for its
+        # requests, and the third ends Triton's.
+        for seconds in (0.2, 0.2, 8):
+            self._signal_and_wait(signal.SIGTERM, seconds)
+        self._signal_and_wait(signal.SIGKILL, 8)
         if not self._log.closed:
             self._last_log = self.log or " "
             self._log.close()
-            self.client.close()
+
+    def drain(self) -> None:
+        """Shut down gracefully, as one SIGTERM does. Triton then unloads each model."""
+        self.client.close()
+        self._signal_and_wait(signal.SIGTERM, 60)
+
+    def _signal_and_wait(self, number: int, seconds: float) -> None:
+        if self.process.poll() is None:
+            self.process.send_signal(number)
+            with suppress(psutil.TimeoutExpired):
+                self.process.wait(seconds)
 
     def _has_started(self) -> bool:
         if self.process.poll() is not None:

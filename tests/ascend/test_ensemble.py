@@ -33,6 +33,7 @@ def test_om_on_two_devices(converted, few_pages, default_f1, tmp_path):
             assert [texts_of(x)[0] for x in pool.map(lambda x: server.post(png(x)), lines)] == lines
         statement = (ROOT / "docs/statement.png").read_bytes()
         assert "\nCard sales,,642.25," in server.post(statement, format="csv").text
+        server.drain()
     events = [json.loads(row) for row in (tmp_path / "npu.log").read_text().splitlines()]
     places = {
         kind: sorted((e["inputs"], e["device"]) for e in events if e["event"] == kind)

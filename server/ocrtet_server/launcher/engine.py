@@ -213,6 +213,9 @@ class Engine:
                 # Steps open their own GPUs. Triton would take a memory pool on every one.
                 "--min-supported-compute-capability=99",
             ]
+        # To auto-complete a config, Triton starts each step's Python twice. Ours are complete.
+        if not self._config.repository and self._config.runtime != "triton":
+            places.append("--disable-auto-complete-config")
         return [
             str(binary),
             f"--model-repository={self._run.repository}",

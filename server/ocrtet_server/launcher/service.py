@@ -116,13 +116,17 @@ def _run(
             if shared:
                 await engine.stop()
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that a download cleans up too
-    with new_run_folder() as folder:
-        engine = Engine(config, endpoints, folder)
-        try:
-            return asyncio.run(run(engine))
-        finally:
-            engine.kill()
+    former = signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that a download cleans up
+    try:
+        with new_run_folder() as folder:
+            engine = Engine(config, endpoints, folder)
+            try:
+                return asyncio.run(run(engine))
+            finally:
+                signal.signal(signal.SIGTERM, signal.SIG_IGN)  # nothing may stop the clean-up
+                engine.kill()
+    finally:
+        signal.signal(signal.SIGTERM, former)
 
 
 @asynccontextmanager
