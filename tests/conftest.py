@@ -1,16 +1,13 @@
+"""The servers that tests share, and the rule that marks tests as slow."""
+
 import os
 import shutil
 from functools import partial
 
-import httpx
 import pytest
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 
-from drawn.documents import printed
-from ocrtet_client import SetupError
 from ocrtet_server.weights.catalogue import IMAGENET_LABELS, RESNET50
-from ocrtet_server.weights.download import cached
 from running import Running, free_port
 from support.places import WEIGHTS, need
 from support.scoring import sample_sets, served_f1
@@ -18,15 +15,41 @@ from support.scoring import sample_sets, served_f1
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+EXTRA_SERVERS = {"server_v6", "server_fast", "server_float32", "server_v6_float32"}
+SLOW_FIXTURES = EXTRA_SERVERS | {"printer", "few_pages", "default_f1"}
+_stop_server = {}
+
+
+def fixtures_of(test):
+    """Those that it takes, and those that its parameters name for `request.getfixturevalue`."""
+    parameters = test.callspec.params.values() if hasattr(test, "callspec") else ()
+    return {*test.fixturenames, *(value for value in parameters if isinstance(value, str))}
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects by marker
+def pytest_collection_modifyitems(items):
+    for test in items:
+        if fixtures_of(test) & SLOW_FIXTURES:
+            test.add_marker(pytest.mark.slow)
+
+
+def pytest_fixture_setup(fixturedef, request):
+    if fixturedef.argname in EXTRA_SERVERS:
+        _stop_server[fixturedef.argname] = partial(fixturedef.finish, request)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(item):
+    """Each extra server starts once, and stops after the last test that uses it."""
+    if running := fixtures_of(item) & _stop_server.keys():
+        tests = item.session.items
+        for name in running.difference(*map(fixtures_of, tests[tests.index(item) + 1 :])):
+            _stop_server.pop(name)()
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _environment():
     """Every process that a test starts has the test weights, and finds no hub."""
-    if WEIGHTS.exists():  # tests of plain functions need none
-        try:
-            cached([RESNET50, IMAGENET_LABELS], WEIGHTS / "cache/weights")
-        except (SetupError, httpx.HTTPError) as error:
-            print(error)  # the classifier's tests skip
     nowhere = f"http://127.0.0.1:{free_port()}"
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("OCRTET_")]:
@@ -50,7 +73,7 @@ def _has_resnet():
 
 @pytest.fixture(scope="session")
 def resnet():
-    need(_has_resnet(), "ResNet-50's weights from Hugging Face")
+    need(_has_resnet(), "ResNet-50's weights: run `python tests/fetch.py classifier`")
 
 
 @pytest.fixture(scope="session")
@@ -87,7 +110,11 @@ def server_v6_float32(weights):
 
 @pytest.fixture(scope="module")
 def printer():
-    """Makes a PDF of HTML, as people do."""
+    """Prints HTML to a PDF with Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    from drawn.documents import printed
+
     chromium = need(shutil.which("chromium"), "Chromium")
     with sync_playwright() as driver:
         yield partial(printed, driver.chromium.launch(executable_path=chromium))
@@ -95,9 +122,11 @@ def printer():
 
 @pytest.fixture(scope="session")
 def few_pages(tmp_path_factory):
+    """The first page of each of four evaluation sets."""
     return sample_sets(tmp_path_factory.mktemp("sets"), pages=1)
 
 
 @pytest.fixture(scope="session")
 def default_f1(server, few_pages):
+    """The word F1 of the default server on `few_pages`, to compare other runtimes with."""
     return served_f1(few_pages, server)

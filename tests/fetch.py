@@ -12,7 +12,16 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from ocrtet_server.weights.catalogue import EXPORTS, LAYOUT, MODELS, SPARE_EXPORTS
+from ocrtet_client import SetupError
+from ocrtet_server.weights.catalogue import (
+    EXPORTS,
+    IMAGENET_LABELS,
+    LAYOUT,
+    MODELS,
+    RESNET50,
+    SPARE_EXPORTS,
+)
+from ocrtet_server.weights.download import cached
 
 ROOT = Path(__file__).parents[1]
 WEIGHTS, TOOLS = ROOT / ".weights", ROOT / ".tools"
@@ -75,6 +84,14 @@ def files_in(wheel):
             yield wheel.read(name).replace(b"\r\n", b"\n")  # as the hub has it
 
 
+def classifier():
+    """ResNet-50, which no wheel has. Without a hub, the tests that need it are skipped."""
+    try:
+        cached([RESNET50, IMAGENET_LABELS], WEIGHTS / "cache/weights")
+    except (SetupError, OSError) as error:
+        print(error, file=sys.stderr)
+
+
 def ascend():
     """Huawei's own ais_bench code. Later releases of this package no longer carry it."""
     install_apart("ms-ait", "--no-deps", "ms-ait==7.0.0b517")
@@ -98,5 +115,6 @@ def peers():
 
 
 if __name__ == "__main__":
+    fetchers = {x.__name__: x for x in (weights, classifier, ascend, torch, paddlex, peers)}
     for what in sys.argv[1:]:
-        {fetch.__name__: fetch for fetch in (weights, ascend, torch, paddlex, peers)}[what]()
+        fetchers[what]()

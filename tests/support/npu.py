@@ -4,12 +4,12 @@ import os
 import sys
 from pathlib import Path
 
-from support.places import FAKES, tool
+from support.places import FAKES, python_path, tool
 
 
 def npu_environment():
     folders = [FAKES / "npu/bin", Path(sys.executable).parent, os.environ["PATH"]]
     return {
-        "PYTHONPATH": f"{FAKES / 'npu'}:{tool('ms-ait') / 'components/benchmark'}",
+        "PYTHONPATH": python_path(FAKES / "npu", tool("ms-ait") / "components/benchmark"),
         "PATH": ":".join(map(str, folders)),
     }

@@ -60,6 +60,11 @@ def tool(name):
     return TOOLS / name
 
 
+def python_path(*folders):
+    """A value for PYTHONPATH that puts these folders before any that it has already."""
+    return ":".join(filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")]))
+
+
 def ocrtet(*arguments, env=None, command=OCRTET, **more):
     """Run a command to its end. Whatever happens, the user must see no traceback."""
     done = subprocess.run(
