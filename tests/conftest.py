@@ -17,7 +17,6 @@ settings.load_profile("seeded")
 
 EXTRA_SERVERS = {"server_v6", "server_fast", "server_float32", "server_v6_float32"}
 SLOW_FIXTURES = EXTRA_SERVERS | {"printer", "few_pages", "default_f1"}
-_stop_server = {}
 
 
 def fixtures_of(test):
@@ -33,18 +32,26 @@ def pytest_collection_modifyitems(items):
             test.add_marker(pytest.mark.slow)
 
 
-def pytest_fixture_setup(fixturedef, request):
-    if fixturedef.argname in EXTRA_SERVERS:
-        _stop_server[fixturedef.argname] = partial(fixturedef.finish, request)
+class ExtraServers:
+    """Each starts once, and is stopped after the last test that uses it, to free its memory."""
+
+    def __init__(self):
+        self.stops = {}
+
+    def pytest_fixture_setup(self, fixturedef, request):
+        if fixturedef.argname in EXTRA_SERVERS:
+            self.stops[fixturedef.argname] = partial(fixturedef.finish, request)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_teardown(self, item):
+        if used := fixtures_of(item) & self.stops.keys():
+            tests = item.session.items
+            for name in used.difference(*map(fixtures_of, tests[tests.index(item) + 1 :])):
+                self.stops.pop(name)()
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_runtest_teardown(item):
-    """Each extra server starts once, and stops after the last test that uses it."""
-    if running := fixtures_of(item) & _stop_server.keys():
-        tests = item.session.items
-        for name in running.difference(*map(fixtures_of, tests[tests.index(item) + 1 :])):
-            _stop_server.pop(name)()
+def pytest_configure(config):
+    config.pluginmanager.register(ExtraServers())
 
 
 @pytest.fixture(scope="session", autouse=True)

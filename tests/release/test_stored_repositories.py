@@ -11,6 +11,7 @@ from PIL import Image
 
 from running import Running
 from support.drawing import draw, encoded, png
+from support.graphs import channel_means
 from support.triton import infer
 
 STORED = Path(__file__).with_name("stored")
@@ -22,13 +23,16 @@ OPTIONS = {
 
 @pytest.fixture(scope="module")
 def theirs(tmp_path_factory):
-    """Both examples name their ensemble ocr, so here each gets a name of its own."""
+    """One server for all of it. Both examples call their ensemble ocr, so each is renamed."""
     models = shutil.copytree(STORED / "model_repository", tmp_path_factory.mktemp("own") / "models")
     for example in ("barcodes", "mask_contacts"):
         shutil.copytree(STORED / "examples" / example / example, models / example)
         config = (STORED / "examples" / example / "ocr/config.pbtxt").read_text()
         (models / f"with_{example}").mkdir()
         (models / f"with_{example}/config.pbtxt").write_text(config.replace('name: "ocr"\n', ""))
+    shutil.copytree(STORED / "added_models", models, dirs_exist_ok=True)
+    for model in ("colours_page", "means"):
+        channel_means(models / model / "1/model.onnx")
     with Running("serve", "--repository", models) as running:
         yield running
 
@@ -69,10 +73,40 @@ def test_the_tensors_and_json_between_the_steps(theirs):
     assert result["lines"][0]["words"][0].keys() >= {"text", "confidence", "box"}
 
 
-def test_their_ensemble_reads_as_ours_does(theirs):
+def test_their_ensemble_reads_as_the_default_one_does(theirs, server):
+    """Their configs state bf16 and the default is often int8, so numbers may differ a little."""
     image = png("copper window", "Total 12.75")
-    with Running("serve", "--precision", "bf16") as ours:  # which the released configs state
+    got, expected = (dict(leaves(x.post(image).json())) for x in (theirs, server))
+    assert got.keys() == expected.keys()
+    for path, value in expected.items():
+        tolerance = 2 if "box" in path else 0.02 if "confidence" in path else None
+        assert got[path] == (pytest.approx(value, abs=tolerance) if tolerance else value), path
+
+
+def leaves(value, path=()):
+    if isinstance(value, (dict, list)) and value:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*path, key))
+    else:
+        yield path, value
+
+
+@pytest.mark.slow
+def test_at_their_precision_it_reads_exactly_as_ours_does(theirs):
+    image = png("copper window", "Total 12.75")
+    with Running("serve", "--precision", "bf16") as ours:
         assert theirs.post(image).json() == ours.post(image).json()
+
+
+def test_the_classifier_that_add_model_wrote(theirs):
+    green = encoded(Image.new("RGB", (64, 64), (0, 255, 0)))
+    reply = theirs.post(green, "/classify", pipeline="colours")
+    assert reply.json()["classes"][0]["label"] == "green"
+
+
+def test_the_plain_model_that_add_model_wrote(theirs):
+    planes = np.arange(3, dtype=np.float32).repeat(32 * 32).reshape(1, 3, 32, 32)
+    assert infer(theirs, "means", {"x": planes}).as_numpy("y").tolist() == [[0, 1, 2]]
 
 
 def test_their_barcode_example(theirs):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.surface import surface
+from support import surface
 
 RELEASED = json.loads(Path(__file__).with_name("surface.json").read_text())
 
@@ -39,14 +39,24 @@ def takes_the_same_calls(released, today):
     )
 
 
-@pytest.fixture(scope="module")
-def today(server):
-    return surface(server.client.get("/openapi.json").json())
+@pytest.mark.parametrize(
+    ("part", "today"),
+    [
+        ("python", surface.python_names),
+        ("errors", surface.error_codes),
+        ("flags", surface.all_flags),
+        ("tensors", surface.all_tensors),
+    ],
+)
+def test_nothing_released_is_gone_or_changed(part, today):
+    assert list(breaks(RELEASED[part], today(), part)) == []
 
 
-@pytest.mark.parametrize("part", ["python", "flags", "routes", "tensors"])
-def test_nothing_released_is_gone_or_changed(today, part):
-    assert list(breaks(RELEASED[part], today[part], part)) == []
+@pytest.mark.parametrize(
+    ("part", "today"), [("routes", surface.all_routes), ("metrics", surface.metrics)]
+)
+def test_nothing_that_the_release_served_is_gone_or_changed(server, part, today):
+    assert list(breaks(RELEASED[part], today(server), part)) == []
 
 
 def test_the_comparison_notices_breaks_and_allows_additions():

@@ -1,4 +1,4 @@
-"""What programs can see of ocrtet, as JSON. Run this file to print it."""
+"""What programs can see of ocrtet, as JSON. Run this file in a release to print what to pin."""
 
 import dataclasses
 import importlib
@@ -23,11 +23,15 @@ NAMES = [
     # The steps that a shipped or generated model.py imports.
     *(f"ocrtet_ocr.steps:{name}" for name in ("Preprocess", "Detect", "Recognize", "Postprocess")),
     "ocrtet_ocr.paddlex_step:PaddleXLine",
+    "ocrtet_structure.steps:Layout",
+    "ocrtet_structure.steps:Tables",
     "ocrtet_classify:Classify",
     "ocrtet_classify.steps:Classify",
     "ocrtet_classify.steps:ResNet50",
     "ocrtet.model_step:ModelStep",
-    # The stages, and what it takes to call them.
+    "ocrtet_server.local:LocalServer",
+    # The stages, and the types that they take.
+    "ocrtet_ocr.pipeline:read_page",
     "ocrtet_ocr.detect:detect_lines",
     "ocrtet_ocr.recognize:recognize_lines",
     "ocrtet_ocr.page:build_page",
@@ -45,9 +49,14 @@ def find(name):
 def parameters(function):
     """Each as [name, kind, default], with no default where it is required."""
     return [
-        [p.name, p.kind.name, *([] if p.default is p.empty else [repr(p.default)])]
+        [p.name, p.kind.name, *([] if p.default is p.empty else [_default(p.default)])]
         for p in inspect.signature(function).parameters.values()
     ]
+
+
+def _default(value):
+    """A default that names one of our own functions may follow that function when it moves."""
+    return re.sub(r"^'ocrtet[\w.]*:", "'...:", repr(value))
 
 
 def python_object(thing):
@@ -117,17 +126,70 @@ def tensors(path):
     } | {"required": sorted(t.name for t in config.input if not t.optional)}
 
 
-def surface(openapi):
-    return {
-        "python": {name: python_object(find(name)) for name in NAMES},
-        "flags": {name: flags(command) for name, command in commands.commands.items()},
-        "routes": routes(openapi),
-        "tensors": {p.parent.name: tensors(p) for p in sorted(ROOT.glob("model_repo*/*/*.pbtxt"))},
-    }
+def error_codes(error=ocrtet_client.OcrError):
+    codes = {error.code: error.http_status} if error.__module__.startswith("ocrtet") else {}
+    for subclass in error.__subclasses__():
+        codes = error_codes(subclass) | codes
+    return codes
+
+
+def python_names():
+    return {name: python_object(find(name)) for name in NAMES}
+
+
+def all_flags():
+    return {name: flags(command) for name, command in commands.commands.items()}
+
+
+def all_tensors():
+    return {path.parent.name: tensors(path) for path in sorted(ROOT.glob("model_repo*/*/*.pbtxt"))}
+
+
+def all_routes(server):
+    return routes(server.client.get("/openapi.json").json())
+
+
+def metrics(server):
+    return dict(re.findall(r"^# TYPE (ocrtet_\w+)(?<!_created) (\w+)", server.client.get("/metrics").text, re.MULTILINE))  # fmt: skip
+
+
+def only_documented(python):
+    """Without the members that the manual does not show, and the base classes that are private."""
+    pages = "".join(page.read_text() for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+    shown = set(re.findall(r"\w+", " ".join(re.findall(r"(?s)```.*?```|`.*?`", pages))))
+    public = {name.partition(":")[2] for name in NAMES}
+    for name, facts in python.items():
+        if "members" in facts:
+            if name.endswith(":Reader"):
+                kept = {"open", "close", "warm_up"}
+            elif name.startswith(("ocrtet:", "ocrtet_client:", "ocrtet_server.")):
+                kept = shown | {"close"}
+            else:  # Step's own methods are pinned with Step
+                kept = set()
+            facts["members"] = {key: x for key, x in facts["members"].items() if key in kept}
+            facts["bases"] = {key: x for key, x in facts["bases"].items() if key in public}
+    return python
+
+
+def as_json(parts):
+    """With one line for each entry, so that a diff can be read."""
+
+    def lines(entries):
+        return ",\n".join(f"  {json.dumps(name)}: {json.dumps(x)}" for name, x in entries.items())
+
+    return "{\n" + ",\n".join(f'"{part}": {{\n{lines(x)}\n}}' for part, x in parts.items()) + "\n}"
 
 
 if __name__ == "__main__":
     from running import Running
 
     with Running("serve") as server:
-        print(json.dumps(surface(server.client.get("/openapi.json").json())))
+        parts = {
+            "python": only_documented(python_names()),
+            "errors": dict(sorted(error_codes().items())),
+            "flags": all_flags(),
+            "tensors": all_tensors(),
+            "routes": all_routes(server),
+            "metrics": metrics(server),
+        }
+    print(as_json(parts))
