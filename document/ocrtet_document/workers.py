@@ -1,4 +1,4 @@
-"""Processes for work on untrusted files, which may crash or be killed at no one else's cost."""
+"""Worker processes for untrusted files, so that a crash or a hang fails only its own call."""
 
 from __future__ import annotations
 
@@ -12,25 +12,29 @@ from anyio import to_process
 
 from ocrtet.system.parent_death import die_with_parent
 from ocrtet_client import DamagedFile, ImageTooLarge, TimedOut
-from ocrtet_gateway.admission import Budget
 
 _T = TypeVar("_T")
-_MEMORY = 6 << 30
+_MAX_WORKER_BYTES = 6 << 30
+_PAGES_WRITTEN_PER_TIMEOUT = 20  # writing a page is far quicker than rendering one
 
 
 class Workers:
+    """Up to `count` processes, started when needed. A call for one page may take `seconds`."""
+
     def __init__(self, count: int, seconds: float) -> None:
-        self._turns = Budget("workers", lambda: count)
-        self._processes = anyio.CapacityLimiter(count)  # by default anyio allows one a core
+        self._free = anyio.Semaphore(count)
+        self._processes = anyio.CapacityLimiter(count)  # by default anyio allows one per core
         self._seconds = seconds
 
     async def run(self, work: Callable[..., _T], *arguments: Any, pages: int = 1) -> _T:
-        await self._turns.take(1, None)
+        """Call `work` in a worker. The time limit starts once a worker is free."""
+        seconds = self._seconds * (1 + (pages - 1) / _PAGES_WRITTEN_PER_TIMEOUT)
         try:
-            with anyio.fail_after(self._seconds * (1 + (pages - 1) / 20)):
-                return await to_process.run_sync(
-                    _confined, work, arguments, cancellable=True, limiter=self._processes
-                )
+            async with self._free:
+                with anyio.fail_after(seconds):
+                    return await to_process.run_sync(
+                        _run_limited, work, arguments, cancellable=True, limiter=self._processes
+                    )
         except TimeoutError:
             raise TimedOut(
                 f"A page took over {self._seconds:g} seconds to render (--render-timeout); "
@@ -42,15 +46,13 @@ class Workers:
             raise DamagedFile(
                 "The file crashed its renderer; save it again, or send its pages as images."
             ) from None
-        finally:
-            self._turns.give_back(1)
 
 
-def _confined(work: Callable[..., _T], arguments: tuple[Any, ...]) -> _T:
+def _run_limited(work: Callable[..., _T], arguments: tuple[Any, ...]) -> _T:
     die_with_parent()
     hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-    if hard == resource.RLIM_INFINITY or hard > _MEMORY:
-        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, hard))
+    if hard == resource.RLIM_INFINITY or hard > _MAX_WORKER_BYTES:
+        resource.setrlimit(resource.RLIMIT_DATA, (_MAX_WORKER_BYTES, hard))
     try:
         return work(*arguments)
     finally:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from typing import Any, TypeVar
 
 import anyio
 from tritonclient.grpc import InferResult
@@ -45,6 +46,7 @@ from ocrtet_gateway.triton.pool import TritonPool
 
 log = logging.getLogger("ocrtet.gateway")
 
+_T = TypeVar("_T")
 _PIXELS_PER_PAGE = 20_000_000  # a larger page counts as several in flight
 _NOT_THE_PAGES_FAULT = (Unavailable, InvalidOptions, UnknownPipeline)
 
@@ -58,7 +60,16 @@ class Service:
             "pages", lambda: each * max(1, len(pool.ready)), lambda x: x.max_pages_in_flight
         )
         # More than the cores, so that slow files cannot hold them all. They start when needed.
-        self.workers = Workers(Budget.with_reserve(4 + usable_cores()), config.render_timeout)
+        count = Budget.with_reserve(4 + usable_cores())
+        self._workers = Workers(count, config.render_timeout)
+        self._turns = Budget("workers", lambda: count)
+
+    async def in_worker(self, work: Callable[..., _T], *arguments: Any, pages: int = 1) -> _T:
+        await self._turns.take(1, None)
+        try:
+            return await self._workers.run(work, *arguments, pages=pages)
+        finally:
+            self._turns.give_back(1)
 
     async def open(self, upload: Upload, query: OcrQuery, context: RequestContext) -> Job:
         size = None if is_pdf(upload.data) else await self._lone_size(upload.data)
@@ -66,7 +77,7 @@ class Service:
             return Job(upload, query, context, select_pages(query.pages, 1, 1), 1, None, size)
         source = await self.source_of(upload, context)
         with context.timing("render"):
-            source = await self.workers.run(pages.indexed, source)
+            source = await self.in_worker(pages.indexed, source)
         numbers = select_pages(query.pages, source.count, self.config.max_pages)
         return Job(upload, query, context, numbers, source.count, source, size or (0, 0))
 
@@ -179,7 +190,7 @@ class Service:
                 allowed = _weight(size) * _PIXELS_PER_PAGE
                 with job.context.timing("render"):
                     try:
-                        rendering = await self.workers.run(
+                        rendering = await self.in_worker(
                             pages.render,
                             job.source,
                             number,

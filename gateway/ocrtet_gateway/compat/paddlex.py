@@ -125,7 +125,7 @@ async def image_classification(request: Request) -> Response:
         limit = service.config.max_pixels
         if await service.may_redact("ocr"):
             data = await service.picture(Upload(data), PictureQuery(), context)
-        reply["image"] = await service.workers.run(pictures.labelled, data, label, limit)
+        reply["image"] = await service.in_worker(pictures.labelled, data, label, limit)
     return await _success(body, reply)
 
 

@@ -4,31 +4,23 @@ from __future__ import annotations
 
 from typing import ClassVar, Literal, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 from starlette.datastructures import QueryParams
 
 from ocrtet_client import InvalidOptions, Options
 from ocrtet_client.formats import FORMATS, STRUCTURE, Format
 from ocrtet_client.page_ranges import parse_ranges
 from ocrtet_client.page_ranges import select_pages as select_pages
-from ocrtet_document.export.options import PdfOptions
+from ocrtet_document.export.registry import ExportOptions
 
 _Query = TypeVar("_Query", bound=BaseModel)
 PIPELINE = r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$"
 
 
-class ExportQuery(PdfOptions):
-    format: Format = Field(default="json", description="`pdf` is searchable, and needs the `file`.")
-
-    @model_validator(mode="after")
-    def _check_format(self) -> ExportQuery:
-        chosen = [name for name in PdfOptions.model_fields if getattr(self, name)]
-        if chosen and self.format != "pdf":
-            raise InvalidOptions(f"Option {chosen[0]!r} is for format=pdf; add that, or drop it.")
-        return self
+ExportQuery = ExportOptions
 
 
-class OcrQuery(ExportQuery, Options):
+class OcrQuery(ExportOptions, Options):
     """A page's options, and those that only the gateway needs."""
 
     _internal: ClassVar[tuple[str, ...]] = ()

@@ -82,7 +82,7 @@ async def export(request: Request) -> Response:
     limit = service.config.max_pages
     pages = min(limit, 1 + (len(result) + len(upload.data if upload else b"")) // _BYTES_A_PAGE)
     with context.timing("write"):
-        content, warnings = await service.workers.run(
+        content, warnings = await service.in_worker(
             writers.exported, stored.path, source, query, limit, pages=pages
         )
     headers = warnings.headers() | _as_download(query.format)
