@@ -98,7 +98,7 @@ _CLIENTS = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        """Clients load on first use: steps import these types, and must not get protobuf."""
+        """Import a client on first use. Steps import this package, and must not load protobuf."""
         if name not in _CLIENTS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(importlib.import_module(f"{__name__}.{_CLIENTS[name]}"), name)

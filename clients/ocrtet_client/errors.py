@@ -6,6 +6,8 @@ import re
 from http import HTTPStatus
 from typing import Any, ClassVar
 
+from pydantic import ValidationError
+
 _TAGGED = re.compile(r"(?:^|(?<= ))\[([a-z][a-z0-9_]*)\] (.*)", re.DOTALL)
 
 
@@ -24,11 +26,11 @@ class OcrError(Exception):
         return str(self)
 
     def tagged(self) -> str:
-        """The form that travels in Triton's error messages: `[code] detail`."""
+        """Return the error as it appears in Triton's messages: `[code] detail`."""
         return f"[{self.code}] {self.detail}"
 
     def problem(self) -> dict[str, Any]:
-        """The form that travels over REST: an RFC 9457 problem document."""
+        """Return the error as it is sent over REST: an RFC 9457 problem document."""
         return {
             "type": "about:blank",
             "title": HTTPStatus(self.http_status).phrase,
@@ -39,7 +41,7 @@ class OcrError(Exception):
 
     @classmethod
     def from_code(cls, code: str, detail: str) -> OcrError:
-        """Rebuild an error. A code from a user's step or a newer server gets this class."""
+        """Rebuild an error from its code. An unknown code, as from a user's step, gives `cls`."""
         error = (OcrError if code == OcrError.code else cls._by_code.get(code, cls))(detail)
         error.code = code
         return error
@@ -53,7 +55,7 @@ class OcrError(Exception):
 
     @classmethod
     def from_tagged(cls, message: str) -> OcrError | None:
-        """Find a `[code] detail` behind whatever Triton has put in front of it."""
+        """Find `[code] detail` in a message, to which Triton may have added a prefix."""
         match = _TAGGED.search(message)
         return cls.from_code(match[1], match[2]) if match else None
 
@@ -121,7 +123,7 @@ class SignedDocument(BadInput):
 
 
 class PageCrashed(BadInput):
-    """The page crashed a step, also when it was read alone."""
+    """The page crashed a step, and did so again when no other page was being read."""
 
     code = "page_crashed"
     http_status = 422
@@ -157,7 +159,7 @@ class Unavailable(OcrError):
     code = "unavailable"
     http_status = 503
     retry_after: int | None = None
-    """The seconds that the server asked us to wait."""
+    """The seconds to wait before trying again, if the server said so."""
 
 
 class Overloaded(Unavailable):
@@ -166,23 +168,35 @@ class Overloaded(Unavailable):
 
 
 class EngineFailed(Unavailable):
-    """Triton went away under a request, or a part of it did. No step said so itself."""
+    """Triton or one of its processes failed during a request, so no step could answer."""
 
 
 class StepDied(EngineFailed):
-    """Triton's answer while a step is dead."""
+    """A step's process has died, and has not been replaced yet."""
 
     retry_after = 6
     step = "a step"
 
 
 class SharedMemoryFull(EngineFailed):
-    """Triton's answer when a page does not fit into /dev/shm beside what is there."""
+    """The page does not fit into the free space of /dev/shm."""
 
     retry_after = 6
 
 
 class SetupError(OcrError):
-    """The operator's to fix: weights, libraries, ports or configuration."""
+    """A problem that the operator must fix, with weights, libraries, ports or configuration."""
 
     code = "setup_error"
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """Describe the first problem that pydantic found, as in `lines.0.box: Field required`.
+
+    The value is left out, because it may be a key or a document's text. The field's name is
+    shortened, because the caller may have chosen it.
+    """
+    problem = error.errors()[0]
+    field = ".".join(map(str, problem["loc"]))[:80]
+    reason = problem["msg"].removeprefix("Value error, ")
+    return f"{field}: {reason}" if field else reason

@@ -1,4 +1,4 @@
-"""The output formats. The gateway, the web page and `ocrtet read` all go by this one list."""
+"""The output formats. The gateway, the web page and `ocrtet read` all use this list."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ class FormatInfo:
     media_type: str
     suffix: str
     joinable: bool = False
-    """Whether the results of several files may follow one another in one stream."""
+    """Whether the results of several files can be concatenated, as on standard output."""
     binary: bool = False
     structured: bool = False
-    """Whether it is made from regions, and so chooses the ensemble that finds them."""
+    """Whether it is written from regions, and so needs the ensemble `ocr_structure`."""
 
 
 FORMATS: dict[Format, FormatInfo] = {

@@ -27,8 +27,10 @@ from ocrtet_client.triton import (
 DEFAULT_ADDRESS = "127.0.0.1:8001"
 
 
-class GrpcClient:
-    """`tls` takes tritonclient's `ssl`, `root_certificates`, `private_key`, `certificate_chain`."""
+class _GrpcClient:
+    """Holds the connection and its settings. The two subclasses send and wait."""
+
+    _triton_class: Any
 
     def __init__(
         self,
@@ -39,10 +41,19 @@ class GrpcClient:
         retries: int = RETRIES,
         **tls: Any,
     ) -> None:
-        self._triton = tritonclient.grpc.InferenceServerClient(
-            address, channel_args=CHANNEL_ARGS, **tls
-        )
+        self._triton = self._triton_class(address, channel_args=CHANNEL_ARGS, **tls)
         self._headers, self._timeout, self._retries = key_headers(api_key), timeout, retries
+
+    def _infer_once(self, model: str, inputs: Any) -> Any:
+        """Return the result, or for asyncio an awaitable. Each attempt has the whole timeout."""
+        deadline = deadline_in(self._timeout)
+        return self._triton.infer(model, inputs, headers=self._headers, **deadline)
+
+
+class GrpcClient(_GrpcClient):
+    """`tls` takes tritonclient's `ssl`, `root_certificates`, `private_key`, `certificate_chain`."""
+
+    _triton_class = tritonclient.grpc.InferenceServerClient
 
     def read(self, source: Source, options: Options | None = None, pipeline: str = "ocr") -> Page:
         return page_of(self._infer(pipeline, source, options or Options()))
@@ -64,29 +75,15 @@ class GrpcClient:
 
         def attempt() -> Any:
             with translated(model):
-                return self._triton.infer(
-                    model, inputs, headers=self._headers, **deadline_in(self._timeout)
-                )
+                return self._infer_once(model, inputs)
 
         return retrying(attempt, self._retries)
 
 
-class AsyncGrpcClient:
+class AsyncGrpcClient(_GrpcClient):
     """`GrpcClient` for asyncio."""
 
-    def __init__(
-        self,
-        address: str = DEFAULT_ADDRESS,
-        *,
-        api_key: str | None = None,
-        timeout: float | None = None,
-        retries: int = RETRIES,
-        **tls: Any,
-    ) -> None:
-        self._triton = tritonclient.grpc.aio.InferenceServerClient(
-            address, channel_args=CHANNEL_ARGS, **tls
-        )
-        self._headers, self._timeout, self._retries = key_headers(api_key), timeout, retries
+    _triton_class = tritonclient.grpc.aio.InferenceServerClient
 
     async def read(
         self, source: Source, options: Options | None = None, pipeline: str = "ocr"
@@ -110,15 +107,13 @@ class AsyncGrpcClient:
 
         async def attempt() -> Any:
             with translated(model):
-                return await self._triton.infer(
-                    model, inputs, headers=self._headers, **deadline_in(self._timeout)
-                )
+                return await self._infer_once(model, inputs)
 
         return await retrying_async(attempt, self._retries)
 
 
 def deadline_in(seconds: float | None) -> dict[str, Any]:
-    """Arguments for `infer` with which both gRPC and the ensemble's steps give up in time."""
+    """Return the arguments for `infer` that make both gRPC and the steps stop at the deadline."""
     if seconds is None:
         return {}
     deadline = round((time.time() + seconds) * 1000)

@@ -1,4 +1,4 @@
-"""The default limits, and the refusals that the gateway and the ensemble share."""
+"""The default limits, and the checks that both the gateway and the ensemble apply."""
 
 from __future__ import annotations
 

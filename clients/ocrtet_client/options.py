@@ -11,9 +11,9 @@ from pydantic_core import InitErrorDetails
 from ocrtet_client.errors import InvalidOptions
 
 _Self = TypeVar("_Self", bound="Options")
-_FOR_STEPS = "x_"
+_STEP_OPTION_PREFIX = "x_"
 PDF_TEXT = "pdf_text"
-"""The key under which the gateway hands a PDF page's own text to the ensemble."""
+"""The key under which the gateway sends a PDF page's embedded text to the ensemble."""
 
 
 class Options(BaseModel):
@@ -43,7 +43,7 @@ class Options(BaseModel):
         default=0.75, ge=0, le=1, description="Lines read with less confidence are left out."
     )
     orientation: bool = Field(
-        default=True, description="Look for turned pages and upside-down lines."
+        default=True, description="Look for rotated pages and upside-down lines."
     )
     characters: str | None = Field(
         default=None,
@@ -52,22 +52,24 @@ class Options(BaseModel):
         description="The only characters that may be read. Spaces are always allowed.",
     )
     dictionary: bool = Field(
-        default=True, description="On English pages, let a word list settle doubtful letters."
+        default=True,
+        description="On English pages, correct low-confidence letters with a word list.",
     )
     detect_scale: float | None = Field(
         default=None,
         ge=0.05,
         le=4,
-        description="Scale of the image that the detector sees. By default it follows the text.",
+        description="Scale at which the detector sees the image. By default it depends on "
+        "the size of the text.",
     )
     detect_threshold: float = Field(
         default=0.3, gt=0, lt=1, description="Probability above which a pixel counts as text."
     )
     box_threshold: float = Field(
-        default=0.5, ge=0, le=1, description="Least mean probability of a line's pixels."
+        default=0.5, ge=0, le=1, description="Minimum mean probability of a line's pixels."
     )
     unclip_ratio: float = Field(
-        default=1.6, ge=0, le=5, description="How far a box grows around the detected core."
+        default=1.6, ge=0, le=5, description="How far each detected box is expanded."
     )
 
     @model_validator(mode="after")
@@ -75,7 +77,7 @@ class Options(BaseModel):
         unknown = [
             InitErrorDetails(type="extra_forbidden", loc=(name,), input=value)
             for name, value in (self.model_extra or {}).items()
-            if (not name.startswith(_FOR_STEPS) or name == _FOR_STEPS)
+            if (not name.startswith(_STEP_OPTION_PREFIX) or name == _STEP_OPTION_PREFIX)
             and name not in self._internal
         ]
         if unknown:
@@ -84,21 +86,21 @@ class Options(BaseModel):
 
     @classmethod
     def parse(cls: type[_Self], given: Mapping[str, Any] | bytes) -> _Self:
-        """Validate a mapping or a JSON object, raising `InvalidOptions` with every fault."""
+        """Validate a mapping or a JSON object, raising `InvalidOptions` for any problems."""
         try:
             if isinstance(given, bytes):
                 return cls.model_validate_json(given.strip() or b"{}")
             return cls.model_validate(given)
         except ValidationError as error:
-            faults = [cls._describe(fault) for fault in error.errors()[:5]]
-            raise InvalidOptions(" ".join(faults)) from None
+            problems = [cls._describe(problem) for problem in error.errors()[:5]]
+            raise InvalidOptions(" ".join(problems)) from None
 
     @classmethod
-    def _describe(cls, fault: Mapping[str, Any]) -> str:
-        if not fault["loc"]:
-            return f"Options must be a JSON object: {fault['msg']}."
-        name = str(fault["loc"][0])[:40]
-        if fault["type"] == "extra_forbidden":
+    def _describe(cls, problem: Mapping[str, Any]) -> str:
+        if not problem["loc"]:
+            return f"Options must be a JSON object: {problem['msg']}."
+        name = str(problem["loc"][0])[:40]
+        if problem["type"] == "extra_forbidden":
             known = ", ".join(cls.model_fields)
             return f"Unknown option {name!r}; choose from {known}, or x_NAME for your own steps."
-        return f"Option {name!r}: {fault['msg'].removeprefix('Value error, ')}."
+        return f"Option {name!r}: {problem['msg'].removeprefix('Value error, ')}."

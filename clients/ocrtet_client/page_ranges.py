@@ -9,13 +9,13 @@ from itertools import groupby
 from ocrtet_client.errors import InvalidOptions, TooManyPages
 
 COUNT_HEADER = "X-Page-Count"
-"""In a reply: how many pages the file has, whichever were asked for."""
+"""The reply header with the number of pages in the whole file, whichever were asked for."""
 
 _RANGE = re.compile(r"\s*([0-9]{1,9})\s*(?:(-)\s*([0-9]{1,9})?\s*)?")
 
 
 def parse_ranges(pages: str) -> list[tuple[int, int | None]]:
-    """The first and last page of each part. An open one has None for its last."""
+    """Return the first and last page of each range. For one such as `10-`, the last is None."""
     ranges = []
     for part in pages.split(","):
         match = _RANGE.fullmatch(part)
@@ -27,7 +27,7 @@ def parse_ranges(pages: str) -> list[tuple[int, int | None]]:
 
 
 def select_pages(pages: str | None, count: int, limit: int) -> list[int]:
-    """Page numbers from 1, ascending, each once."""
+    """Return the chosen page numbers of a file with `count` pages, ascending and each once."""
     chosen: set[int] = set()
     for first, last in parse_ranges(pages or "1-"):
         if max(first, last or 0) > count:
@@ -45,6 +45,6 @@ def select_pages(pages: str | None, count: int, limit: int) -> list[int]:
 
 
 def ranges_of(numbers: Sequence[int]) -> str:
-    """The shortest `pages` for these ascending numbers."""
+    """Write ascending page numbers as ranges: [1, 2, 3, 7] gives `1-3,7`."""
     runs = ([n for _, n in run] for _, run in groupby(enumerate(numbers), lambda x: x[1] - x[0]))
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -1,4 +1,4 @@
-"""The proxy that the environment asks for, read as curl reads it.
+"""Choose a proxy from HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY, as curl does.
 
 httpx reads the same variables, but fails on an address range in NO_PROXY and on `socks://`.
 """
@@ -21,7 +21,7 @@ def proxy_for(url: httpx.URL) -> str | None:
     proxies = urllib.request.getproxies()
     kind = url.scheme if proxies.get(url.scheme) else "all"
     exempt = proxies.get("no", "").replace(",", " ").split()
-    if not proxies.get(kind) or any(_covers(entry, url) for entry in exempt):
+    if not proxies.get(kind) or any(_matches(entry, url) for entry in exempt):
         return None
     scheme, _, address = proxies[kind].strip().rpartition("://")
     scheme = {"": "http", "socks": "socks5h"}.get(scheme.lower(), scheme.lower())
@@ -33,10 +33,10 @@ def proxy_for(url: httpx.URL) -> str | None:
     with suppress(httpx.InvalidURL, ValueError):
         if httpx.URL(proxy := f"{scheme}://{address}").host:
             return proxy
-    raise SetupError(f"{variable} is no address; write it as http://HOST:PORT.")
+    raise SetupError(f"{variable} is not an address; write it as http://HOST:PORT.")
 
 
-def _covers(entry: str, url: httpx.URL) -> bool:
+def _matches(entry: str, url: httpx.URL) -> bool:
     """An entry of NO_PROXY is `*`, an address or a range, or a domain. It may have a port."""
     entry = entry.lower().rpartition("://")[2]
     port = url.port or {"https": 443}.get(url.scheme, 80)

@@ -1,4 +1,4 @@
-"""Clients for the gateway."""
+"""Clients for the gateway's REST API."""
 
 from __future__ import annotations
 
@@ -6,16 +6,16 @@ import asyncio
 import json
 import ssl
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, closing, contextmanager
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import httpx
 
 from ocrtet_client.errors import OcrError, TimedOut, Unavailable
 from ocrtet_client.exports import Export, export_of
-from ocrtet_client.formats import Format as Format
+from ocrtet_client.formats import Format
 from ocrtet_client.options import Options
 from ocrtet_client.proxies import proxy_for
 from ocrtet_client.results import Classification, Document, Page
@@ -24,15 +24,19 @@ from ocrtet_client.sources import Source, bytes_of
 from ocrtet_client.streams import PageStream
 
 DEFAULT_URL = "http://127.0.0.1:8080"
+_CONNECTION_ERRORS = (
+    httpx.NetworkError,
+    httpx.RemoteProtocolError,
+    httpx.ConnectTimeout,
+    httpx.ProxyError,
+)
 _Http = TypeVar("_Http", httpx.Client, httpx.AsyncClient)
 
 
-class Client:
-    """Reads files through the gateway, and retries when it answers 429 or 503.
+class _RestClient(Generic[_Http]):
+    """Builds the requests and translates the failures. The two subclasses send and wait."""
 
-    Every method takes the query options `pages`, `dpi`, `pipeline`, `text_layer` and `on_error`,
-    and a PDF's `password`, as keywords. Failures are raised as the contract's errors.
-    """
+    _http_class: type[_Http]
 
     def __init__(
         self,
@@ -43,31 +47,84 @@ class Client:
         retries: int = RETRIES,
         verify: ssl.SSLContext | bool = True,
     ) -> None:
-        self._http = _connect(httpx.Client, url, api_key, timeout, verify)
+        address = httpx.URL(url if "://" in url else f"http://{url}")
+        # A proxy from the environment cannot reach this machine's loopback.
+        is_remote = address.host not in ("localhost", "127.0.0.1", "::1")
         self._retries = retries
+        self._http: _Http = self._http_class(
+            base_url=address,
+            headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
+            timeout=httpx.Timeout(timeout, connect=10),
+            verify=httpx.create_ssl_context(verify=verify),  # it follows SSL_CERT_FILE
+            proxy=proxy_for(address) if is_remote else None,
+            trust_env=False,
+        )
+
+    def _upload(
+        self,
+        source: Source | Document,
+        options: Options | None,
+        query: dict[str, Any],
+        path: str = "/ocr",
+    ) -> httpx.Request:
+        """Build a request that can be sent more than once. A `Document` goes to /export."""
+        given = {**(options.model_dump(exclude_unset=True) if options else {}), **query}
+        password = given.pop("password", None)  # in the body, since URLs end up in logs
+        if isinstance(source, Document):
+            path, files = "/export", {"result": source.model_dump_json().encode()}
+            if (original := given.pop("file", None)) is not None:
+                files["file"] = bytes_of(original)
+        else:
+            files = {"file": bytes_of(source)}
+        # An option for a user's step may be a list or a mapping, which is sent as JSON text.
+        params = {
+            name: json.dumps(value) if isinstance(value, (list, tuple, dict)) else value
+            for name, value in given.items()
+            if value is not None
+        }
+        form = {} if password is None else {"password": password}
+        return self._http.build_request("POST", path, params=params, files=files, data=form)
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        """Raise httpx's failures as the contract's errors."""
+        url = self._http.base_url
+        try:
+            yield
+        except _CONNECTION_ERRORS as error:
+            raise Unavailable(f"Cannot reach {url} ({error}); is it running?") from error
+        except httpx.TimeoutException as error:
+            raise TimedOut(f"{url} did not answer in time; raise the timeout.") from error
+
+
+class Client(_RestClient[httpx.Client]):
+    """Reads files through the gateway, and retries while it is overloaded or out of reach.
+
+    Every method takes the query options `pages`, `dpi`, `pipeline`, `text_layer` and `on_error`,
+    and a PDF's `password`, as keywords. Failures are raised as subclasses of `OcrError`.
+    """
+
+    _http_class = httpx.Client
 
     def read(self, source: Source, options: Options | None = None, **query: Any) -> Document:
         return Document.model_validate_json(self.export(source, "json", options, **query))
 
     def pages(self, source: Source, options: Options | None = None, **query: Any) -> Iterator[Page]:
-        """Each page as soon as it is read. Leaving the loop stops the server's work.
+        """Yield each page as soon as it is read. Leaving the loop stops the server's work.
 
-        After a lost connection or a retryable error, it goes on at the next page.
+        After a lost connection or a retryable error, reading resumes at the next page.
         """
         data, stream = bytes_of(source), PageStream(query, self._retries)
-        while True:
+        while not stream.is_complete:
             try:
-                arguments = _arguments(data, options, stream.query)
-                with closing(self._request("POST", "/ocr", arguments, stream=True)) as reply:
-                    stream.begin(reply.headers)
-                    with _reaching(self._http):
-                        for chunk in reply.iter_bytes():
-                            yield from stream.pages(chunk)
-                return stream.end()
+                reply = self._send_once(self._upload(data, options, stream.query), stream=True)
+                with closing(reply), self._translated():
+                    stream.begin_reply(reply.headers)
+                    for chunk in reply.iter_bytes():
+                        yield from stream.parse(chunk)
+                stream.end_reply()
             except Unavailable as error:
-                if (pause := stream.pause_after(error)) is None:
-                    return None
-                time.sleep(pause)
+                time.sleep(stream.pause_after(error))
 
     def export(
         self,
@@ -76,21 +133,20 @@ class Client:
         options: Options | None = None,
         **query: Any,
     ) -> Export:
-        """The result in any format, such as a searchable `pdf`: bytes, with their `warnings`.
+        """Return the result in any format, such as a searchable `pdf`, as bytes with `warnings`.
 
-        A `Document` is written as it is, with no second reading. For `pdf`, pass its `file` too.
+        A `Document` is only converted, and not read again. For `pdf`, pass its `file` too.
         """
-        response = self._send(_route_for(source), source, options, {**query, "format": format})
-        return export_of(response.content, response.headers)
+        reply = self._send(self._upload(source, options, {**query, "format": format}))
+        return export_of(reply.content, reply.headers)
 
     def classify(self, source: Source, **query: Any) -> Classification:
-        response = self._send("/classify", source, None, query)
-        return Classification.model_validate_json(response.content)
+        reply = self._send(self._upload(source, None, query, "/classify"))
+        return Classification.model_validate_json(reply.content)
 
     def fingerprint(self) -> str:
-        """It changes with whatever decides the server's answers, such as a model or a step."""
-        response = retrying(lambda: self._request("GET", "/fingerprint", {}), self._retries)
-        return _fingerprint_in(response)
+        """Return a digest of all that decides the server's answers, such as models and steps."""
+        return _fingerprint_in(self._send(self._http.build_request("GET", "/fingerprint")))
 
     def close(self) -> None:
         self._http.close()
@@ -101,72 +157,48 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _send(
-        self, path: str, source: Source | Document, options: Options | None, query: dict[str, Any]
-    ) -> httpx.Response:
-        arguments = _arguments(source, options, query)
-        return retrying(lambda: self._request("POST", path, arguments), self._retries)
+    def _send(self, request: httpx.Request) -> httpx.Response:
+        return retrying(lambda: self._send_once(request), self._retries)
 
-    def _request(
-        self, method: str, path: str, arguments: dict[str, Any], stream: bool = False
-    ) -> httpx.Response:
-        with _reaching(self._http):
-            request = self._http.build_request(method, path, **arguments)
-            response = self._http.send(request, stream=stream)
-            if not response.is_success:
-                response.read()
-                raise _error_of(response)
-            return response
+    def _send_once(self, request: httpx.Request, stream: bool = False) -> httpx.Response:
+        with self._translated():
+            reply = self._http.send(request, stream=stream)
+            if not reply.is_success:
+                reply.read()
+                raise _error_in(reply)
+            return reply
 
 
-class AsyncClient:
+class AsyncClient(_RestClient[httpx.AsyncClient]):
     """`Client` for asyncio."""
 
-    def __init__(
-        self,
-        url: str = DEFAULT_URL,
-        *,
-        api_key: str | None = None,
-        timeout: float | None = None,
-        retries: int = RETRIES,
-        verify: ssl.SSLContext | bool = True,
-    ) -> None:
-        self._http = _connect(httpx.AsyncClient, url, api_key, timeout, verify)
-        self._retries = retries
+    _http_class = httpx.AsyncClient
 
     async def read(self, source: Source, options: Options | None = None, **query: Any) -> Document:
         return Document.model_validate_json(await self.export(source, "json", options, **query))
 
-    async def pages(
+    def pages(
         self, source: Source, options: Options | None = None, **query: Any
-    ) -> AsyncIterator[Page]:
-        async with aclosing(
-            self.follow(PageStream(query, self._retries), source, options)
-        ) as pages:
-            async for page in pages:
-                yield page
+    ) -> AsyncGenerator[Page, None]:
+        return self.follow(PageStream(query, self._retries), source, options)
 
     async def follow(
         self, stream: PageStream, source: Source, options: Options | None = None
     ) -> AsyncGenerator[Page, None]:
-        """`pages`, for a caller who wants to know the stream's `count`."""
+        """Like `pages`, for a caller that needs the stream's `page_count`."""
         data = bytes_of(source)
-        while True:
+        while not stream.is_complete:
             try:
-                arguments = _arguments(data, options, stream.query)
-                reply = await self._request("POST", "/ocr", arguments, stream=True)
-                async with aclosing(reply):
-                    stream.begin(reply.headers)
-                    with _reaching(self._http):
+                request = self._upload(data, options, stream.query)
+                async with aclosing(await self._send_once(request, stream=True)) as reply:
+                    with self._translated():
+                        stream.begin_reply(reply.headers)
                         async for chunk in reply.aiter_bytes():
-                            for page in stream.pages(chunk):
+                            for page in stream.parse(chunk):
                                 yield page
-                stream.end()
-                return
+                stream.end_reply()
             except Unavailable as error:
-                if (pause := stream.pause_after(error)) is None:
-                    return
-                await asyncio.sleep(pause)
+                await asyncio.sleep(stream.pause_after(error))
 
     async def export(
         self,
@@ -175,20 +207,15 @@ class AsyncClient:
         options: Options | None = None,
         **query: Any,
     ) -> Export:
-        response = await self._send(
-            _route_for(source), source, options, {**query, "format": format}
-        )
-        return export_of(response.content, response.headers)
+        reply = await self._send(self._upload(source, options, {**query, "format": format}))
+        return export_of(reply.content, reply.headers)
 
     async def classify(self, source: Source, **query: Any) -> Classification:
-        response = await self._send("/classify", source, None, query)
-        return Classification.model_validate_json(response.content)
+        reply = await self._send(self._upload(source, None, query, "/classify"))
+        return Classification.model_validate_json(reply.content)
 
     async def fingerprint(self) -> str:
-        response = await retrying_async(
-            lambda: self._request("GET", "/fingerprint", {}), self._retries
-        )
-        return _fingerprint_in(response)
+        return _fingerprint_in(await self._send(self._http.build_request("GET", "/fingerprint")))
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -199,101 +226,37 @@ class AsyncClient:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def _send(
-        self, path: str, source: Source | Document, options: Options | None, query: dict[str, Any]
-    ) -> httpx.Response:
-        arguments = _arguments(source, options, query)
-        return await retrying_async(lambda: self._request("POST", path, arguments), self._retries)
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        return await retrying_async(lambda: self._send_once(request), self._retries)
 
-    async def _request(
-        self, method: str, path: str, arguments: dict[str, Any], stream: bool = False
-    ) -> httpx.Response:
-        with _reaching(self._http):
-            request = self._http.build_request(method, path, **arguments)
-            response = await self._http.send(request, stream=stream)
-            if not response.is_success:
-                await response.aread()
-                raise _error_of(response)
-            return response
+    async def _send_once(self, request: httpx.Request, stream: bool = False) -> httpx.Response:
+        with self._translated():
+            reply = await self._http.send(request, stream=stream)
+            if not reply.is_success:
+                await reply.aread()
+                raise _error_in(reply)
+            return reply
 
 
-def _connect(
-    kind: type[_Http],
-    url: str,
-    api_key: str | None,
-    timeout: float | None,
-    verify: ssl.SSLContext | bool,
-) -> _Http:
-    address = httpx.URL(url if "://" in url else f"http://{url}")
-    # A proxy from the environment cannot reach this machine's loopback.
-    is_remote = address.host not in ("localhost", "127.0.0.1", "::1")
-    return kind(
-        base_url=address,
-        headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
-        timeout=httpx.Timeout(timeout, connect=10),
-        verify=httpx.create_ssl_context(verify=verify),  # it follows SSL_CERT_FILE
-        proxy=proxy_for(address) if is_remote else None,
-        trust_env=False,
-    )
-
-
-def _fingerprint_in(response: httpx.Response) -> str:
+def _fingerprint_in(reply: httpx.Response) -> str:
     try:
-        return str(response.json()["fingerprint"])
+        return str(reply.json()["fingerprint"])
     except (ValueError, KeyError, TypeError):
-        raise OcrError(f"{response.request.url} gave no fingerprint; check the URL.") from None
+        raise OcrError(f"{reply.request.url} gave no fingerprint; check the URL.") from None
 
 
-def _route_for(source: Source | Document) -> str:
-    return "/export" if isinstance(source, Document) else "/ocr"
-
-
-def _arguments(
-    source: Source | Document, options: Options | None, query: dict[str, Any]
-) -> dict[str, Any]:
-    given = {**(options.model_dump(exclude_unset=True) if options else {}), **query}
-    password = given.pop("password", None)
-    if isinstance(source, Document):
-        files, original = {"result": source.model_dump_json().encode()}, given.pop("file", None)
-        files |= {} if original is None else {"file": bytes_of(original)}
-    else:
-        files = {"file": bytes_of(source)}
-    return {
-        "params": {name: _in_query(value) for name, value in given.items() if value is not None},
-        "files": files,
-        "data": {} if password is None else {"password": password},
-    }
-
-
-def _in_query(value: Any) -> Any:
-    """A step's option may be a list or a mapping, which a query string holds as JSON."""
-    return json.dumps(value) if isinstance(value, (list, tuple, dict)) else value
-
-
-@contextmanager
-def _reaching(http: httpx.Client | httpx.AsyncClient) -> Iterator[None]:
+def _error_in(reply: httpx.Response) -> OcrError:
     try:
-        yield
-    except (
-        httpx.NetworkError,
-        httpx.RemoteProtocolError,
-        httpx.ConnectTimeout,
-        httpx.ProxyError,
-    ) as error:
-        raise Unavailable(f"Cannot reach {http.base_url} ({error}); is it running?") from error
-    except httpx.TimeoutException as error:
-        raise TimedOut(f"{http.base_url} did not answer in time; raise the timeout.") from error
-
-
-def _error_of(response: httpx.Response) -> OcrError:
-    try:
-        error = OcrError.from_problem(response.json())
-    except (ValueError, KeyError, TypeError):  # a proxy's own page
-        kind = Unavailable if response.status_code in (429, 502, 503, 504) else OcrError
-        error = kind(f"{response.request.url.host} answered {response.status_code}.")
-        if kind is OcrError and response.status_code in set(HTTPStatus):
-            error.http_status = response.status_code
-    wait = response.headers.get("Retry-After", "")
+        error = OcrError.from_problem(reply.json())
+    except (ValueError, KeyError, TypeError):  # not a problem document, so a proxy wrote it
+        status, request = reply.status_code, reply.request
+        kind = Unavailable if status in (429, 502, 503, 504) else OcrError
+        error = kind(
+            f"{request.url.host} answered {status} to {request.method} {request.url.path}."
+        )
+        if kind is OcrError and status in set(HTTPStatus):
+            error.http_status = status
+    wait = reply.headers.get("Retry-After", "")
     if isinstance(error, Unavailable) and wait.isdecimal():
         error.retry_after = int(wait)
     return error

@@ -1,8 +1,8 @@
-"""What the service answers."""
+"""The results that the service returns: pages with their lines, words and regions."""
 
 from __future__ import annotations
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, model_validator
 
@@ -17,10 +17,19 @@ RegionKind = Literal[
 ]  # fmt: skip
 TextSource = Literal["ocr", "pdf"]
 _Script = Annotated[str, Field(pattern="^[A-Z][a-z]{3}$")]
+_Number = TypeVar("_Number", bound=float)
+_Corner = tuple[_Number, _Number]
+
+
+def box_of(
+    left: _Number, top: _Number, right: _Number, bottom: _Number
+) -> tuple[_Corner[_Number], _Corner[_Number], _Corner[_Number], _Corner[_Number]]:
+    """Return an upright rectangle's corners, clockwise from the top left. Integers give a `Box`."""
+    return (left, top), (right, top), (right, bottom), (left, bottom)
 
 
 def add_extra(extras: dict[str, Any], name: str, value: Any) -> None:
-    """A name that is taken gains an underscore, so that neither value is lost."""
+    """Add a value. If the name is taken, append underscores so that neither value is lost."""
     while name in extras:
         name += "_"
     extras[name] = value
@@ -29,44 +38,50 @@ def add_extra(extras: dict[str, Any], name: str, value: Any) -> None:
 class _Extensible(BaseModel):
     """A record to which a user's step may add keys. They move into its `extras`."""
 
-    _late_keys: ClassVar[dict[str, TypeAdapter[Any]]] = {}
-    """Keys that were free in an earlier release. A step's own use of one is an extra too."""
+    _newer_fields: ClassVar[dict[str, TypeAdapter[Any]]] = {}
+    """The types of the fields that the first release did not have.
+
+    A step written for that release may use one of these names for a value of its own. A value
+    that does not fit the field's type is therefore moved into `extras` instead of being refused.
+    """
 
     @model_validator(mode="before")
     @classmethod
-    def _keep_added_keys(cls, given: Any) -> Any:
+    def _move_added_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         added = given.keys() - cls.__pydantic_fields__.keys()
-        for name in given.keys() & cls._late_keys.keys():
+        for name in given.keys() & cls._newer_fields.keys():
             try:
-                cls._late_keys[name].validate_python(given[name])
+                cls._newer_fields[name].validate_python(given[name])
             except ValidationError:
                 added.add(name)
         if not added:
             return given
         extras = {} if "extras" in added else given.get("extras") or {}
         if not isinstance(extras, dict):
-            return given  # for the field's own check to refuse
+            return given  # the validation of `extras` will refuse it
         extras = dict(extras)
         for name in sorted(added):
             add_extra(extras, name, given[name])
         return {name: given[name] for name in given.keys() - added} | {"extras": extras}
 
 
-_Added = Annotated[
+_Extras = Annotated[
     dict[str, Any],
     Field(description="Keys that a step added. Absent if none.", exclude_if=lambda keys: not keys),
 ]
 
 
 class PageWarning(BaseModel):
-    """Something on the page that was left out or is in doubt."""
+    """Something on the page that was left out, or may have been misread."""
 
     code: str = Field(description="Stable, for programs to act on.")
     detail: str = Field(description="The cause and the remedy. It holds no recognised text.")
     box: Box | None = Field(
-        default=None, description="Where, if it has a place.", exclude_if=lambda box: box is None
+        default=None,
+        description="Its place on the page, if any.",
+        exclude_if=lambda box: box is None,
     )
 
 
@@ -77,9 +92,9 @@ class Word(_Extensible):
     confidence: float = Field(description="0 to 1.")
     box: Box
     corrected: bool = Field(default=False, description="Whether the word list changed it.")
-    extras: _Added = {}
+    extras: _Extras = {}
 
-    _late_keys: ClassVar = {"extras": TypeAdapter(dict), "corrected": TypeAdapter(bool)}
+    _newer_fields: ClassVar = {"extras": TypeAdapter(dict), "corrected": TypeAdapter(bool)}
 
 
 class Line(_Extensible):
@@ -88,13 +103,13 @@ class Line(_Extensible):
     box: Box = Field(description="Whole pixels, clockwise from the text's own top left.")
     block: int = Field(description="The line's paragraph, counted from 0.")
     words: list[Word]
-    source: TextSource = Field(default="ocr", description="`pdf` if it is the PDF's own text.")
+    source: TextSource = Field(default="ocr", description="`pdf` for a PDF's embedded text.")
     script: _Script = Field(
         default="Zyyy", description="In ISO 15924, such as `Latn`. `Zyyy` if it has no letters."
     )
-    extras: _Added = {}
+    extras: _Extras = {}
 
-    _late_keys: ClassVar = {
+    _newer_fields: ClassVar = {
         "extras": TypeAdapter(dict),
         "source": TypeAdapter(TextSource),
         "script": TypeAdapter(_Script),
@@ -110,7 +125,7 @@ class Cell(BaseModel):
     box: Box
     text: str = Field(description="With a newline between its lines.")
     words: list[tuple[int, int]] = Field(
-        default=[], description="Each one's line, and its place in that line."
+        default=[], description="For each word, the index of its line and its index in that line."
     )
 
 
@@ -127,13 +142,13 @@ class Region(BaseModel):
     )
     style: str | None = Field(
         default=None,
-        description="A heading's type: its size in thousandths of the page's short side, and "
+        description="A heading's font: its size in thousandths of the page's short side, and "
         "`bold` or `capitals`.",
         exclude_if=lambda style: style is None,
     )
     cells: list[Cell] | None = Field(
         default=None,
-        description="A table's, row by row. They cover its grid, so some are empty.",
+        description="A table's cells, row by row. They cover its grid, so some are empty.",
         exclude_if=lambda cells: cells is None,
     )
 
@@ -142,11 +157,11 @@ class Page(_Extensible):
     number: int = Field(description="Counted from 1.")
     width: int
     height: int
-    dpi: int | None = Field(description="That of the rendering or of the file.")
+    dpi: int | None = Field(description="The resolution of the rendering or of the file.")
     angle: Angle = Field(description="How far the text is turned clockwise in the image.")
     text: str = Field(description="One row a line, with a blank line between paragraphs.")
     lines: list[Line] = Field(description="In reading order.")
-    model: str = Field(default="", description="The weights that read it.")
+    model: str = Field(default="", description="The name of the model that read the page.")
     warnings: list[PageWarning] = Field(default_factory=list, description="Empty on a clean page.")
     regions: list[Region] | None = Field(
         default=None,
@@ -155,14 +170,15 @@ class Page(_Extensible):
     )
     redactions: list[Box] | None = Field(
         default=None,
-        description="What the operator's own steps masked or removed. Absent if no step can.",
+        description="The boxes of what the operator's own steps masked or removed. Absent if the "
+        "pipeline has no such step.",
         exclude_if=lambda boxes: boxes is None,
     )
     extras: dict[str, Any] = Field(
         default_factory=dict, description="Further outputs of the ensemble, and keys that it added."
     )
 
-    _late_keys: ClassVar = {
+    _newer_fields: ClassVar = {
         "model": TypeAdapter(str),
         "warnings": TypeAdapter(list[PageWarning]),
         "regions": TypeAdapter(list[Region] | None),

@@ -1,4 +1,4 @@
-"""A document's pages as they arrive, through however many requests it takes."""
+"""Parse NDJSON replies into pages, and resume at the next page when a reply breaks off."""
 
 from __future__ import annotations
 
@@ -10,55 +10,63 @@ from typing import Any
 from ocrtet_client.errors import OcrError, Unavailable
 from ocrtet_client.page_ranges import COUNT_HEADER, ranges_of, select_pages
 from ocrtet_client.results import Page
-from ocrtet_client.retries import Retries
+from ocrtet_client.retries import Backoff
 
 
 class PageStream:
-    """Knows which pages are still to come. The clients do the sending and the waiting."""
+    """Tracks which pages are still to come. It does no I/O, so both REST clients share it."""
 
     def __init__(self, query: Mapping[str, Any], retries: int) -> None:
-        self.count: int | None = None
-        """The pages in the file, once a reply has said."""
-        self._query, self._allowed = {**query, "format": "ndjson"}, retries
-        self._retries = Retries(retries)
-        self._missing: deque[int] | None = None
-        self._begun = False
-        self._rest = b""
+        self.page_count = 0
+        """The number of pages in the whole file, or 0 until the first reply has begun."""
+        self._query = {**query, "format": "ndjson"}
+        self._backoff = Backoff(retries)
+        self._remaining: deque[int] = deque()
+        self._unfinished_row = b""
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.page_count) and not self._remaining
 
     @property
     def query(self) -> dict[str, Any]:
-        """For the next request."""
-        if not (self._begun and self._missing):
+        """The query options of the next request."""
+        if not self._remaining:
             return self._query
-        return {**self._query, "pages": ranges_of(list(self._missing))}
+        return {**self._query, "pages": ranges_of(list(self._remaining))}
 
-    def begin(self, headers: Mapping[str, str]) -> None:
-        self._rest = b""
-        if self.count is None and headers.get(COUNT_HEADER, "").isdecimal():
-            self.count, asked = int(headers[COUNT_HEADER]), self._query.get("pages")
-            self._missing = deque(select_pages(asked and str(asked), self.count, self.count))
+    def begin_reply(self, headers: Mapping[str, str]) -> None:
+        self._unfinished_row = b""
+        if self.page_count:
+            return
+        # Without the count, a reply that was cut between two pages would look complete.
+        if not headers.get(COUNT_HEADER, "").isdecimal():
+            raise OcrError(
+                f"The reply has no {COUNT_HEADER} header; upgrade the server, or let that header "
+                "through its proxy."
+            )
+        self.page_count, asked = int(headers[COUNT_HEADER]), self._query.get("pages")
+        self._remaining += select_pages(asked and str(asked), self.page_count, self.page_count)
 
-    def pages(self, chunk: bytes) -> Iterator[Page]:
-        """Rows end at newlines only; httpx's `iter_lines` also splits at U+2028 inside text."""
-        *rows, self._rest = (self._rest + chunk).split(b"\n")
+    def parse(self, chunk: bytes) -> Iterator[Page]:
+        """Yield the pages that this chunk completes. Each page restores all the retries."""
+        # httpx's `iter_lines` would also split at a U+2028 inside a page's text.
+        *rows, self._unfinished_row = (self._unfinished_row + chunk).split(b"\n")
         for row in map(json.loads, rows):
             if "error" in row:
                 raise OcrError.from_problem(row["error"])
             page = Page.model_validate(row)
-            if self._missing is not None:
-                if not self._missing or page.number != self._missing[0]:
-                    raise Unavailable(f"The reply has page {page.number} out of turn; try again.")
-                self._missing.popleft()
-            self._begun, self._retries = True, Retries(self._allowed)
+            if not self._remaining or page.number != self._remaining[0]:
+                raise Unavailable(f"The reply has page {page.number} out of order; try again.")
+            self._remaining.popleft()
+            self._backoff.reset()
             yield page
 
-    def end(self) -> None:
-        """A proxy can end a broken reply as if it were whole."""
-        if self._missing or self._rest:
+    def end_reply(self) -> None:
+        """A proxy may close a broken reply cleanly, so only the count shows that it was cut."""
+        if self._remaining:
             raise Unavailable("The reply ended before its last page; try again.")
 
-    def pause_after(self, error: Unavailable) -> float | None:
-        """Seconds until the next request, or None if none is needed. Raises when it gives up."""
-        if self._begun and self._missing is None:  # an older server does not say what is missing
-            raise error
-        return None if self._begun and not self._missing else self._retries.pause_after(error)
+    def pause_after(self, error: Unavailable) -> float:
+        """Return the seconds to wait before going on, or raise `error` to give up."""
+        return 0 if self.is_complete else self._backoff.pause_after(error)

@@ -1,4 +1,4 @@
-"""The contract on Triton's gRPC: tensors to results, and statuses to errors."""
+"""Translate between the contract's types and the tensors and statuses of Triton's gRPC."""
 
 from __future__ import annotations
 
@@ -39,9 +39,9 @@ CHANNEL_ARGS = [
 ]
 
 KEY_NAME = "api-key"
-"""Triton's gRPC expects it behind `triton-grpc-protocol-`."""
+"""The name of the key's header. Triton's gRPC expects the prefix `triton-grpc-protocol-`."""
 
-_SERVER_IS_GOING = ("Server is stopping", "server is exiting")
+_SHUTDOWN_MESSAGES = ("Server is stopping", "server is exiting")
 _DEAD_STEP = re.compile(r"Stub process '(.+?)(?:_\d+){0,2}' is not healthy")
 
 
@@ -55,7 +55,7 @@ def key_headers(key: str | None) -> dict[str, str]:
 
 
 def request_inputs(image: bytes, options: Options | None) -> list[InferInput]:
-    """Send options even if they are the defaults: requests with and without never share a batch."""
+    """Pass even default options, since Triton batches only requests that have the same inputs."""
     values = {"IMAGE": image}
     if options is not None:
         names = {*Options.model_fields, *(options.model_extra or ())}
@@ -67,7 +67,7 @@ def request_inputs(image: bytes, options: Options | None) -> list[InferInput]:
 
 
 def page_of(result: InferResult) -> Page:
-    """`RESULT`, with every further output in its `extras`."""
+    """Return the page in `RESULT`, with every further output of the ensemble in its `extras`."""
     page = Page.model_validate_json(result.as_numpy("RESULT").item())
     response = result.get_response()
     for output, raw in zip(response.outputs, response.raw_output_contents, strict=True):
@@ -77,7 +77,7 @@ def page_of(result: InferResult) -> Page:
             value: Any = {"error": f"{len(raw):,} bytes is over the cap of {MAX_EXTRA_BYTES:,}."}
         else:
             array = result.as_numpy(output.name)
-            value = _extra(array[0, ...] if array.shape[:1] == (1,) else array)
+            value = _as_json(array[0, ...] if array.shape[:1] == (1,) else array)
         add_extra(page.extras, output.name.lower(), value)
     return page
 
@@ -86,7 +86,8 @@ def classification_of(result: InferResult) -> Classification:
     return Classification(classes=json.loads(result.as_numpy("CLASSES").item()))
 
 
-def _extra(array: Any) -> Any:
+def _as_json(array: Any) -> Any:
+    """Turn a tensor into lists. A single string that holds JSON becomes that JSON's value."""
     if array.dtype != object:
         numbers = array.astype(object)
         numbers[~np.isfinite(array)] = None  # JSON has no NaN
@@ -109,7 +110,8 @@ def _finite(text: str) -> float:
 def error_of(failure: InferenceServerException, model: str) -> OcrError:
     status, message = (failure.status() or "").removeprefix("StatusCode."), failure.message() or ""
     kind = BadInput if status == "INVALID_ARGUMENT" else OcrError
-    if "\nAt:\n" not in message and (tagged := kind.from_tagged(message)):
+    has_traceback = "\nAt:\n" in message
+    if not has_traceback and (tagged := kind.from_tagged(message)):
         return tagged
     if "unknown model" in message and model == STRUCTURE:
         return UnknownPipeline(
@@ -132,7 +134,7 @@ def error_of(failure: InferenceServerException, model: str) -> OcrError:
         return error
     if "Failed to increase the shared memory pool" in message:
         return SharedMemoryFull("The server's /dev/shm is full; try again, or send a smaller page.")
-    if status in ("UNAVAILABLE", "CANCELLED") or any(x in message for x in _SERVER_IS_GOING):
+    if status in ("UNAVAILABLE", "CANCELLED") or any(x in message for x in _SHUTDOWN_MESSAGES):
         return EngineFailed("The OCR engine is starting or restarting; try again in a few seconds.")
-    # A step written against pb_utils puts its traceback in the message, which is for the log alone.
+    # A step written against pb_utils puts its traceback in the message. Callers must not see it.
     return OcrError(f"The pipeline {model!r} failed; the server's log has the cause.")

@@ -1,9 +1,14 @@
+"""The REST client against canned replies."""
+
+import io
 import json
 import time
 
 import pytest
 
-from ocrtet_client import Client, DamagedFile, Overloaded
+from ocrtet_client import Client, DamagedFile, OcrError, Overloaded
+from ocrtet_client.errors import StepDied
+from ocrtet_client.retries import Backoff
 from support.web import serving
 
 BUSY = (429, {"Retry-After": 7}, json.dumps(Overloaded("Busy.").problem()).encode())
@@ -35,8 +40,36 @@ def test_it_waits_as_long_as_it_is_told_and_gives_up_in_the_end(monkeypatch):
 def test_an_error_row_is_raised_after_the_pages_before_it():
     rows = [PAGE, {"error": DamagedFile("Page 2").problem()}]
     body = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
-    with serving(lambda _: (200, {}, body)) as (url, _), Client(url) as client:
+    with serving(lambda _: (200, {"X-Page-Count": 2}, body)) as (url, _), Client(url) as client:
         pages = client.pages(b"x")
         assert next(pages).text == PAGE["text"]
         with pytest.raises(DamagedFile, match="Page 2"):
             next(pages)
+
+
+def test_a_stream_that_does_not_say_how_long_it_is_is_refused():
+    """Without the page count, a stream that was cut between two pages would look complete."""
+    reply = 200, {}, json.dumps(PAGE).encode() + b"\n"
+    with serving(lambda _: reply) as (url, asked), Client(url) as client, pytest.raises(OcrError, match="no X-Page-Count"):  # fmt: skip
+        next(client.pages(b"x"))
+    assert len(asked) == 1
+
+
+def test_a_retry_sends_the_whole_upload_again():
+    lengths = []
+
+    def answer(_, headers):
+        lengths.append(int(headers["Content-Length"]))
+        return (200, {}, b'{"pages": []}') if lengths[1:] else (503, {"Retry-After": 0}, b"")
+
+    with serving(answer, with_headers=True) as (url, _), Client(url, timeout=30) as client:
+        assert client.read(io.BytesIO(bytes(100_000)), password="secret").pages == []
+    assert lengths[0] == lengths[1] > 100_000
+
+
+def test_a_page_that_kills_a_step_twice_is_not_sent_again():
+    backoff = Backoff(retries=6)
+    assert 6 <= backoff.pause_after(StepDied("first")) <= 7.5
+    backoff.pause_after(Overloaded("in between"))
+    with pytest.raises(StepDied, match="second"):
+        backoff.pause_after(StepDied("second"))
