@@ -1,18 +1,24 @@
-"""The entry point. Every failure that is the user's to fix ends in a short message."""
+"""The entry point. A failure that the user can fix ends in a short message, not a traceback.
+
+The gateway's worker processes import this module again, so its heavy imports are inside functions.
+"""
 
 from __future__ import annotations
 
+import ctypes
 import os
 import platform
+import re
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 
-from ocrtet_cli.command_line import wipe_secrets
+_SECRET = re.compile(rb"\0--(?:api-key|triton-key|triton-admin-key|password)[=\0]([^\0]+)")
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     if sys.platform == "linux":
-        wipe_secrets()
-    # Imported here, because the gateway's worker processes import this module again.
+        _wipe_secrets()
     import click
 
     from ocrtet_client import OcrError
@@ -21,7 +27,7 @@ def main() -> None:
         _check_system()
         from ocrtet_cli.commands.group import ocrtet
 
-        ocrtet(prog_name="ocrtet")
+        ocrtet(arguments, prog_name="ocrtet")
     except OcrError as error:
         click.echo(f"ocrtet: {error.detail}", err=True)
         sys.exit(1)
@@ -29,6 +35,17 @@ def main() -> None:
         place = f": {os.fsdecode(error.filename)}" if error.filename else ""
         click.echo(f"ocrtet: {error.strerror or error}{place}", err=True)
         sys.exit(1)
+
+
+def _wipe_secrets() -> None:
+    """Overwrite keys and passwords in this process's command line, which every user can read.
+
+    `sys.argv` is a copy, and keeps them.
+    """
+    start = ctypes.c_void_p.in_dll(ctypes.CDLL(None), "program_invocation_name").value
+    for found in _SECRET.finditer(Path("/proc/self/cmdline").read_bytes()):
+        if start and ctypes.string_at(start + found.start(), len(found[0])) == found[0]:
+            ctypes.memset(start + found.start(1), ord("*"), len(found[1]))
 
 
 def _check_system() -> None:
@@ -41,7 +58,7 @@ def _check_system() -> None:
             f"Triton runs only on Linux, and this is {platform.system()}. Use docker-compose.yml "
             "or WSL 2; to call a server from here, install only the client in clients/."
         )
-    # Checked before anything imports it: libraries built for NumPy 1 would fail with a traceback.
+    # Check before anything imports NumPy, or libraries built for NumPy 1 fail with a traceback.
     if not version("numpy").startswith("1."):
         raise SetupError(
             f"Triton 2.51 crashes with NumPy {version('numpy')}. Run: pip install 'numpy<2', "

@@ -16,13 +16,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocrtet_cli.reading.journal import journal_of, sweep
+from ocrtet.system.files import sha256_of
+from ocrtet_cli.reading import inputs
+from ocrtet_cli.reading.journal import open_journal, remove_stale_journals
 from ocrtet_cli.reading.report import REPORT
 from ocrtet_client import Line, Page, PageWarning
 from ocrtet_client.page_ranges import select_pages
 from running import OCRTET, wait_for
+from support.in_process import run_ocrtet
 from support.pdfs import pdf, text
-from support.places import ocrtet
 
 BOX = (60, 70), (300, 70), (300, 110), (60, 110)
 
@@ -33,7 +35,7 @@ def page_of(number, words, **more):
 
 
 class Gateway(ThreadingHTTPServer):
-    """Reads every page as its own `word` and the page's number. The word decides its fingerprint."""
+    """A stand-in that reads every page as `word` and its number. `word` sets the fingerprint."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -83,8 +85,8 @@ def gateway(tmp_path, monkeypatch):
 
 
 def read(*flags, status=0):
-    done = ocrtet("read", "in", "--out", "out", *flags, errors="replace")
-    assert done.returncode == status, done.stderr
+    done = run_ocrtet("read", "in", "--out", "out", *flags)
+    assert done.exit_code == status, done.stderr
     return done.stderr
 
 
@@ -108,7 +110,7 @@ def started(log):
 
 
 def held_at(gateway, number):
-    """Stops the gateway before a page. Gives an event that says so, and one that lets it go on."""
+    """Pause the gateway before a page. One event says that it got there, the other releases it."""
     reached, go_on = threading.Event(), threading.Event()
     gateway.before_page = lambda n: n == number and (reached.set(), go_on.wait(60))
     return reached, go_on
@@ -161,7 +163,7 @@ def test_a_server_that_never_settles_gives_no_result(gateway, tmp_path):
     assert "keeps changing" in read(status=1) and files_in(tmp_path / "out") == {}
 
 
-def test_only_a_result_that_is_noted_for_this_file_and_server_counts(gateway, tmp_path):
+def test_only_a_result_that_the_report_lists_for_this_file_and_server_counts(gateway, tmp_path):
     def is_read():
         gateway.sent.clear()
         read()
@@ -176,11 +178,51 @@ def test_only_a_result_that_is_noted_for_this_file_and_server_counts(gateway, tm
     (tmp_path / "in/a.pdf").write_bytes(b"two")  # as large, and as old
     os.utime(tmp_path / "in/a.pdf", (5, 5))
     assert is_read()
+
+
+def test_a_file_that_was_only_touched_is_hashed_once(gateway, tmp_path, monkeypatch):
+    read()
+    os.utime(tmp_path / "in/a.pdf", (5, 5))
+    hashed = []
+    monkeypatch.setattr(inputs, "sha256_of", lambda path: hashed.append(path) or sha256_of(path))
+    read("--format", "text,json")
+    assert len(hashed) == 1
+
+
+def test_without_a_fingerprint_nothing_is_read_or_taken_as_done(gateway):
+    read()
     gateway.has_fingerprint = False
-    assert is_read() and is_read()
+    assert "answered 404 to GET /fingerprint" in read(status=1) and gateway.sent == [1]
 
 
-def test_the_report_outlasts_a_run_that_skips_its_files(gateway, tmp_path):
+def test_results_are_printed_in_order_and_a_bad_file_stops_no_other(gateway, tmp_path):
+    for number in range(40):
+        (tmp_path / f"in/b{number:02}.pdf").write_bytes(b"broken" if number == 7 else b"fine")
+    gateway.before_page = lambda _: setattr(gateway, "more", {"model": str(len(gateway.sent))})
+    done = run_ocrtet("read", "in", "--format", "ndjson", "--jobs", 1)
+    assert done.exit_code == 1 and "1 of 41 files could not be read" in done.stderr
+    assert [json.loads(row)["model"] for row in done.stdout.splitlines()] == list(map(str, range(40)))  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "words"),
+    [
+        (["--format", "text,pdf"], 2, "Several formats cannot share standard output"),
+        (["--format", "docx"], 2, "'docx' is not one of text"),
+        (["--pdfa"], 2, "--pdfa is for --format pdf"),
+        (["--min-confidence", 2], 2, "--min-confidence 2.0: Input should be less than or equal to 1"),
+        (["--x-tenant"], 2, "requires an argument"),
+        (["--pages", "3-1"], 1, "--pages: write ascending numbers"),
+        (["--pages", "1,5"], 1, "Page 5 was asked for, and the file has 1"),
+        (["--out", "in"], 1, "give them their own folder"),
+    ],
+)  # fmt: skip
+def test_a_wrong_flag_is_explained(gateway, flags, status, words):
+    done = run_ocrtet("read", "in", *flags)
+    assert (done.exit_code, done.stdout) == (status, "") and words in done.stderr
+
+
+def test_the_report_keeps_the_entries_of_skipped_files(gateway, tmp_path):
     odd = os.fsdecode(b"caf\xe9\n.pdf")
     for name in (odd, "notes.txt", ".hidden.png", "bad.pdf"):
         (tmp_path / "in" / name).write_bytes(b"broken" if name == "bad.pdf" else b"fine")
@@ -206,10 +248,11 @@ def test_the_report_outlasts_a_run_that_skips_its_files(gateway, tmp_path):
     assert (report["a.pdf"]["warnings"], report["a.pdf"]["outdated"]) == ([], ["a.pdf.txt"])
 
 
-def test_no_input_is_overwritten(gateway, tmp_path):
+def test_no_input_is_overwritten(gateway, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path / "in")
     (tmp_path / "in/a.pdf.txt").write_bytes(b"an original")
-    done = ocrtet("read", "a.pdf", "a.pdf.txt", "--out", ".", "--force", cwd=tmp_path / "in")
-    assert done.returncode == 1 and "would overwrite" in done.stderr
+    done = run_ocrtet("read", "a.pdf", "a.pdf.txt", "--out", ".", "--force")
+    assert done.exit_code == 1 and "would overwrite" in done.stderr
     assert (tmp_path / "in/a.pdf.txt").read_bytes() == b"an original"
 
 
@@ -222,7 +265,7 @@ def test_a_pdf_is_masked_where_the_server_says(gateway, tmp_path):
     assert np.ptp(page.render().to_numpy()[75:105, 65:295, :3]) == 0
 
 
-def test_a_signed_pdf_costs_no_other_format_and_no_second_reading(gateway, tmp_path):
+def test_a_signed_pdf_gets_its_other_formats_and_is_not_read_twice(gateway, tmp_path):
     def sign(document):
         signature = pikepdf.Dictionary(ByteRange=[0, 1, 2, 3], Contents=b"x")
         field = pikepdf.Dictionary(FT=pikepdf.Name.Sig, T="a", V=document.make_indirect(signature))
@@ -247,15 +290,17 @@ def test_a_terminal_gets_no_escape_sequence(gateway):
 
 
 @given(st.lists(st.integers(0, 5), max_size=9), st.integers(0, 3000), st.booleans())
-def test_a_damaged_journal_gives_only_a_true_beginning(tmp_path_factory, rows, place, is_cut):
+def test_a_damaged_journal_gives_only_the_pages_before_the_damage(
+    tmp_path_factory, rows, place, is_cut
+):
     folder, pages = tmp_path_factory.mktemp("out"), [page_of(n, "12.50") for n in range(1, 6)]
 
     async def finished():
-        async with journal_of(folder / "a") as journal:
-            found = list(journal.resume("ab", b"file", ""))
+        async with open_journal(folder / "a") as journal:
+            found = list(journal.resume("ab", "a request"))
             for page in pages[len(found) :]:
                 journal.add(page)
-            sweep([folder], "another")  # which must leave a journal that is in use
+            remove_stale_journals([folder], "another")  # which must leave a journal that is in use
             return found
 
     asyncio.run(finished())

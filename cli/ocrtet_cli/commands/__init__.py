@@ -1,1 +1,1 @@
-"""The flags and help of each command. Each imports its work only when it runs."""
+"""The flags and help of each command. Each imports its implementation only when it runs."""

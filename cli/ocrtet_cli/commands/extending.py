@@ -1,4 +1,4 @@
-"""`new-step`, `add-model` and `check`."""
+"""The commands `new-step`, `add-model` and `check`."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _repository = flag(
     "--repository",
     required=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="Your model repository; it is made if need be.",
+    help="Your model repository; it is created if it does not exist.",
 )
 
 
@@ -27,7 +27,7 @@ _repository = flag(
     "--at",
     type=click.Choice(["beside", "page", "result"]),
     default="beside",
-    help="beside OCR, adding to extras; on the page, before detection; or on the result.",
+    help="beside: add to extras. page: change the image before detection. result: edit the result.",
 )
 @flag("--ensemble", default="ocr", help="The ensemble to write. As ocr, it serves plain POST /ocr.")
 def new_step(name: str, repository: Path, at: str, ensemble: str) -> None:
@@ -45,7 +45,7 @@ def new_step(name: str, repository: Path, at: str, ensemble: str) -> None:
 @flag("--output", "outputs", multiple=True, metavar="NAME[:TYPE:DIMS]", help="In the file's order.")
 @flag("--max-batch-size", type=click.IntRange(0), help="By default 8 if the first axis is open.")
 @flag("--gears", default="", help="The first input's shapes, as in '1,3,224,224;4,3,224,224'.")
-@flag("--labels", type=_FILE, help="One label a line: serve the file as an image classifier.")
+@flag("--labels", type=_FILE, help="Serve a classifier with these labels, one per line.")
 @flag("--set", "settings", multiple=True, metavar="KEY=VALUE", help="A parameter, as in size=256.")
 @flag("--backend", type=click.Choice(["python", "npu_ge"]), default="python")
 def add_model(repository: Path, **request: Any) -> None:

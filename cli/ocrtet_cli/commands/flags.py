@@ -1,4 +1,4 @@
-"""Flags from settings classes, so that a setting's name, default and help stand in one place."""
+"""Generate flags from the settings classes, so that each setting is declared only once."""
 
 from __future__ import annotations
 
@@ -71,11 +71,11 @@ def with_settings(command: Command) -> Command:
     for name, field in reversed(fields.items()):
         word = name.replace("_", "-")
         spelling = f"--{word}/--no-{word}" if field.default is True else f"--{word}"
-        result = flag(spelling, **_keywords(field))(result)
+        result = flag(spelling, **_click_keywords(field))(result)
     return result
 
 
-def _keywords(field: FieldInfo) -> dict[str, Any]:
+def _click_keywords(field: FieldInfo) -> dict[str, Any]:
     keywords: dict[str, Any] = {"help": field.description, "default": field.default}
     if field.annotation is bool:
         return keywords | {"is_flag": True}
@@ -92,11 +92,11 @@ def _validated(settings: type[BaseModel], given: dict[str, Any]) -> BaseModel:
     try:
         return settings.model_validate({name: given[name] for name in settings.model_fields})
     except ValidationError as error:
-        fault = error.errors()[0]
-        name = str(fault["loc"][0])
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
         field = settings.model_fields[name]
-        value = f" {fault['input']}" if field.repr else ""
-        cause = "Wrong form" if fault["type"] == "string_pattern_mismatch" else fault["msg"]
+        value = f" {problem['input']}" if field.repr else ""
+        cause = "Wrong form" if problem["type"] == "string_pattern_mismatch" else problem["msg"]
         raise click.UsageError(
             f"--{name.replace('_', '-')}{value}: {cause}. {field.description}"
         ) from None

@@ -1,10 +1,10 @@
-"""All the commands."""
+"""The `ocrtet` command group."""
 
 from __future__ import annotations
 
 import click
 
-from ocrtet_cli.commands import ascend, doctor, extending, reading, serving, weights
+from ocrtet_cli.commands import extending, reading, serving, weights
 
 
 @click.group(
@@ -19,8 +19,8 @@ from ocrtet_cli.commands import ascend, doctor, extending, reading, serving, wei
         extending.new_step,
         extending.add_model,
         extending.check,
-        ascend.convert,
-        doctor.doctor,
+        weights.convert,
+        serving.doctor,
     ],
 )
 @click.version_option(package_name="ocrtet")

@@ -1,4 +1,4 @@
-"""`read`."""
+"""The command `read`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from ocrtet_cli.commands.flags import flag, with_settings
-from ocrtet_cli.commands.step_options import VALUES, WithStepOptions
+from ocrtet_cli.commands.step_options import ALL_VALUES, WithStepOptions
 from ocrtet_client import Options
 from ocrtet_client.formats import FORMATS, STRUCTURE, Format
 from ocrtet_document.export.options import PdfOptions
@@ -24,7 +24,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True))
 @with_settings
 @flag("--url", help="A running gateway. Without one, a private server is started.")
-@flag("--api-key", help="That gateway's key.")
+@flag("--api-key", help="The API key for --url.")
 @flag(
     "--format",
     default="text",
@@ -37,8 +37,8 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @flag("--jobs", type=click.IntRange(1), default=4, help="Files to read at once.")
 @flag("--pages", help="Which pages to read, as in 1-3,7.")
 @flag("--dpi", type=int, help="The resolution at which PDFs are rendered.")
-@flag("--pipeline", help="Another ensemble than ocr.")
-@flag("--text-layer", type=click.Choice(["auto", "ignore"]), help="ignore reads only pixels.")
+@flag("--pipeline", help="The ensemble to use instead of ocr.")
+@flag("--text-layer", type=click.Choice(["auto", "ignore"]), help="ignore skips embedded text.")
 @flag("--on-error", type=click.Choice(["fail", "skip"]), help="skip leaves a bad page empty.")
 @flag("--password", help="For locked PDFs. OCRTET_PASSWORD keeps it out of the process list.")
 def read(
@@ -63,12 +63,11 @@ def read(
     from ocrtet_cli.reading.batch import read_all
     from ocrtet_cli.reading.inputs import find_inputs
     from ocrtet_cli.reading.plan import Plan
-    from ocrtet_cli.reading.report import Report
 
     configure_logging(level=logging.WARNING)
-    inputs, left_out = find_inputs(paths, leave_out=[folder for folder in (out, draw) if folder])
-    # Without --out there is room for one format, and a repeated flag means its last value.
-    repeated = click.get_current_context().meta[VALUES].get("--format") if out else None
+    inputs, left_out = find_inputs(paths, [folder for folder in (out, draw) if folder])
+    # With --out, a repeated --format adds a format. Without it, the last one counts.
+    repeated = click.get_current_context().meta[ALL_VALUES].get("--format") if out else None
     formats = _formats(",".join(repeated or [format]))
     if len(formats) > 1 and not out:
         raise click.UsageError("Several formats cannot share standard output; add --out.")
@@ -86,9 +85,8 @@ def read(
         engine = engine.model_copy(update={"load": [*engine.load, STRUCTURE]})
     engine = engine.with_language(options.language)
     chosen = Options.parse(options.model_dump(exclude_defaults=True) | step_options)
-    report = Report(out) if out else None
-    plan = Plan(inputs, formats, chosen, query, pdf, report, draw, jobs, force)
-    sys.exit(0 if read_all(plan, left_out, url, api_key, engine) else 1)
+    plan = Plan(inputs, left_out, formats, chosen, query, pdf, out, draw, jobs, force)
+    sys.exit(0 if read_all(plan, url, api_key, engine) else 1)
 
 
 def _formats(text: str) -> list[Format]:

@@ -1,4 +1,4 @@
-"""`--x-NAME VALUE`: options for users' steps, whose names no command knows beforehand."""
+"""`--x-NAME VALUE`: options for users' steps, whose names cannot be declared to click."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from ocrtet_cli.commands.help import GroupedHelp
 
 _FLAG = re.compile(r"--x[-_]([^=]+)(?:=(.*))?", re.DOTALL)
 _VARIABLE = "OCRTET_X_"
-VALUES = "ocrtet.values"
-"""In the context's `meta`: every value that each flag was given, where click keeps the last."""
+ALL_VALUES = "ocrtet.values"
+"""The key in `ctx.meta` for all the values of each repeated flag. click keeps only the last."""
 
 
 class WithStepOptions(GroupedHelp):
-    """Passes them to the command as `step_options`, by their names in the contract: `x_NAME`."""
+    """Takes these flags out before click parses, and passes `step_options={"x_NAME": VALUE}`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         found = {
@@ -27,7 +27,7 @@ class WithStepOptions(GroupedHelp):
         flags = [flag for flag in self.params if isinstance(flag, click.Option)]
         take_values = {name for flag in flags if not flag.is_flag for name in flag.opts}
         others, words = [], iter(args)
-        values: dict[str, list[str]] = ctx.meta.setdefault(VALUES, {})
+        values: dict[str, list[str]] = ctx.meta.setdefault(ALL_VALUES, {})
         for word in words:
             if match := _FLAG.fullmatch(word):
                 value = next(words, None) if match[2] is None else match[2]
@@ -36,7 +36,7 @@ class WithStepOptions(GroupedHelp):
                 found[f"x_{match[1].replace('-', '_')}"] = value
             elif word == "--":
                 others += [word, *words]
-            else:
+            else:  # keep a flag with its value, which may itself look like --x-NAME
                 following = next(words, None) if word in take_values else None
                 others += [word] if following is None else [word, following]
                 name, _, value = word.partition("=")

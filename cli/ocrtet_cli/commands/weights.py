@@ -1,13 +1,15 @@
-"""`models` and `prepare`."""
+"""The commands `models`, `prepare` and `convert`."""
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import click
 
-from ocrtet_cli.commands.flags import with_settings, with_users_networks
+from ocrtet_cli.commands.flags import flag, with_settings, with_users_networks
 from ocrtet_gateway.logs import configure_logging
 from ocrtet_ocr.language.tags import LANGUAGES, Language
-from ocrtet_server.config import WeightsConfig
+from ocrtet_server.config import ATC_PRECISIONS, WeightsConfig
 from ocrtet_server.weights.catalogue import (
     EXPORTS,
     LAYOUT,
@@ -30,20 +32,22 @@ def models() -> None:
             if spare:
                 click.echo(f"    or {' with '.join(spare)}")
     click.echo(f"layout, for --load ocr_structure with any of them\n  {LAYOUT.urls()[0]}")
-    plain = [x for x in LANGUAGES.values() if not x.letters or x.tag == "zh"]
-    others = [x for x in LANGUAGES.values() if x not in plain]
+    covered = [x for x in LANGUAGES.values() if not x.letters or x.tag == "zh"]
+    others = [x for x in LANGUAGES.values() if x not in covered]
     click.echo(
         "\nLanguages, by the recogniser that --languages loads if the model cannot spell them:"
     )
-    _list("none is needed", plain)
+    _print_languages("none is needed", covered)
     for name, extra in RECOGNIZERS.items():
         title = extra.model + ("" if extra.tested else " (untested)")
-        _list(title, [x for x in others if recognizer_for(x) == name])
+        _print_languages(title, [x for x in others if recognizer_for(x) == name])
         click.echo(f"  {extra.file.urls()[0]}")
-    _list("only your own, as --languages TAG=PATH", [x for x in others if not recognizer_for(x)])
+    _print_languages(
+        "only your own, as --languages TAG=PATH", [x for x in others if not recognizer_for(x)]
+    )
 
 
-def _list(title: str, languages: list[Language]) -> None:
+def _print_languages(title: str, languages: list[Language]) -> None:
     names = ", ".join(f"{language.tag} {language.name}" for language in languages)
     click.echo(f"{title}\n{click.wrap_text(names, 100, '  ', '  ')}")
 
@@ -55,7 +59,7 @@ def _list(title: str, languages: list[Language]) -> None:
 def prepare(weights: WeightsConfig, networks: tuple[str, ...]) -> None:
     """Download and prepare networks ahead of time, and print each one's folder.
 
-    By default, those that --model and --languages need.
+    Without arguments, prepare the networks that --model and --languages need.
     """
     from ocrtet_server.weights.languages import extra_recognizers
     from ocrtet_server.weights.prepare import folder_for
@@ -64,3 +68,47 @@ def prepare(weights: WeightsConfig, networks: tuple[str, ...]) -> None:
     configure_logging()
     for name in [*(networks or ocr_networks(weights)), *extra_recognizers(weights)]:
         click.echo(folder_for(name, weights))
+
+
+@click.command()
+@with_settings
+@flag(
+    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Where to write."
+)
+@flag("--soc", help="The chip, as in Ascend310P3; by default npu-smi is asked.")
+@flag(
+    "--precision",
+    type=click.Choice(ATC_PRECISIONS),
+    default="fp16",
+    help="ATC's precision_mode_v2.",
+)
+@flag("--float-input", is_flag=True, help="Take pixels as float32, for an ATC that refuses uint8.")
+@flag("--network", multiple=True, help="Another network to compile, such as layout or resnet50.")
+@with_users_networks
+@flag("--backend", type=click.Choice(["om", "npu_ge"]), default="om")
+@flag("--devices", default="0", help="For npu_ge: the NPUs that its configs name.")
+@flag("--dry-run", is_flag=True, help="Print the atc commands, and write nothing to --out.")
+def convert(
+    weights: WeightsConfig,
+    out: Path,
+    soc: str | None,
+    precision: str,
+    float_input: bool,
+    network: tuple[str, ...],
+    backend: str,
+    devices: str,
+    dry_run: bool,
+) -> None:
+    """Compile the networks for an Ascend NPU, into a folder that --weights-dir then serves."""
+    from ocrtet_server.ascend.convert import convert_to_ge, convert_to_om
+    from ocrtet_server.weights.languages import extra_recognizers
+    from ocrtet_server.weights.sources import default_networks
+
+    configure_logging()
+    names = list(dict.fromkeys([*default_networks(weights), *extra_recognizers(weights), *network]))
+    if backend == "om":
+        convert_to_om(names, weights, out, soc, precision, dry_run, float_input)
+    elif dry_run:
+        raise click.UsageError("--dry-run shows atc's commands, and npu_ge needs none.")
+    else:
+        convert_to_ge(names, weights, out, devices, precision, float_input)

@@ -1,1 +1,1 @@
-"""`ocrtet read`: files and folders through a gateway."""
+"""`ocrtet read`: read files and folders through a gateway. `batch.read_all` is the way in."""

@@ -1,4 +1,4 @@
-"""Read many files at once. One bad file is reported, and stops no other."""
+"""Read many files at once. A bad file is reported, and the others are still read."""
 
 from __future__ import annotations
 
@@ -7,64 +7,60 @@ import logging
 import sys
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from ocrtet_cli.reading.fingerprints import ServerWatch, expected_fingerprint
-from ocrtet_cli.reading.inputs import Input, LeftOut
-from ocrtet_cli.reading.journal import sweep
-from ocrtet_cli.reading.one_file import MOST_READINGS, FileReading
-from ocrtet_cli.reading.parts import PartReader
+from ocrtet.system.cores import usable_cores
+from ocrtet_cli.reading.inputs import Input
+from ocrtet_cli.reading.one_file import FileReading
+from ocrtet_cli.reading.output_folder import OutputFolder
 from ocrtet_cli.reading.plan import Plan
-from ocrtet_cli.reading.report import Entry, Fault, Report
-from ocrtet_client import AsyncClient
+from ocrtet_cli.reading.server import MAX_ATTEMPTS, Server, expected_fingerprint
+from ocrtet_client import AsyncClient, OcrError
 from ocrtet_document.export.controls import without_controls
+from ocrtet_document.workers import Workers
 from ocrtet_server.config import EngineConfig
 
 log = logging.getLogger("ocrtet")
 
-_DRAWING_SIDE = 2400
+_PDF_WRITING_SECONDS = 600
+_FILES_AHEAD_PER_JOB = 16  # results are printed in order, so finished ones wait in memory
 
 
-def read_all(
-    plan: Plan, left_out: Sequence[LeftOut], url: str | None, key: str | None, engine: EngineConfig
-) -> bool:
-    """Whether every file was read."""
-    if plan.report:
-        asyncio.run(_report_left_out(plan.report, left_out))
+def read_all(plan: Plan, url: str | None, key: str | None, engine: EngineConfig) -> bool:
+    """Return whether every file was read. Without a `url`, start a private server if need be."""
+    folder = OutputFolder(plan.out, plan) if plan.out else None
+    if folder:
+        asyncio.run(folder.report_left_out())
     try:
         if url:
-            return asyncio.run(_read_all(plan, url, key))
-        if all(map(plan.note_of, plan.inputs)):
+            return asyncio.run(_read_through(url, key, plan, folder))
+        if folder and all(map(folder.earlier_provenance, plan.inputs)):
             fingerprint = expected_fingerprint(engine)
-            if not any(plan.missing(item, fingerprint) for item in plan.inputs):
-                return not _pending(plan, plan.inputs, fingerprint)
+            if not any(folder.missing_formats(item, fingerprint) for item in plan.inputs):
+                return not folder.pending(plan.inputs, fingerprint)
         from ocrtet_server.launcher.service import with_private_server
 
-        return with_private_server(engine, lambda url, key: _read_all(plan, url, key))
+        return with_private_server(engine, lambda url, key: _read_through(url, key, plan, folder))
     finally:
-        if plan.report:
-            _sum_up(plan.report, plan.inputs)
+        if folder:
+            asyncio.run(folder.close())
 
 
-async def _read_all(plan: Plan, url: str, key: str | None) -> bool:
+async def _read_through(url: str, key: str | None, plan: Plan, folder: OutputFolder | None) -> bool:
     succeeded: dict[Input, bool] = {}
     async with AsyncClient(url, api_key=key) as client:
-        preview = _DRAWING_SIDE if plan.draw else None
-        reader = PartReader(client, plan.options, {**plan.query, "preview": preview})
-        server, inputs = ServerWatch(client), plan.inputs
-        await server.start()
-        for _ in range(MOST_READINGS):
+        server, inputs = Server(client, plan, await client.fingerprint()), plan.inputs
+        for _ in range(MAX_ATTEMPTS):
             changes = server.changes
-            pending = _pending(plan, inputs, server.fingerprint)
-            succeeded |= await _read_each(pending, plan, reader, server)
-            if not plan.report or server.changes == changes:
+            pending = folder.pending(inputs, server.fingerprint) if folder else inputs
+            succeeded |= await _read_each(pending, plan, server, folder)
+            if not folder or server.changes == changes:
                 break
             log.warning("The server has changed, so what it read before is read again.")
-            # A pipe cannot be read a second time.
-            plan, inputs = replace(plan, force=False), [x for x in plan.inputs if x.stat()]
+            # Only regular files can be read a second time, and --force has been honoured.
+            inputs, plan.force = [item for item in plan.inputs if item.stat()], False
         else:
             log.error("The server keeps changing; run this again once it has settled.")
             return False
@@ -73,78 +69,49 @@ async def _read_all(plan: Plan, url: str, key: str | None) -> bool:
     return not failures
 
 
-def _pending(plan: Plan, inputs: Sequence[Input], fingerprint: str) -> list[Input]:
-    """Clear away what another server left half done, and say how many files need no reading."""
-    if plan.report:
-        sweep({plan.report.out / item.name.parent for item in plan.inputs}, fingerprint)
-    pending = [item for item in inputs if plan.missing(item, fingerprint)]
-    if skipped := len(inputs) - len(pending):
-        print(
-            f"Skipping {skipped} files that are already done; --force reads them.", file=sys.stderr
-        )
-    return pending
-
-
 async def _read_each(
-    inputs: list[Input], plan: Plan, reader: PartReader, server: ServerWatch
+    inputs: Sequence[Input], plan: Plan, server: Server, folder: OutputFolder | None
 ) -> dict[Input, bool]:
-    turns = asyncio.Semaphore(plan.jobs)
+    """Read --jobs files at a time, and return for each whether it succeeded."""
+    slots, workers = asyncio.Semaphore(plan.jobs), Workers(usable_cores(), _PDF_WRITING_SECONDS)
 
     async def read(item: Input) -> tuple[bytes, bool]:
-        async with turns:
-            done = await FileReading(item, plan, reader, server).run()
-            return done.result, not done.fault
+        async with slots:
+            reading, output = FileReading(item, plan, server, workers), b""
+            if folder:
+                await folder.update(reading)
+            else:
+                try:
+                    await reading.read(plan.formats)
+                    output = await reading.result(plan.formats[0])
+                except (OcrError, OSError) as error:
+                    reading.fail(error)
+            reading.log_warnings()
+            return output, not reading.failure
 
-    reading: deque[tuple[Input, asyncio.Task[tuple[bytes, bool]]]] = deque()
+    tasks: deque[asyncio.Task[tuple[bytes, bool]]] = deque()
     waiting, succeeded = deque(inputs), {}
-    progress = tqdm(total=len(inputs), unit="file", disable=True if len(inputs) < 2 else None)
+    progress = tqdm(inputs, unit="file", disable=True if len(inputs) < 2 else None)
     with progress, logging_redirect_tqdm():
         try:
-            while waiting or reading:
-                # Results come out in order, so only a bounded number may run ahead.
-                while waiting and len(reading) < 16 * plan.jobs:
-                    item = waiting.popleft()
-                    reading.append((item, asyncio.create_task(read(item))))
-                item, task = reading.popleft()
-                result, succeeded[item] = await task
-                if result:
-                    _print(b"\f" * ("text" in plan.formats and item != plan.inputs[0]) + result)
-                progress.update()
+            for item in progress:
+                while waiting and len(tasks) < _FILES_AHEAD_PER_JOB * plan.jobs:
+                    tasks.append(asyncio.create_task(read(waiting.popleft())))
+                output, succeeded[item] = await tasks.popleft()
+                if output:
+                    needs_form_feed = "text" in plan.formats and item != plan.inputs[0]
+                    _print(b"\f" + output if needs_form_feed else output)
         finally:
-            for _, task in reading:
+            for task in tasks:
                 task.cancel()
-            await asyncio.gather(*(task for _, task in reading), return_exceptions=True)
+            await asyncio.gather(*tasks, return_exceptions=True)
     return succeeded
 
 
-def _print(result: bytes) -> None:
-    if sys.stdout.isatty():  # which would obey the escape sequences in a document's text
-        pages = result.decode().replace("\r\n", "\n").split("\f")
-        result = "\f".join(map(without_controls, pages)).encode()
+def _print(output: bytes) -> None:
+    if sys.stdout.isatty():  # a terminal would obey any escape sequences in a document's text
+        pages = output.decode().replace("\r\n", "\n").split("\f")
+        output = "\f".join(map(without_controls, pages)).encode()
     with tqdm.external_write_mode():
-        sys.stdout.buffer.write(result)
+        sys.stdout.buffer.write(output)
         sys.stdout.buffer.flush()
-
-
-async def _report_left_out(report: Report, left_out: Sequence[LeftOut]) -> None:
-    await report.add(
-        [
-            Entry(
-                file=str(x.name),
-                path=str(x.path.absolute()),
-                status="left_out",
-                error=Fault(code="left_out", detail=x.reason),
-            )
-            for x in left_out
-            if not report.entry(x.name)
-        ]
-    )
-
-
-def _sum_up(report: Report, inputs: Sequence[Input]) -> None:
-    """Also of the files that were skipped, whose warnings an earlier run printed."""
-    entries = filter(None, (report.entry(item.name) for item in inputs))
-    if count := sum(bool(x.error or x.warnings or x.outdated) for x in entries):
-        log.warning("%s has the warnings and errors of %d files.", report.path, count)
-    asyncio.run(report.tidy())
-    report.close()

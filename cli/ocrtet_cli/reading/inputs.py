@@ -1,4 +1,4 @@
-"""Which files to read, and a name for each that no other has."""
+"""Find the files to read, and give each a unique name for its results."""
 
 from __future__ import annotations
 
@@ -8,38 +8,21 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 from typing import NamedTuple
 
+from ocrtet.system.files import sha256_of
 from ocrtet_client import SetupError
 from ocrtet_document.images.decoding import looks_readable
 
 log = logging.getLogger("ocrtet")
 
-_SUFFIXES = frozenset(
-    [
-        ".avif",
-        ".bmp",
-        ".gif",
-        ".heic",
-        ".heif",
-        ".j2k",
-        ".jfif",
-        ".jp2",
-        ".jpeg",
-        ".jpg",
-        ".pbm",
-        ".pdf",
-        ".pgm",
-        ".png",
-        ".pnm",
-        ".ppm",
-        ".tif",
-        ".tiff",
-        ".webp",
-    ]
-)
+_SUFFIXES = {
+    ".avif", ".bmp", ".gif", ".heic", ".heif", ".j2k", ".jfif", ".jp2", ".jpeg", ".jpg", ".pbm",
+    ".pdf", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
+}  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +30,7 @@ class Input:
     path: Path | None
     """None for standard input."""
     name: Path
-    """Its place under --out. It keeps its suffix, so that a.png and a.jpg stay apart."""
+    """The relative path under --out. It keeps its suffix, so that a.png and a.jpg stay apart."""
 
     def __str__(self) -> str:
         return str(self.path or "standard input")
@@ -56,11 +39,23 @@ class Input:
         return self.path.read_bytes() if self.path else sys.stdin.buffer.read()
 
     def stat(self) -> list[int]:
-        """Numbers that change whenever its content does. Only a regular file has them."""
+        """Return numbers that change with the content. For a pipe or a missing file, return []."""
         with suppress(OSError):
             if self.path and S_ISREG((found := self.path.stat()).st_mode):
                 return [found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns]
         return []
+
+    def is_unchanged(self, stat: list[int], sha256: str) -> bool:
+        """Compare the file with an earlier state. It is hashed only if its stat differs."""
+        if not (self.path and (current := self.stat())):
+            return False
+        return current == stat or _cached_sha256(self.path, tuple(current)) == sha256
+
+
+@cache
+def _cached_sha256(path: Path, stat: tuple[int, ...]) -> str:
+    """`stat` is only part of the cache's key, so that a file that changes is hashed again."""
+    return sha256_of(path)
 
 
 class LeftOut(NamedTuple):
@@ -70,12 +65,12 @@ class LeftOut(NamedTuple):
 
 
 def find_inputs(
-    arguments: Sequence[str], leave_out: Sequence[Path]
+    arguments: Sequence[str], output_folders: Sequence[Path]
 ) -> tuple[list[Input], list[LeftOut]]:
-    """Names start from the deepest folder that holds all the arguments."""
+    """Names are relative to the deepest folder that holds all the arguments."""
     paths = [Path(os.path.abspath(argument)) for argument in arguments if argument != "-"]  # noqa: PTH100
     root = os.path.commonpath([p if p.is_dir() else p.parent for p in paths]) if paths else ""
-    skipped = {folder.resolve() for folder in leave_out}
+    skipped = {folder.resolve() for folder in output_folders}
     inputs: dict[Path, Input] = {}
     others: dict[Path, LeftOut] = {}
     for argument in arguments:
@@ -100,24 +95,26 @@ def find_inputs(
 
 
 def _walk(top: Path, skipped: set[Path]) -> Iterator[tuple[Path, str | None]]:
-    """Each path with the reason to leave it out, if there is one."""
+    """Yield each path with the reason to leave it out, or with None if it is to be read."""
     unopened: list[OSError] = []
     for folder, folders, files in os.walk(top, onerror=unopened.append):
         for path in (Path(folder, name) for name in sorted(files)):
-            yield path, _why_not(path)
-        inner = [
-            x for name in sorted(folders) if (x := Path(folder, name)).resolve() not in skipped
-        ]
-        reasons = {path: _why_not(path) for path in inner}
-        yield from ((path, reason) for path, reason in reasons.items() if reason)
-        folders[:] = [path.name for path in inner if not reasons[path]]
+            yield path, _reason_to_leave_out(path)
+        subfolders, folders[:] = sorted(folders), []  # os.walk enters only those that are put back
+        for path in (Path(folder, name) for name in subfolders):
+            if path.resolve() in skipped:
+                continue
+            if reason := _reason_to_leave_out(path):
+                yield path, reason
+            else:
+                folders.append(path.name)
     for error in unopened:
         if Path(error.filename) == top:
             raise error
-        yield Path(error.filename), None  # it fails like a file that cannot be opened
+        yield Path(error.filename), None  # so that it is reported like a file that cannot be opened
 
 
-def _why_not(path: Path) -> str | None:
+def _reason_to_leave_out(path: Path) -> str | None:
     if path.name.startswith("."):
         return "It is hidden; name it to have it read."
     try:

@@ -1,6 +1,6 @@
-"""The pages of a file that are already read, kept beside its results until those are written.
+"""Keep the pages that were read so far on disk, so that an interrupted run can be resumed.
 
-The journal is also the file's lock, so two runs never work on one file at once.
+The journal is also the file's lock, so two runs never read the same file at once.
 """
 
 from __future__ import annotations
@@ -20,14 +20,14 @@ from ocrtet_client import Page
 
 log = logging.getLogger("ocrtet")
 
-_JOURNAL_OR_SCRATCH = re.compile(r"(\.[0-9a-f]{16,32})\.(?:partial|(?:[0-9a-f]{8}\.)?part)")
+_JOURNAL_OR_TEMPORARY = re.compile(r"(\.[0-9a-f]{16,32})\.(?:partial|(?:[0-9a-f]{8}\.)?part)")
 
 
 class Journal:
-    """A line that says how the file is read, and then one page a line.
+    """A header line that identifies the server and the request, and then one page on each line.
 
-    Each page has a checksum of itself and of all before it. Whatever was cut, doubled, dropped or
-    mixed in therefore ends the journal at that point, and the rest is read again.
+    A page's checksum also covers all the lines before it. The journal therefore ends at the first
+    line that is damaged, repeated or out of place, and the remaining pages are read again.
     """
 
     def __init__(self, path: Path, file: BinaryIO) -> None:
@@ -35,23 +35,25 @@ class Journal:
         self._checksum = b""
         self.has_pages = False
 
-    def resume(self, fingerprint: str, data: bytes, settings: str) -> Iterator[Page]:
-        """The pages that the same server read from the same file with the same settings."""
-        own = hashlib.sha256(data + ascii(settings).encode()).hexdigest()
-        head = self._checksum = _first_word(fingerprint) + own.encode() + b"\n"
+    def resume(self, fingerprint: str, request: object) -> Iterator[Page]:
+        """Yield the stored pages, or start afresh if the server or the request has changed.
+
+        `request` is any value whose repr identifies the file's content and the options.
+        """
+        header = self._checksum = _header_prefix(fingerprint) + ascii(request).encode() + b"\n"
         self._file.seek(0)
-        if self._file.readline() != head:
+        if self._file.readline() != header:
             self.clear()
-            self._append(head)
+            self._append(header)
             return
-        place = self._file.tell()
+        valid_bytes = self._file.tell()
         while row := self._file.readline():
             checksum, _, text = row.partition(b" ")
             if checksum != self._checksum_with(text):
                 break
-            self._checksum, self.has_pages, place = checksum, True, self._file.tell()
+            self._checksum, self.has_pages, valid_bytes = checksum, True, self._file.tell()
             yield Page.model_validate_json(text)
-        self._file.truncate(place)
+        self._file.truncate(valid_bytes)
 
     def add(self, page: Page) -> None:
         text = page.model_dump_json().encode() + b"\n"
@@ -62,17 +64,17 @@ class Journal:
         self._file.truncate(0)
         self.has_pages = False
 
-    def write_result(self, output: Path, result: bytes) -> None:
-        """Whole or not at all, through a scratch file that `sweep` finds after a kill."""
-        scratch = self._path.with_suffix(f".{secrets.token_hex(4)}.part")
+    def write_result(self, path: Path, result: bytes) -> None:
+        """Write atomically. The temporary file is named after the journal, whose lock covers it."""
+        temporary = self._path.with_suffix(f".{secrets.token_hex(4)}.part")
         try:
-            with scratch.open("xb") as file:
+            with temporary.open("xb") as file:
                 file.write(result)
                 file.flush()
-                os.fsync(file.fileno())  # or a power cut could leave it empty, and noted as done
-            scratch.replace(output)
+                os.fsync(file.fileno())  # or a power cut could leave it empty, yet reported as done
+            temporary.replace(path)
         finally:
-            scratch.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
 
     def _checksum_with(self, text: bytes) -> bytes:
         return hashlib.sha256(self._checksum + text).hexdigest()[:16].encode()
@@ -83,17 +85,18 @@ class Journal:
 
 
 @asynccontextmanager
-async def journal_of(stem: Path) -> AsyncIterator[Journal]:
-    """Of the file whose results are `stem` and a suffix. Waits while another run has it."""
-    # Named by a digest, since the result's own name may be as long as a name can be.
+async def open_journal(stem: Path) -> AsyncIterator[Journal]:
+    """Lock the journal for the results named `stem` plus a suffix, waiting for any other run."""
+    # It is named by a digest, because the result's own name may already be as long as is allowed.
     name = hashlib.sha256(os.fsencode(stem.name)).hexdigest()[:16]
     path = stem.with_name(f".{name}.partial")
     if not (file := try_lock(path)):
         log.warning("Waiting for another run, which is reading %s.", stem.name)
         file = await lock(path)
     with file:
-        for scratch in path.parent.glob(f".{name}.*.part") if path.stat().st_size else ():
-            scratch.unlink(missing_ok=True)
+        if path.stat().st_size:  # an earlier run was interrupted, perhaps while it wrote a result
+            for temporary in path.parent.glob(f".{name}.*.part"):
+                temporary.unlink(missing_ok=True)
         journal = Journal(path, file)
         try:
             yield journal
@@ -102,19 +105,22 @@ async def journal_of(stem: Path) -> AsyncIterator[Journal]:
                 path.unlink()
 
 
-def sweep(folders: Iterable[Path], fingerprint: str) -> None:
-    """Remove what killed runs left and no run can use. It may hold text that is now masked."""
+def remove_stale_journals(folders: Iterable[Path], fingerprint: str) -> None:
+    """Remove other servers' journals, and temporary files, unless a run is using them.
+
+    No run could resume from them, and they may hold text that today's server masks.
+    """
     for path in [path for folder in folders for path in folder.glob(".*.part*")]:
-        found = _JOURNAL_OR_SCRATCH.fullmatch(path.name)
+        found = _JOURNAL_OR_TEMPORARY.fullmatch(path.name)
         with suppress(OSError):
             if found and (file := try_lock(journal := path.with_name(f"{found[1]}.partial"))):
                 with file:
                     if path != journal:
                         path.unlink(missing_ok=True)
                     file.seek(0)
-                    if not file.readline().startswith(_first_word(fingerprint)):
+                    if not file.readline().startswith(_header_prefix(fingerprint)):
                         journal.unlink()
 
 
-def _first_word(fingerprint: str) -> bytes:
+def _header_prefix(fingerprint: str) -> bytes:
     return ascii(fingerprint).encode() + b" "

@@ -1,4 +1,4 @@
-"""Files that one run holds at a time, and may delete or replace while it does."""
+"""Lock a file itself, and not a lock file beside it. The holder may delete or replace it."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 _POLL_SECONDS = 0.05
-_NO_LOCKS_HERE = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+_LOCKS_UNSUPPORTED = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
 def try_lock(path: Path) -> BinaryIO | None:
-    """The file, open to read and append, or None if another run holds it.
+    """Return the file, open for reading and appending, or None if another run has locked it.
 
-    Closing it gives it up, and so does the end of the process, even by `kill -9`.
+    The lock is released when the file is closed or the process ends, even by `kill -9`.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
@@ -25,7 +25,7 @@ def try_lock(path: Path) -> BinaryIO | None:
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError as error:
-        if error.errno not in _NO_LOCKS_HERE:
+        if error.errno not in _LOCKS_UNSUPPORTED:
             file.close()
             if isinstance(error, BlockingIOError):
                 return None

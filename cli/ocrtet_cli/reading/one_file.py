@@ -1,168 +1,121 @@
-"""Read one file, once for all its formats, and write its results and its line of the report."""
+"""Read one file once, and write its pages in each of the wanted formats."""
 
 from __future__ import annotations
 
+import asyncio
 import hashlib
 import logging
-import os
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
-from ocrtet_cli.reading.fingerprints import ServerChanged, ServerWatch
 from ocrtet_cli.reading.inputs import Input
-from ocrtet_cli.reading.journal import Journal, journal_of
-from ocrtet_cli.reading.parts import PartReader
+from ocrtet_cli.reading.journal import Journal
 from ocrtet_cli.reading.plan import Plan
-from ocrtet_cli.reading.report import Entry, Fault, Note, Report
-from ocrtet_client import OcrError, Page, Unauthorized, Unavailable, WarningSummary
-from ocrtet_client.errors import Forbidden
+from ocrtet_cli.reading.report import Failure, Provenance
+from ocrtet_cli.reading.server import MAX_ATTEMPTS, Server, ServerChanged
+from ocrtet_client import Forbidden, OcrError, Page, Unauthorized, Unavailable
 from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import FORMATS, Format
 from ocrtet_document.export.drawing import draw_page
+from ocrtet_document.source import Source, in_memory_file
+from ocrtet_document.workers import Workers
 from ocrtet_gateway import writers
 
 log = logging.getLogger("ocrtet")
 
-MOST_READINGS = 3
-"""Of one file, while the server changes."""
+_NO_PIXEL_LIMIT = 1 << 40  # the server has already applied its own limit
 
 
 class FileReading:
-    def __init__(self, item: Input, plan: Plan, reader: PartReader, server: ServerWatch) -> None:
-        self._item, self._plan, self._reader, self._server = item, plan, reader, server
-        self._data, self._note, self._tally = b"", Note(), WarningTally()
-        self._parts: dict[Format, list[bytes]] = {}
-        self.result = b""
-        """For standard output."""
-        self.fault: Fault | None = None
+    """Call `read`, and then `result` for each of `formats`."""
 
-    async def run(self) -> FileReading:
-        """Raises only what would stop every other file too."""
-        report = self._plan.report
-        try:
-            if report:
-                async with journal_of(report.out / self._item.name) as journal:
-                    await self._into_folder(report, journal)
-            else:
-                await self._read(self._plan.formats, None)
-                self.result = await self._written(self._plan.formats[0])
-        except (OcrError, OSError) as error:
-            self._fail(error)
-            if report:
-                await report.add([self._entry(report.entry(self._item.name))])
-        for warning in self._tally.by_code.values():
-            log.warning("%s: %s", self._item, _described(warning))
-        return self
+    def __init__(self, item: Input, plan: Plan, server: Server, workers: Workers) -> None:
+        self.item, self.server, self._plan, self._workers = item, server, plan, workers
+        self.provenance, self.warnings = Provenance(), WarningTally()
+        self.failure: Failure | None = None
+        self._data = b""
+        self._written_pages: dict[Format, list[bytes]] = {}
 
-    async def _into_folder(self, report: Report, journal: Journal) -> None:
-        plan, item = self._plan, self._item
-        # Another run may have done it while this one waited.
-        if not (formats := plan.missing(item, self._server.fingerprint)):
-            return
-        if plan.force:
-            journal.clear()
-        for format in formats:
-            plan.check_writable(plan.output_of(item, format))
-        await self._read(formats, journal)
-        # The old note goes first, so that no kill can leave it beside a result of another kind.
-        if earlier := report.entry(item.name):
-            kept = {name: x for name, x in earlier.note.options.items() if name not in self._parts}
-            note = earlier.note.model_copy(update={"options": kept})
-            await report.add([earlier := earlier.model_copy(update={"note": note})])
-        for format in self._parts:
-            try:
-                plan.check_writable(output := plan.output_of(item, format))
-                journal.write_result(output, await self._written(format))
-                self._note.options[format] = plan.options_for(format)
-            except (OcrError, OSError) as error:  # a PDF that is refused costs no other format
-                self._fail(error)
-        await report.add([self._entry(earlier)])
-        if not self.fault:
-            journal.clear()
+    @property
+    def formats(self) -> list[Format]:
+        """Those that `read` was given, or all of the plan's if the server changed meanwhile."""
+        return list(self._written_pages)
 
-    async def _read(self, formats: Sequence[Format], journal: Journal | None) -> None:
-        stat, self._data = self._item.stat(), self._item.read()
-        self._note = Note(sha256=hashlib.sha256(self._data).hexdigest(), stat=stat)
-        for _ in range(MOST_READINGS - 1):
+    async def read(self, formats: Sequence[Format], journal: Journal | None = None) -> None:
+        # The stat comes first, so that a change during the read makes the next run hash the file.
+        stat, self._data = self.item.stat(), self.item.read()
+        self.provenance = Provenance(sha256=hashlib.sha256(self._data).hexdigest(), stat=stat)
+        for _ in range(MAX_ATTEMPTS - 1):
             with suppress(ServerChanged):
                 return await self._read_pages(formats, journal)
-            log.warning("%s: The server has changed, so this file is begun again.", self._item)
+            log.warning("%s: The server has changed, so this file is read again.", self.item)
             formats = self._plan.formats
         return await self._read_pages(formats, journal)
 
-    async def _read_pages(self, formats: Sequence[Format], journal: Journal | None) -> None:
-        fingerprint = self._note.server = self._server.fingerprint
-        self._parts, self._tally, last = {format: [] for format in formats}, WarningTally(), 0
-        settings = repr([self._plan.options_for("json"), self._plan.draw])
-        for page in journal.resume(fingerprint, self._data, settings) if journal else ():
-            self._take(page)
-            last = page.number
-        async with aclosing(self._reader.pages(self._data, after=last)) as pages:
-            async for page in pages:
-                await self._server.confirm(fingerprint)
-                self._draw(page)
-                if journal:
-                    journal.add(page)
-                self._take(page)
+    async def result(self, format: Format) -> bytes:
+        """Write the format here as POST /export would, which saves sending the file again."""
+        pages, plan = self._written_pages[format], self._plan
+        self.warnings.add(1, writers.warnings_for(format, pages))
+        if format != "pdf":
+            text = await asyncio.to_thread(writers.joined, format, pages)
+            return text if FORMATS[format].binary or text.endswith(b"\n") else text + b"\n"
+        with in_memory_file() as path:
+            path.write_bytes(self._data)
+            source = Source(path, plan.query["password"], _NO_PIXEL_LIMIT)
+            pdf, self.warnings = await self._workers.run(
+                writers.searchable, source, pages, plan.pdf, self.warnings, pages=len(pages)
+            )
+        return pdf
 
-    def _take(self, page: Page) -> None:
-        self._tally.add(page.number, page.warnings)
-        for format, parts in self._parts.items():
-            parts.append(writers.written_page(format, page))
-
-    def _draw(self, page: Page) -> None:
-        if self._plan.draw and "preview" in page.extras:
-            path = self._plan.draw / f"{self._item.name}.{page.number}.png"
-            self._plan.check_writable(path)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # With no scratch file, which a kill would leave behind unseen. Every run draws anew.
-            path.unlink(missing_ok=True)
-            path.write_bytes(draw_page(page))
-            del page.extras["preview"], page.extras["page_count"]
-
-    async def _written(self, format: Format) -> bytes:
-        result, self._tally = await self._reader.written(
-            format, self._parts[format], self._data, self._plan.pdf, self._tally
-        )
-        return result if FORMATS[format].binary or result.endswith(b"\n") else result + b"\n"
-
-    def _fail(self, error: OcrError | OSError) -> None:
+    def fail(self, error: OcrError | OSError) -> None:
+        """Record and log the error, or raise it if every other file would fail in the same way."""
         is_unreachable = isinstance(error, Unavailable) and error.__cause__
         if is_unreachable or isinstance(error, (Unauthorized, Forbidden)):
             raise error
         if isinstance(error, OSError):
             path = error.filename2 or error.filename
-            place = f": {path}" if path and str(path) != str(self._item) else ""
-            self.fault = Fault(code="file_error", detail=f"{error.strerror or error}{place}")
+            place = f": {path}" if path and str(path) != str(self.item) else ""
+            self.failure = Failure(code="file_error", detail=f"{error.strerror or error}{place}")
         else:
-            self.fault = Fault(code=error.code, detail=error.detail)
-        log.error("%s: %s", self._item, self.fault.detail)
+            self.failure = Failure(code=error.code, detail=error.detail)
+        log.error("%s: %s", self.item, self.failure.detail)
 
-    def _entry(self, earlier: Entry | None) -> Entry:
-        """Earlier results in other formats stay done, with their warnings, if they still hold."""
-        item, note, warnings = self._item, self._note, self._tally.by_code
-        if earlier and not note.server:  # nothing was read, so nothing is known to be outdated
-            note = earlier.note
-        if earlier and (earlier.note.server, earlier.note.sha256) == (note.server, note.sha256):
-            if earlier.note.options:
-                warnings = {x.code: x for x in earlier.warnings} | warnings
-            note.options = earlier.note.options | note.options
-        others = (self._plan.output_of(item, x) for x in FORMATS if x not in note.options)
-        outdated = [path for path in others if os.path.isfile(path)]  # noqa: PTH113 - never raises
-        for path in outdated:
-            log.warning("%s is not from this reading; ask for its format, or delete it.", path)
-        return Entry(
-            file=str(item.name),
-            path=str(item.path.absolute()) if item.path else "",
-            status="failed" if self.fault else "read",
-            error=self.fault,
-            warnings=list(warnings.values()),
-            outdated=[path.name for path in outdated],
-            note=note,
-        )
+    def log_warnings(self) -> None:
+        for warning in self.warnings.by_code.values():
+            pages = ", ".join(map(str, warning.pages))
+            times = f", {warning.count} times" if warning.count > 1 else ""
+            log.warning(
+                "%s: %s on page %s%s: %s", self.item, warning.code, pages, times, warning.detail
+            )
 
+    async def _read_pages(self, formats: Sequence[Format], journal: Journal | None) -> None:
+        fingerprint = self.provenance.server = self.server.fingerprint
+        self._written_pages, self.warnings = {format: [] for format in formats}, WarningTally()
+        request = self.provenance.sha256, self._plan.options_digest("json"), self._plan.draw
+        last = 0
+        for page in journal.resume(fingerprint, request) if journal else ():
+            self._add(page)
+            last = page.number
+        async with aclosing(self.server.pages(self._data, last, fingerprint)) as pages:
+            async for page in pages:
+                self._draw(page)
+                if journal:
+                    journal.add(page)
+                self._add(page)
 
-def _described(warning: WarningSummary) -> str:
-    pages = ", ".join(map(str, warning.pages))
-    times = f", {warning.count} times" if warning.count > 1 else ""
-    return f"{warning.code} on page {pages}{times}: {warning.detail}"
+    def _add(self, page: Page) -> None:
+        self.warnings.add(page.number, page.warnings)
+        for format, pages in self._written_pages.items():
+            pages.append(writers.written_page(format, page))
+
+    def _draw(self, page: Page) -> None:
+        """Write the page's drawing, and remove the extras that were requested only for that."""
+        if self._plan.draw and "preview" in page.extras:
+            path = self._plan.draw / f"{self.item.name}.{page.number}.png"
+            self._plan.check_not_an_input(path)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # A temporary file would stay hidden here after a kill. A half-written drawing does no
+            # harm, since every run draws it again.
+            path.unlink(missing_ok=True)
+            path.write_bytes(draw_page(page))
+            del page.extras["preview"], page.extras["page_count"]

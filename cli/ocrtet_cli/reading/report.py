@@ -1,10 +1,10 @@
-"""What became of each file, kept under --out for people and for the next run."""
+"""The report in --out. It tells users, and the next run, what happened to each file."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -19,38 +19,43 @@ from ocrtet_client import WarningSummary
 REPORT = ".ocrtet-report.jsonl"
 
 
-class Fault(BaseModel):
+class Failure(BaseModel):
     code: str
     detail: str
 
 
-class Note(BaseModel):
+class Provenance(BaseModel):
     """What a file's results were made from."""
 
     server: str = ""
-    """Its fingerprint."""
+    """The server's fingerprint."""
     sha256: str = ""
     stat: list[int] = []
     """While this stays the same, the file need not be hashed again."""
     options: dict[str, str] = {}
-    """A digest of them, for each format that is written."""
+    """For each format that was written, a digest of its options."""
 
 
 class Entry(BaseModel):
     file: str
-    """Its place under --out."""
+    """The relative path under --out."""
     path: str
     status: Literal["read", "failed", "left_out"]
     time: str = Field(default_factory=lambda: datetime.now().astimezone().isoformat("T", "seconds"))
-    error: Fault | None = None
+    error: Failure | None = None
     warnings: list[WarningSummary] = []
     outdated: list[str] = []
-    """Results in other formats that lie beside the new ones, and are not from this reading."""
-    note: Note = Note()
+    """Results of this file in the folder that are not from the latest reading."""
+    note: Provenance = Provenance()
+
+    def without(self, formats: Collection[str]) -> Entry:
+        """Return a copy in which these formats do not count as written."""
+        options = {name: x for name, x in self.note.options.items() if name not in formats}
+        return self.model_copy(update={"note": self.note.model_copy(update={"options": options})})
 
 
 class Report:
-    """One line of JSON a file. Runs only append to it, so the last line about a file counts."""
+    """One line of JSON for each file. Runs append to it, so the last line about a file counts."""
 
     def __init__(self, out: Path) -> None:
         self.out, self.path = out, out / REPORT
@@ -59,8 +64,8 @@ class Report:
         self._rows = 0
 
     def entry(self, name: Path) -> Entry | None:
-        """As it stands now, with whatever other runs have added."""
-        self._catch_up()
+        """Return the file's latest entry, which may be from another run that is going on."""
+        self._read_new_rows()
         return self._entries.get(str(name))
 
     async def add(self, entries: Iterable[Entry]) -> None:
@@ -71,14 +76,14 @@ class Report:
             is_cut_short = file.read(1) not in (b"", b"\n")  # by a kill or a full disk
             file.write(b"\n" * is_cut_short + rows)
 
-    async def tidy(self) -> None:
-        """Leave one line a file, and none for a file that gave no result and is gone."""
-        if len(self._lasting()) == self._rows:
+    async def compact(self) -> None:
+        """Keep only each file's latest line, and none for a file that is gone and has no result."""
+        if len(self._worth_keeping()) == self._rows:
             return
         with await lock(self.path):
             fresh = self.path.with_suffix(".new")
             fresh.unlink(missing_ok=True)
-            fresh.write_bytes(b"".join(map(_row, self._lasting())))
+            fresh.write_bytes(b"".join(map(_row, self._worth_keeping())))
             fresh.replace(self.path)
 
     def close(self) -> None:
@@ -86,12 +91,12 @@ class Report:
             self._file.close()
         self._file, self._entries, self._rows = None, {}, 0
 
-    def _lasting(self) -> list[Entry]:
-        self._catch_up()
+    def _worth_keeping(self) -> list[Entry]:
+        self._read_new_rows()
         entries = (self._entries[name] for name in sorted(self._entries))
         return [x for x in entries if x.note.options or not x.path or os.path.lexists(x.path)]
 
-    def _catch_up(self) -> None:
+    def _read_new_rows(self) -> None:
         if not (self._file and is_still_at(self.path, self._file)):
             self.close()
             with suppress(FileNotFoundError):
@@ -101,12 +106,12 @@ class Report:
                 self._file.seek(-len(row), os.SEEK_CUR)
                 return
             self._rows += 1
-            with suppress(ValueError):  # a damaged line is no note, so its file is read again
+            with suppress(ValueError):  # a damaged line is ignored, so its file is read again
                 entry = Entry.model_validate(json.loads(row))
                 self._entries[entry.file] = entry
 
 
 def _row(entry: Entry) -> bytes:
-    # A name that is not UTF-8 has surrogates, and their backslash escapes are also JSON's.
+    # A name that is not UTF-8 has surrogates. Their backslash escapes are valid JSON.
     text = json.dumps(entry.model_dump(), ensure_ascii=False)
     return text.encode(errors="backslashreplace") + b"\n"
