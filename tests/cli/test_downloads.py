@@ -1,4 +1,4 @@
-"""Downloads behind proxies, over bad lines, and from a second hub."""
+"""Downloads behind proxies, over bad connections, and from a second hub."""
 
 import hashlib
 import os
@@ -14,10 +14,9 @@ from ocrtet.weights.registry import HubFile
 from ocrtet_client import Client, SetupError
 from ocrtet_client.proxies import proxy_for
 from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights import download
 from ocrtet_server.weights.catalogue import SPARE_EXPORTS
 from ocrtet_server.weights.download import cached
-from ocrtet_server.weights.model_sources import ocr_sources
+from ocrtet_server.weights.sources import ocr_sources
 from running import Running
 from support.drawing import png, texts_of
 from support.places import WEIGHTS
@@ -28,11 +27,9 @@ FILE = HubFile("net.onnx", hashlib.sha256(DATA).hexdigest(), "net")
 
 
 @pytest.fixture(autouse=True)
-def _no_proxies_and_no_pauses(monkeypatch):
+def _no_proxies(monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr(download, "_PAUSES", (0, 0))
-    monkeypatch.setattr(download, "_unreachable", {})
 
 
 @contextmanager
@@ -54,7 +51,7 @@ def piece(start, size):
     return 206 if start else 200, {"Content-Length": len(DATA) - start}, DATA[start : start + size]
 
 
-def test_a_line_that_keeps_dropping_gets_there_piece_by_piece(tmp_path, monkeypatch):
+def test_a_connection_that_keeps_dropping_is_resumed_until_the_end(tmp_path, monkeypatch):
     with hub(monkeypatch, lambda start: piece(start, 150_000)) as starts:
         assert cached([FILE], tmp_path)[0].read_bytes() == DATA
     assert starts == list(range(0, len(DATA), 150_000))
@@ -62,12 +59,12 @@ def test_a_line_that_keeps_dropping_gets_there_piece_by_piece(tmp_path, monkeypa
 
 
 @pytest.mark.parametrize("status", [200, 206])
-@pytest.mark.parametrize("habit", ["hangs up", "sends short slices", "starts too early"])
-def test_content_range_says_where_a_reply_belongs(tmp_path, monkeypatch, status, habit):
+@pytest.mark.parametrize("behaviour", ["hangs up", "sends short slices", "starts too early"])
+def test_content_range_says_where_a_reply_belongs(tmp_path, monkeypatch, status, behaviour):
     def answer(start):
-        first = start - start % 65_536 if habit == "starts too early" else start
+        first = start - start % 65_536 if behaviour == "starts too early" else start
         body = DATA[first : start + 300_000]
-        length = len(body) if habit == "sends short slices" else len(DATA) - first
+        length = len(body) if behaviour == "sends short slices" else len(DATA) - first
         span = f"bytes {first}-{first + length - 1}/{len(DATA)}"
         return status, {"Content-Length": length, "Content-Range": span}, body
 
@@ -83,25 +80,25 @@ def test_a_reply_that_would_leave_a_hole_is_refused(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("status", "tries"), [(503, 3), (429, 3), (404, 1), (403, 1)])
-def test_only_a_fault_that_may_pass_is_tried_again(tmp_path, monkeypatch, status, tries):
+def test_only_temporary_errors_are_retried(tmp_path, monkeypatch, status, tries):
     with hub(monkeypatch, lambda _: (status, {}, b"")) as starts, pytest.raises(SetupError, match=f"HTTP {status}"):  # fmt: skip
         cached([FILE], tmp_path)
     assert len(starts) == tries
 
 
-@pytest.mark.parametrize("mishap", [None, "the hub ignores ranges", "the part is damaged"])
-def test_the_next_start_carries_on(tmp_path, monkeypatch, mishap):
+@pytest.mark.parametrize("problem", [None, "the hub ignores ranges", "the part is damaged"])
+def test_the_next_start_resumes_the_download(tmp_path, monkeypatch, problem):
     with hub(monkeypatch, lambda start: (503, {}, b"") if start else piece(0, 300_000)), pytest.raises(SetupError):  # fmt: skip
         cached([FILE], tmp_path)
-    if mishap == "the part is damaged":
+    if problem == "the part is damaged":
         next(tmp_path.glob(".*.part")).write_bytes(bytes(300_000))
-    honoured = mishap != "the hub ignores ranges"
+    honoured = problem != "the hub ignores ranges"
     with hub(monkeypatch, lambda start: piece(start * honoured, len(DATA))) as starts:
         assert cached([FILE], tmp_path)[0].read_bytes() == DATA
-    assert starts == [300_000, *[0] * (mishap == "the part is damaged")]
+    assert starts == [300_000, *[0] * (problem == "the part is damaged")]
 
 
-def test_a_hub_out_of_reach_is_waited_for_once_and_every_file_is_named(tmp_path, caplog):
+def test_an_unreachable_hub_is_waited_for_once_and_every_file_is_named(tmp_path, caplog):
     config = WeightsConfig(model="ppocr-v6-small", cache_dir=tmp_path)
     with pytest.raises(SetupError) as caught:
         ocr_sources(config)
@@ -178,16 +175,33 @@ def test_a_proxy_that_cannot_be_used_is_named_without_its_password(monkeypatch, 
     assert "secret" not in str(caught.value)
 
 
-def test_v6_small_comes_from_hugging_face_when_modelscope_has_nothing(weights, tmp_path):
+@contextmanager
+def hub_with_only_the_v6_small_exports():
     files = {f"/{x.hugging_face}": x.name for export in SPARE_EXPORTS.values() for x in export}
 
     def answer(path):
         return (200, {}, (WEIGHTS / "spare" / files[path]).read_bytes()) if path in files else (404, {}, b"")  # fmt: skip
 
     with serving(answer) as (url, asked):
-        env = {"HF_ENDPOINT": url, "MODELSCOPE_ENDPOINT": url, "OCRTET_WEIGHTS_DIR": ""}
-        with Running("serve", "--model=ppocr-v6-small", "--cache-dir", tmp_path, env=env) as server:
-            reply = server.post(png("Zoë paid 1,234.75"))
+        yield {"HF_ENDPOINT": url, "MODELSCOPE_ENDPOINT": url, "OCRTET_WEIGHTS_DIR": ""}, asked
+
+
+def test_v6_small_comes_from_hugging_face_when_modelscope_has_nothing(weights, tmp_path, monkeypatch):  # fmt: skip
+    with hub_with_only_the_v6_small_exports() as (env, asked):
+        for name, value in env.items():
+            monkeypatch.setenv(name, value)
+        for _ in range(2):
+            sources = ocr_sources(WeightsConfig(model="ppocr-v6-small", cache_dir=tmp_path))
+    assert [x.path for x in sources.values()] == [tmp_path / "weights" / x.graph.name for x in SPARE_EXPORTS.values()]  # fmt: skip
+    assert {source.model for source in sources.values()} == {"ppocr-v6-small"}
+    assert len(asked) == len(set(asked)) == 6  # once the exports are there, no hub is asked
+
+
+@pytest.mark.slow
+def test_v6_small_from_hugging_face_is_served(weights, tmp_path):
+    flags = "--model=ppocr-v6-small", "--cache-dir", tmp_path
+    with hub_with_only_the_v6_small_exports() as (env, asked), Running("serve", *flags, env=env) as server:  # fmt: skip
+        reply = server.post(png("Zoë paid 1,234.75"))
     assert texts_of(reply) == ["Zoë paid 1,234.75"]
     assert reply.json()["pages"][0]["model"] == "ppocr-v6-small"
-    assert len(asked) == len(set(asked)) == 6  # once the exports are there, no hub is asked
+    assert len(asked) == len(set(asked)) == 6

@@ -1,4 +1,4 @@
-"""Where ppocr-v6-fast finds its three networks, and what it does with the quick one."""
+"""Where ppocr-v6-fast finds its three networks, and what it reads with them."""
 
 import shutil
 
@@ -9,7 +9,7 @@ from ocrtet.weights.manifest import Manifest
 from ocrtet_client import SetupError
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import EXPORTS, MODELS
-from ocrtet_server.weights.model_sources import ocr_sources
+from ocrtet_server.weights.sources import ocr_sources
 from support.drawing import draw, encoded, png, texts_of
 from support.npu import npu_environment
 from support.places import WEIGHTS, need_fonts, ocrtet
@@ -20,7 +20,7 @@ DETECTOR, QUICK = "PP-OCRv6_tiny_det_onnx", "PP-OCRv6_tiny_rec_onnx"
 
 
 def found(model, folder, cache=None):
-    """The file or export that plays each role."""
+    """Return the name of the file or export for each role."""
     sources = ocr_sources(WeightsConfig(model=model, weights_dir=folder, cache_dir=cache or folder))
     return {role: x.path.parent.name if x.path.stem == "inference" else x.path.name for role, x in sources.items()}  # fmt: skip
 
@@ -61,6 +61,7 @@ def test_tiny_is_downloaded_from_paddlepaddles_own_export(tmp_path, monkeypatch)
     assert sorted(asked) == sorted(paths)
 
 
+@pytest.mark.slow
 def test_convert_builds_the_quick_recognizer_in_float(tmp_path):
     done = ocrtet("convert", "--model", "ppocr-v6-fast", "--out", tmp_path, env=npu_environment())
     assert done.returncode == 0, done.stderr

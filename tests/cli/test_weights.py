@@ -1,3 +1,5 @@
+"""Finding, downloading and preparing weights."""
+
 import hashlib
 import re
 import shutil
@@ -20,6 +22,7 @@ from ocrtet_server.weights.prepare import prepared
 from ocrtet_server.weights.sources import source_of
 from running import Running
 from support.drawing import png, texts_of
+from support.in_process import run_ocrtet
 from support.places import ROOT, WEIGHTS, ocrtet
 from support.web import serving
 
@@ -61,18 +64,19 @@ def test_a_failed_download_leaves_nothing(tmp_path, monkeypatch, fault):
 def test_a_first_start_downloads_into_the_cache(tmp_path, monkeypatch):
     with serving(lambda path: (200, {}, (WEIGHTS / path.split("/")[-1]).read_bytes())) as (url, _):
         use_hub(monkeypatch, url)
-        done = ocrtet("prepare", env={"OCRTET_WEIGHTS_DIR": "", "OCRTET_CACHE_DIR": tmp_path})
-    assert done.returncode == 0 and "100%" in done.stderr
+        done = run_ocrtet("prepare", env={"OCRTET_WEIGHTS_DIR": "", "OCRTET_CACHE_DIR": tmp_path})
+    assert done.exit_code == 0 and "100%" in done.stderr
     assert [folder.startswith(str(tmp_path)) for folder in done.stdout.splitlines()] == [True] * 2
 
 
 def test_with_no_hub_it_names_the_files_their_addresses_and_the_flag(tmp_path):
     env = {"OCRTET_WEIGHTS_DIR": "", "OCRTET_CACHE_DIR": tmp_path}
-    done = ocrtet("read", __file__, env=env)
+    done = run_ocrtet("read", __file__, env=env)
     wanted = ["--weights-dir", *V4.detector.urls(), *V4.recognizer.urls()]
-    assert done.returncode == 1 and all(text in done.stderr for text in wanted)
+    assert done.exit_code == 1 and all(text in done.stderr for text in wanted)
 
 
+@pytest.mark.slow
 def test_with_no_hub_make_serve_prints_the_readmes_line(tmp_path):
     line = re.search(r"`(make weights serve .*?)`", (ROOT / "README.md").read_text())[1]
     env = {"OCRTET_WEIGHTS_DIR": "", "OCRTET_CACHE_DIR": tmp_path, "OCRTET_PORT": 0}
@@ -81,7 +85,7 @@ def test_with_no_hub_make_serve_prints_the_readmes_line(tmp_path):
     assert done.returncode and line in done.stderr
 
 
-def test_a_profile_travels_in_the_manifest_and_an_export_gets_its_own_by_name(tmp_path):
+def test_a_profile_is_stored_in_the_manifest_and_an_export_gets_its_own_by_name(tmp_path):
     config = WeightsConfig(model="ppocr-v6-small", weights_dir=WEIGHTS, cache_dir=WEIGHTS / "cache")
     entry = Manifest.read(prepared("recognizer", config)).networks["recognizer"]
     assert Profile(**entry.profile) == MODELS["ppocr-v6-small"].profile == V6
@@ -105,7 +109,7 @@ def test_a_prepared_graph_that_was_cut_short_is_built_again(tmp_path):
 
 def test_the_cache_key_follows_what_a_builder_imports():
     names = {path.name for path in code_behind("ocrtet_ocr.networks.builders")}
-    assert names >= {"recipes.py", "folding.py", "graph_editor.py", "readings.py", "gears.py"}
+    assert names >= {"recipes.py", "folding.py", "editor.py", "readings.py", "gears.py"}
     assert "pipeline.py" not in names
 
 
@@ -133,24 +137,30 @@ def recognizer_config(change=lambda letters: letters):
     return {"PostProcess": {"name": "CTCLabelDecode", "character_dict": alphabet}}
 
 
-def test_paddles_own_folders_are_served_with_their_own_alphabet(tmp_path):
-    normalize = {
-        "NormalizeImage": {
-            "scale": "1./255.",
-            "mean": [0.485, 0.456, 0.406],
-            "std": [0.229, 0.224, 0.225],
-        }
-    }
+@pytest.fixture
+def fine_tuned(tmp_path):
+    """PaddlePaddle's exports of v4, with upper and lower case swapped in the alphabet."""
+    normalize = {"scale": "1./255.", "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
     detector = {
-        "PreProcess": {"transform_ops": [normalize]},
+        "PreProcess": {"transform_ops": [{"NormalizeImage": normalize}]},
         "PostProcess": {"name": "DBPostProcess"},
     }
     export(tmp_path / "my det", V4.detector, detector)
     export(tmp_path / "识别", V4.recognizer, recognizer_config(lambda x: [c.swapcase() for c in x]))
-    assert find_exports(tmp_path)["detector"].normalization.mean == pytest.approx(
-        (0.485, 0.456, 0.406)
-    )
-    with Running("serve", "--weights-dir", tmp_path, "--cache-dir", tmp_path / "缓 存") as server:
+    return tmp_path
+
+
+def test_exports_replace_the_models_networks(fine_tuned):
+    config = WeightsConfig(weights_dir=fine_tuned)
+    detector, recognizer = (source_of(network_named(x), config) for x in ("detector", "recognizer"))
+    assert detector.normalization.mean == pytest.approx((0.485, 0.456, 0.406))
+    stock = recognizer_config()["PostProcess"]["character_dict"]
+    assert recognizer.alphabet == tuple(letter.swapcase() for letter in stock)
+
+
+@pytest.mark.slow
+def test_exports_are_served_with_their_own_alphabet(fine_tuned):
+    with Running("serve", "--weights-dir", fine_tuned, "--cache-dir", fine_tuned / "缓 存") as server:  # fmt: skip
         assert texts_of(server.post(png("Fine tuned 42"))) == ["fINE TUNED 42"]
 
 

@@ -1,1 +1,1 @@
-"""Where weights come from, and the prepared graphs that are made of them."""
+"""Find or download weights, and prepare graphs from them. `prepare.folder_for` is the way in."""

@@ -1,4 +1,4 @@
-"""A digest of everything that shapes a prepared graph, so that nobody has a version to bump."""
+"""Hash everything that affects a prepared graph, so that no version number needs bumping."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ocrtet.weights.registry import NetworkSpec, Source
 from ocrtet_client import SetupError
 
 _LIBRARIES = ("numpy", "onnx")
+_OUR_PACKAGES = ("ocrtet", "ocrtet_document", "ocrtet_ocr", "ocrtet_classify", "ocrtet_structure")
 
 
 def cache_key(spec: NetworkSpec, source: Source) -> str:
@@ -25,7 +26,7 @@ def cache_key(spec: NetworkSpec, source: Source) -> str:
     facts = [
         spec.build,
         spec.gears,
-        replace(source, path=Path(), more=()),  # where the files lie changes nothing
+        replace(source, path=Path(), more=()),  # moving the files must not change the key
         *map(sha256_of, (source.path, *source.more)),
         *map(sha256_of, (*code, *tables)),
         *map(version, _LIBRARIES),
@@ -35,15 +36,8 @@ def cache_key(spec: NetworkSpec, source: Source) -> str:
 
 @cache
 def code_behind(builder: str) -> list[Path]:
-    """A module's file, and those that it imports from its own package or ours, however deeply."""
-    packages = (
-        builder.partition(".")[0],
-        "ocrtet",
-        "ocrtet_document",
-        "ocrtet_ocr",
-        "ocrtet_classify",
-        "ocrtet_structure",
-    )
+    """List the module's file, and all that it imports from its package or ours, transitively."""
+    packages = (builder.partition(".")[0], *_OUR_PACKAGES)
     files: dict[str, Path | None] = {}
     pending = [builder]
     while pending:
@@ -57,7 +51,7 @@ def code_behind(builder: str) -> list[Path]:
 
 
 def _file_of(module: str) -> Path | None:
-    """Found without importing it, which would bring onnx into the server's memory."""
+    """Find a module's file without importing it, which would load onnx into the server."""
     top, *rest = module.split(".")
     spec = importlib.util.find_spec(top)
     if not (spec and spec.origin):
@@ -69,7 +63,7 @@ def _file_of(module: str) -> Path | None:
 
 
 def _imports(path: Path, module: str) -> Iterator[str]:
-    """Some of the names are not modules, and have no file."""
+    """Yield the dotted names that a file imports. Some are functions or classes, not modules."""
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]
     for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):

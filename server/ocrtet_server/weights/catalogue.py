@@ -21,11 +21,11 @@ class OcrModel:
     profile: profiles.Profile
     tested: bool = False
     quick_recognizer: HubFile | None = None
-    """One that reads every line first, so that `recognizer` reads only what needs care."""
+    """A small recogniser that reads every line first. `recognizer` rereads the uncertain ones."""
 
     @property
     def files(self) -> dict[str, HubFile]:
-        """By role."""
+        """The model's files, by role."""
         quick = {QUICK: self.quick_recognizer} if self.quick_recognizer else {}
         return {"detector": self.detector, "recognizer": self.recognizer, **quick}
 
@@ -108,7 +108,7 @@ MODELS["ppocr-v6-fast"] = replace(
 
 
 class Export(NamedTuple):
-    """A folder of PaddlePaddle's own, on Hugging Face."""
+    """A network as PaddlePaddle publishes it on Hugging Face: a graph and its inference.yml."""
 
     graph: HubFile
     config: HubFile
@@ -136,7 +136,7 @@ EXPORTS = {
         "66170210bad538e83fff3c4a3867e547d6bf20b50d64b20347c4b913f3034ea1",
     ),
 }
-"""What is downloaded in place of each of these files. The exports are what the tests run on."""
+"""Exports that are downloaded in preference to these files, because the tests run on them."""
 
 SPARE_EXPORTS = {
     _SMALL.detector: _export(
@@ -152,12 +152,12 @@ SPARE_EXPORTS = {
         "ab078671bb49f06228eadccd34f1bb501e157f7a047095ffb943ba81512c77d1",
     ),
 }
-"""What is downloaded if one of these files cannot be had from its own hub."""
+"""Exports that are downloaded only if these files cannot be."""
 
 
 @dataclass(frozen=True, slots=True)
 class ExtraRecognizer:
-    """One that `--languages` loads beside the model's own."""
+    """A recogniser that --languages loads in addition to the model's own."""
 
     model: str
     file: HubFile
@@ -214,7 +214,7 @@ RECOGNIZERS = {
         "te", "Telu", "a3690451b50028a09a3316a1274f7c05728151ea3f8fd392696397a7fefcbd92"
     ),
 }
-"""By the name of their network."""
+"""The extra recognisers, by the name of their network."""
 
 RESNET50 = HubFile(
     "resnet50.safetensors",
@@ -245,11 +245,11 @@ NETWORKS = {
         NetworkSpec("paddlex_recognizer", role="recognizer", build=f"{_OCR}:paddlex_recognizer"),
     )
 }
-"""What a config's `network` parameter may name, beside those that `register_network` adds."""
+"""The networks that a config's `network` parameter may name. `register_network` adds more."""
 
 
 def recognizer_for(language: Language) -> str | None:
-    """The name of the network that reads it, if the catalogue has one."""
+    """Name the network that reads this language, if the catalogue has one."""
     if language.tag in WITHOUT_RECOGNIZER:
         return None
     return next(name for name, x in RECOGNIZERS.items() if language.script in x.profile.scripts)

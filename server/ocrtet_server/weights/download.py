@@ -1,4 +1,4 @@
-"""Fetch catalogue files into the cache: whole and verified, or not at all."""
+"""Download files into the cache, with mirrors and retries. Only a verified file gets its name."""
 
 from __future__ import annotations
 
@@ -13,92 +13,97 @@ from filelock import FileLock
 from ocrtet.system.files import naming_full_disk, sha256_of
 from ocrtet.weights.registry import HubFile
 from ocrtet_client import SetupError
-from ocrtet_server.weights.transfer import Failure, Unreachable, fetch_rest, size_of
+from ocrtet_server.weights.transfer import TransferFailed, Unreachable, fetch_rest, size_of
 
 log = logging.getLogger("ocrtet")
 
-_PAUSES = (1, 3)  # seconds before each further round of the hubs. Progress starts them anew.
-_WORTH_KEEPING = 64 << 10  # bytes of an unfinished file, for the next start
-_SHUN_SECONDS = 60
+_RETRY_PAUSES = (1, 3)  # seconds before each retry. The count restarts whenever the file has grown.
+_MIN_BYTES_TO_RESUME = 64 << 10  # a smaller unfinished file is not kept for the next start
+_SKIP_UNREACHABLE_SECONDS = 60
 _unreachable: dict[str, tuple[float, str]] = {}
-"""By host, when it last could not be reached and why. The next files need not wait for it too."""
+"""By host, when and why a connection last failed, so that other files do not wait for it too."""
 
-Missing = dict[HubFile, dict[str, str]]
-"""For each file that could not be had, what went wrong at each of its addresses."""
+Failures = dict[HubFile, dict[str, str]]
+"""For each file that could not be downloaded, what went wrong at each of its URLs."""
 
 
 def cached(files: Sequence[HubFile], folder: Path) -> list[Path]:
-    """The files' paths in `folder`. Those that are there already cost no network."""
-    if missing := fill_cache(files, folder):
-        raise SetupError(advice(missing))
+    """Return the files' paths in `folder`, downloading only those that are missing or damaged."""
+    if failures := fill_cache(files, folder):
+        raise download_error(failures)
     return [folder / file.name for file in files]
 
 
-def fill_cache(files: Sequence[HubFile], folder: Path) -> Missing:
+def fill_cache(files: Sequence[HubFile], folder: Path) -> Failures:
     with naming_full_disk(folder, "--cache-dir"), FileLock(folder / ".lock"):  # makes the folder
-        absent = [file for file in files if not _is_whole(folder / file.name, file)]
-        faults = {file: _download(file, folder / file.name) for file in absent}
-    return {file: why for file, why in faults.items() if why or not file.urls()}
+        absent = [file for file in files if not _is_intact(folder / file.name, file)]
+        causes = {file: _download(file, folder / file.name) for file in absent}
+    return {file: why for file, why in causes.items() if why is not None}
 
 
-def _is_whole(path: Path, file: HubFile) -> bool:
-    return path.is_file() and sha256_of(path) == file.sha256
-
-
-def _download(file: HubFile, path: Path) -> dict[str, str]:
-    """Try the hubs in turn, and again while there is hope. If all fail, say why each did."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f".{file.sha256[:16]}.part")
-    faults = {url: cause for url in file.urls() if (cause := _known_to_fail(url))}
-    urls = [url for url in file.urls() if url not in faults]
-    pauses, furthest = iter(_PAUSES), size_of(part)
-    while urls:
-        for url in list(urls):
-            try:
-                _complete(url, part, file)
-                _unreachable.pop(urlsplit(url).netloc, None)
-                part.replace(path)
-                return {}
-            except Failure as failure:
-                faults[url] = str(failure)
-                if isinstance(failure, Unreachable):
-                    _unreachable[urlsplit(url).netloc] = time.monotonic(), str(failure)
-                if not failure.may_pass:
-                    urls.remove(url)
-            if size_of(part) > furthest:
-                pauses, furthest = iter(_PAUSES), size_of(part)
-        if not urls or (pause := next(pauses, None)) is None:
-            break
-        log.warning("Downloading %s failed (%s); trying again.", file.name, faults[urls[-1]])
-        time.sleep(pause)
-    if size_of(part) < _WORTH_KEEPING:
-        part.unlink(missing_ok=True)
-    return faults
-
-
-def _known_to_fail(url: str) -> str | None:
-    when, cause = _unreachable.get(urlsplit(url).netloc, (0, None))
-    return cause if time.monotonic() < when + _SHUN_SECONDS else None
-
-
-def _complete(url: str, part: Path, file: HubFile) -> None:
-    resumed = bool(size_of(part))
-    if not _is_whole(part, file):
-        fetch_rest(url, part, file.name)
-    if not _is_whole(part, file):
-        part.unlink()
-        if not resumed:
-            raise Failure("its SHA-256 is wrong")
-        _complete(url, part, file)  # the fault may have been in what was there before
-
-
-def advice(missing: Missing, alternatives: Missing | None = None) -> str:
-    lines = ["Cannot download the weights."]
-    for heading, files in (([], missing), (["Nor these, which would do as well:"], alternatives)):
-        lines += heading if files else []
-        for file, faults in (files or {}).items():
-            lines += [f"  {file.name}", *(f"    {url} ({faults[url]})" for url in file.urls())]
+def download_error(failures: Failures, alternatives: Failures | None = None) -> SetupError:
+    lines = ["Cannot download the weights.", *_listed(failures)]
+    if alternatives:
+        lines += ["Nor these, which would do as well:", *_listed(alternatives)]
     lines.append("Fetch them elsewhere, put them in a folder under these names, and pass it as")
     lines.append("--weights-dir. HF_ENDPOINT and MODELSCOPE_ENDPOINT choose a mirror, and")
     lines.append("HTTPS_PROXY or ALL_PROXY a proxy.")
-    return "\n".join(lines)
+    return SetupError("\n".join(lines))
+
+
+def _listed(failures: Failures) -> list[str]:
+    lines = []
+    for file, causes in failures.items():
+        lines += [f"  {file.name}", *(f"    {url} ({causes[url]})" for url in file.urls())]
+    return lines
+
+
+def _is_intact(path: Path, file: HubFile) -> bool:
+    return path.is_file() and sha256_of(path) == file.sha256
+
+
+def _download(file: HubFile, path: Path) -> dict[str, str] | None:
+    """Try each URL in turn, and retry after temporary errors. If all fail, return the causes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f".{file.sha256[:16]}.part")
+    causes = {url: cause for url in file.urls() if (cause := _recent_failure(url))}
+    urls = [url for url in file.urls() if url not in causes]
+    pauses, largest_size = iter(_RETRY_PAUSES), size_of(part)
+    while urls:
+        for url in list(urls):
+            try:
+                _fetch_and_verify(url, part, file)
+                _unreachable.pop(urlsplit(url).netloc, None)
+                part.replace(path)
+                return None
+            except TransferFailed as failure:
+                causes[url] = str(failure)
+                if isinstance(failure, Unreachable):
+                    _unreachable[urlsplit(url).netloc] = time.monotonic(), str(failure)
+                if not failure.is_temporary:
+                    urls.remove(url)
+            if size_of(part) > largest_size:
+                pauses, largest_size = iter(_RETRY_PAUSES), size_of(part)
+        if not urls or (pause := next(pauses, None)) is None:
+            break
+        log.warning("Downloading %s failed (%s); trying again.", file.name, causes[urls[-1]])
+        time.sleep(pause)
+    if size_of(part) < _MIN_BYTES_TO_RESUME:
+        part.unlink(missing_ok=True)
+    return causes
+
+
+def _recent_failure(url: str) -> str | None:
+    when, cause = _unreachable.get(urlsplit(url).netloc, (0, None))
+    return cause if time.monotonic() < when + _SKIP_UNREACHABLE_SECONDS else None
+
+
+def _fetch_and_verify(url: str, part: Path, file: HubFile) -> None:
+    resumed = bool(size_of(part))
+    if not _is_intact(part, file):
+        fetch_rest(url, part, file.name)
+    if not _is_intact(part, file):
+        part.unlink()
+        if not resumed:
+            raise TransferFailed("its SHA-256 is wrong")
+        _fetch_and_verify(url, part, file)  # the damage may have been in the earlier bytes

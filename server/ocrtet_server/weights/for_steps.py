@@ -1,4 +1,4 @@
-"""Weights for a step that asks for them itself, as under a stock tritonserver."""
+"""Provide weights to a step that asks for them by name, as it must in a stock tritonserver."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from ocrtet_server.isolated import call_isolated
 
 
 def provide_weights(name: str, model_folder: Path) -> Path:
-    """A folder whose manifest lists the network. `OCRTET_*` variables say where to look.
+    """Return a folder whose manifest lists the network. `OCRTET_*` variables say where to look.
 
-    The work is another process's, so that the step imports none of what it needs.
+    Another process does the work, because a step must not import onnx or protobuf.
     """
     registered = list(registered_networks().values())
     folder: Path = call_isolated(f"{__name__}:_find", name, model_folder, registered)

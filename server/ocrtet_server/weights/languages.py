@@ -1,4 +1,4 @@
-"""Which recognisers `--languages` needs, beside the model's own."""
+"""Choose the recognisers that --languages needs in addition to the model's own."""
 
 from __future__ import annotations
 
@@ -10,16 +10,15 @@ from ocrtet_ocr.language.tags import LANGUAGES, Language
 from ocrtet_ocr.networks.profiles import profile_of
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import recognizer_for
-from ocrtet_server.weights.networks import EXTRA_RECOGNIZER
+from ocrtet_server.weights.networks import EXTRA_RECOGNIZER, own_network, requested_languages
 from ocrtet_server.weights.prepare import converted_in, folder_for
-from ocrtet_server.weights.requested import own_network, requested_in
 
 log = logging.getLogger("ocrtet")
 
 
 def extra_recognizers(config: WeightsConfig) -> list[str]:
-    """The names of their networks, each prepared. A converted folder brings all that it has."""
-    requested = requested_in(config)
+    """Prepare these networks and return their names. All those in a converted folder are used."""
+    requested = requested_languages(config)
     converted = converted_in(config).networks
     names = [
         *map(own_network, requested.own),
@@ -29,13 +28,13 @@ def extra_recognizers(config: WeightsConfig) -> list[str]:
         return []
     entries = {name: _entry(name, config) for name in ["recognizer", *names]}
     for language, path in requested.own.items():
-        if not _reads(entries[own_network(language)], language):
+        if not _can_read(entries[own_network(language)], language):
             raise SetupError(
                 f"{path} cannot spell {language.name}: its alphabet lacks some of "
                 f"{language.letters}. Check the tag before the = in --languages."
             )
     for language in requested.languages:
-        if not any(_reads(entry, language) for entry in entries.values()):
+        if not any(_can_read(entry, language) for entry in entries.values()):
             name = recognizer_for(language)
             if not name:
                 raise SetupError(
@@ -44,13 +43,13 @@ def extra_recognizers(config: WeightsConfig) -> list[str]:
                 )
             entries[name] = _entry(name, config)
     if requested.everything:
-        _add_the_rest(entries, config)
+        _add_all_others(entries, config)
     return list(entries)[1:]
 
 
-def _add_the_rest(entries: dict[str, Entry], config: WeightsConfig) -> None:
-    """`all` means all that can be had, so one file out of reach does not stop the server."""
-    unread = [x for x in LANGUAGES.values() if not any(_reads(e, x) for e in entries.values())]
+def _add_all_others(entries: dict[str, Entry], config: WeightsConfig) -> None:
+    """For --languages all. A failed download gives a warning, and does not stop the server."""
+    unread = [x for x in LANGUAGES.values() if not any(_can_read(e, x) for e in entries.values())]
     for name in filter(None, dict.fromkeys(map(recognizer_for, unread))):
         try:
             entries[name] = _entry(name, config)
@@ -63,5 +62,5 @@ def _entry(name: str, config: WeightsConfig) -> Entry:
     return Manifest.read(folder_for(name, config)).networks[name]
 
 
-def _reads(entry: Entry, language: Language) -> bool:
+def _can_read(entry: Entry, language: Language) -> bool:
     return language.is_read_with(profile_of(entry).scripts, entry.labels)

@@ -1,4 +1,4 @@
-"""Find every registered network: the catalogue's, installed packages', and users' own."""
+"""The names of networks: from the catalogue, installed packages, networks.py and --languages."""
 
 from __future__ import annotations
 
@@ -7,16 +7,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import NamedTuple
 
 from ocrtet.weights.registry import NetworkSpec, registered_networks
 from ocrtet_client import SetupError
+from ocrtet_ocr.language.tags import Language, find_language, unknown_language
+from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import NETWORKS
 
 DEFINITIONS = "networks.py"
 """A file of `register_network` calls, beside a model's config.pbtxt."""
 OCR_NETWORKS = ("detector", "recognizer")
 EXTRA_RECOGNIZER = "recognizer_"
-"""How the names of the networks for `--languages` begin."""
+"""The prefix of the names of the networks that --languages adds."""
 
 
 def network_named(name: str) -> NetworkSpec:
@@ -40,3 +43,30 @@ def load_definitions(model_folders: Iterable[Path]) -> None:
                 runpy.run_path(str(path))
             except Exception as error:
                 raise SetupError(f"{path} fails ({type(error).__name__}: {error})") from None
+
+
+class RequestedLanguages(NamedTuple):
+    everything: bool
+    languages: list[Language]
+    own: dict[Language, Path]
+    """The languages given as TAG=PATH, each with the path of the user's recogniser."""
+
+
+def requested_languages(config: WeightsConfig) -> RequestedLanguages:
+    everything, languages, own = False, [], {}
+    for item in (x.strip() for value in config.languages for x in value.split(",")):
+        tag, has_path, path = item.partition("=")
+        if item.lower() in ("all", "auto", ""):
+            everything |= item.lower() == "all"
+        elif not (language := find_language(tag)):
+            raise SetupError(f"--languages: {unknown_language(tag)}")
+        elif has_path:
+            own[language] = Path(path.strip()).expanduser().absolute()
+        else:
+            languages.append(language)
+    return RequestedLanguages(everything, languages, own)
+
+
+def own_network(language: Language) -> str:
+    """Name the network that is made from the user's recogniser for this language."""
+    return EXTRA_RECOGNIZER + language.tag.lower().replace("-", "_")

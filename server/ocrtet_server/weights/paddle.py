@@ -1,4 +1,4 @@
-"""PaddlePaddle's exported folders: `inference.onnx` beside `inference.yml`."""
+"""Read PaddlePaddle's exported folders, which hold `inference.onnx` beside `inference.yml`."""
 
 from __future__ import annotations
 
@@ -22,12 +22,12 @@ _IMAGENET: dict[str, Any] = {
 
 
 def find_exports(folder: Path) -> dict[str, OcrSource]:
-    """The detector and recogniser among a folder and its subfolders, by role."""
+    """Return the detector and the recogniser in a folder or its subfolders, by role."""
     return by_role(exports_in(folder))
 
 
 def exports_in(folder: Path) -> list[tuple[str, OcrSource]]:
-    """Each with its role."""
+    """List every export in a folder or its subfolders, with its role."""
     configs = sorted([*folder.glob("inference.yml"), *folder.glob("*/inference.yml")])
     return list(filter(None, map(_read_export, configs)))
 

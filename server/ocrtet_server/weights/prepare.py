@@ -1,4 +1,4 @@
-"""Prepare each network once, into a cache folder named for everything that went into it."""
+"""Prepare each network once, into a cache folder that is named after its cache key."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _CHECKSUMS = "SHA256SUMS"
 
 
 def folder_for(name: str, config: WeightsConfig) -> Path:
-    """A folder whose manifest lists the network: the user's converted one, or one in the cache."""
+    """Return the folder whose manifest lists the network: a converted one, or one in the cache."""
     if config.weights_dir and name in converted_in(config).networks:
         return config.weights_dir.absolute()
     return prepared(name, config)
@@ -40,8 +40,8 @@ def converted_in(config: WeightsConfig) -> Manifest:
 def prepared(name: str, config: WeightsConfig) -> Path:
     spec = network_named(name)
     source = source_of(spec, config)
-    recipe = cache_key(spec, source)
-    folder = config.cache / "prepared" / f"{name}-{recipe[:16]}"
+    key = cache_key(spec, source)
+    folder = config.cache / "prepared" / f"{name}-{key[:16]}"
     if _is_complete(folder):
         return folder
     with (
@@ -53,14 +53,14 @@ def prepared(name: str, config: WeightsConfig) -> Path:
             if (folder / _CHECKSUMS).exists():
                 log.warning("The prepared %s in %s is damaged.", name, folder)
             log.info("Preparing the %s, once.", name)
-            # Another process, or onnx and a copy of the weights would stay in the server's memory.
-            call_isolated(f"{__name__}:_build", spec, source, Path(scratch, name), recipe)
+            # In another process, so that onnx and the weights do not stay in the server's memory.
+            call_isolated(f"{__name__}:_build", spec, source, Path(scratch, name), key)
             shutil.rmtree(folder, ignore_errors=True)
             Path(scratch, name).rename(folder)
     return folder
 
 
-def _build(spec: NetworkSpec, source: Source, folder: Path, recipe: str) -> None:
+def _build(spec: NetworkSpec, source: Source, folder: Path, key: str) -> None:
     folder.mkdir()
     build = pkgutil.resolve_name(spec.build)
     try:
@@ -71,16 +71,17 @@ def _build(spec: NetworkSpec, source: Source, folder: Path, recipe: str) -> None
         raise SetupError(f"Cannot use {source.path} as the {spec.name}: {error}.") from None
     except Exception as error:
         raise SetupError(
-            f"{source.path} is damaged, or is no {spec.name} ({error}); fetch or export it again."
+            f"{source.path} is damaged, or is not a {spec.name} ({error}); "
+            "fetch or export it again."
         ) from None
     entry.gears = entry.gears or [tuple(gear) for gear in spec.gears]
-    entry.model, entry.source_sha256, entry.recipe = source.model, sha256_of(source.path), recipe
+    entry.model, entry.source_sha256, entry.recipe = source.model, sha256_of(source.path), key
     Manifest(networks={spec.name: entry}).write(folder)
     (folder / _CHECKSUMS).write_text(_checksums(folder))
 
 
 def _is_complete(folder: Path) -> bool:
-    """A crash or a full disk can leave a file short even after it has its name."""
+    """Verify the checksums, since a crash or a full disk can truncate a file after its rename."""
     try:
         return (folder / _CHECKSUMS).read_bytes() == _checksums(folder).encode()
     except OSError:

@@ -1,23 +1,30 @@
-"""Find a network's published files: in --weights-dir, in the cache, or on a hub."""
+"""Decide which files a network is made from, given --model, --languages and --weights-dir."""
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
-from ocrtet.weights.registry import NetworkSpec, Source
+from ocrtet.system.files import sha256_of
+from ocrtet.weights.registry import HubFile, NetworkSpec, Source
 from ocrtet_client import SetupError
 from ocrtet_ocr.language.tags import Language
-from ocrtet_ocr.networks.profiles import profile_for_script
+from ocrtet_ocr.networks.profiles import V6_TINY, profile_for_script
 from ocrtet_ocr.networks.sources import OcrSource
 from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights.catalogue import LAYOUT, QUICK, RECOGNIZERS, model_named
-from ocrtet_server.weights.locating import file_in, locate
-from ocrtet_server.weights.model_sources import ocr_sources
-from ocrtet_server.weights.networks import EXTRA_RECOGNIZER
-from ocrtet_server.weights.paddle import find_exports
-from ocrtet_server.weights.published import published
-from ocrtet_server.weights.requested import own_network, requested_in
+from ocrtet_server.weights.catalogue import (
+    EXPORTS,
+    LAYOUT,
+    MODELS,
+    QUICK,
+    RECOGNIZERS,
+    OcrModel,
+    model_named,
+)
+from ocrtet_server.weights.locating import file_in, locate, locate_ocr
+from ocrtet_server.weights.networks import EXTRA_RECOGNIZER, own_network, requested_languages
+from ocrtet_server.weights.paddle import by_role, exports_in, find_exports
 
 
 def source_of(spec: NetworkSpec, config: WeightsConfig) -> Source:
@@ -27,7 +34,7 @@ def source_of(spec: NetworkSpec, config: WeightsConfig) -> Source:
         raise SetupError(f"--model {config.model} has no {QUICK}; ppocr-v6-fast has one.")
     if spec.role:
         return ocr_sources(config)[spec.role]
-    first, *more = locate(list(spec.files), config)
+    first, *more = locate(spec.files, config)
     return Source(first, spec.name, tuple(more))
 
 
@@ -36,15 +43,61 @@ def ocr_networks(config: WeightsConfig) -> list[str]:
 
 
 def default_networks(config: WeightsConfig) -> list[str]:
-    """OCR's own, and the layout network if its file needs no download."""
-    at_hand = any(
-        file_in(folder, LAYOUT) for folder in (config.weights_dir, config.cache / "weights")
-    )
-    return [*ocr_networks(config), *["layout"] * at_hand]
+    """Name the OCR networks, and also the layout network if that needs no download."""
+    has_layout = file_in(config.weights_dir, LAYOUT) or file_in(config.cache / "weights", LAYOUT)
+    return ocr_networks(config) + (["layout"] if has_layout else [])
+
+
+def ocr_sources(config: WeightsConfig) -> dict[str, OcrSource]:
+    """Return the sources of --model by role. A user's export replaces the network of its role."""
+    model, folder = model_named(config.model), config.weights_dir
+    stock, sources = _stock_and_own_exports(folder, model) if folder else ({}, {})
+    wanted = {role: file for role, file in model.files.items() if role not in sources}
+    if folder and not (sources or stock):
+        _check_has_model(folder, config.model)
+    try:
+        stock |= locate_ocr([file for file in wanted.values() if file not in stock], config)
+    except SetupError as error:
+        # The Makefile sets this variable to name a remedy that works only in a checkout.
+        raise SetupError(f"{error}\n{os.environ.get('OCRTET_NO_HUB_HINT', '')}".strip()) from None
+    for role, file in wanted.items():
+        profile = V6_TINY if role == QUICK else model.profile
+        sources[role] = replace(stock[file], model=config.model, profile=profile)
+    return sources
+
+
+def _stock_and_own_exports(
+    folder: Path, model: OcrModel
+) -> tuple[dict[HubFile, OcrSource], dict[str, OcrSource]]:
+    """Split a folder's exports into the catalogue's, by file, and the user's own, by role.
+
+    The published tiny exports count as the catalogue's if the model uses them, or if the folder
+    holds all the files of both the model and ppocr-v6-fast. That lets one folder serve every
+    model. Otherwise the user has put them there to replace the model's networks.
+    """
+    exports, files = exports_in(folder), {x.graph.sha256: file for file, x in EXPORTS.items()}
+    stock = {files[digest]: x for _, x in exports if (digest := sha256_of(x.path)) in files}
+    needed = {*model.files.values(), *MODELS["ppocr-v6-fast"].files.values()}
+    if not (model.detector in EXPORTS or all(x in stock or file_in(folder, x) for x in needed)):
+        return {}, by_role(exports)
+    return stock, by_role((role, x) for role, x in exports if sha256_of(x.path) not in files)
+
+
+def _check_has_model(folder: Path, name: str) -> None:
+    if absent := [file for file in MODELS[name].files.values() if not file_in(folder, file)]:
+        others = [x for x, model in MODELS.items() if file_in(folder, model.recognizer)]
+        hint = f" It has the files of --model {others[0]}." if set(others) - {name} else ""
+        names = (
+            Path(EXPORTS[x].graph.name).parent.name if x in EXPORTS else x.name for x in absent
+        )
+        raise SetupError(
+            f"{folder} lacks {' and '.join(names)} for {name}, and has no inference.onnx + "
+            f"inference.yml folder.{hint} `ocrtet models` has the addresses."
+        )
 
 
 def _extra_recognizer(name: str, config: WeightsConfig) -> OcrSource:
-    for language, path in requested_in(config).own.items():
+    for language, path in requested_languages(config).own.items():
         if name == own_network(language):
             return _own_recognizer(language, path)
     if name not in RECOGNIZERS:
@@ -53,7 +106,8 @@ def _extra_recognizer(name: str, config: WeightsConfig) -> OcrSource:
             "with --languages TAG=PATH."
         )
     extra = RECOGNIZERS[name]
-    return replace(published([extra.file], config)[0], model=extra.model, profile=extra.profile)
+    source = locate_ocr([extra.file], config)[extra.file]
+    return replace(source, model=extra.model, profile=extra.profile)
 
 
 def _own_recognizer(language: Language, path: Path) -> OcrSource:

@@ -1,4 +1,4 @@
-"""One try at fetching one address, which carries on where the last try ended."""
+"""One attempt to download one URL, resuming where the previous attempt ended."""
 
 from __future__ import annotations
 
@@ -14,20 +14,20 @@ from tqdm import tqdm
 from ocrtet_client.proxies import proxy_for
 
 _TIMEOUT = httpx.Timeout(30, connect=15)
-_LARGEST = 2 << 30
-_MOST_REDIRECTS = 10
-_PASSING = (408, 416, 425, 429)  # like the statuses from 500 up, these may not come again
+_MAX_FILE_BYTES = 2 << 30
+_MAX_REDIRECTS = 10
+_TEMPORARY_STATUSES = (408, 416, 425, 429)  # in addition to those from 500 up
 _CONTENT_RANGE = re.compile(r"bytes[ =](?P<first>\d{1,18})-\d+/(?:(?P<size>\d{1,18})|\*)")
 
 
-class Failure(Exception):
-    def __init__(self, cause: str, *, may_pass: bool = False) -> None:
+class TransferFailed(Exception):
+    def __init__(self, cause: str, *, is_temporary: bool = False) -> None:
         super().__init__(cause)
-        self.may_pass = may_pass
+        self.is_temporary = is_temporary
 
 
-class Unreachable(Failure):
-    """Not even a connection could be made."""
+class Unreachable(TransferFailed):
+    """No connection could be made."""
 
 
 def size_of(part: Path) -> int:
@@ -35,33 +35,35 @@ def size_of(part: Path) -> int:
 
 
 def fetch_rest(url: str, part: Path, title: str) -> None:
-    """Add to `part` what it lacks. After a `Failure`, it holds what has come so far."""
-    had = size_of(part)
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={had}-"} if had else {})
+    """Append the missing bytes to `part`. After a failure, it keeps those that did arrive."""
+    offset = size_of(part)
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={offset}-"} if offset else {})
     try:
-        with _reply(url, headers) as reply:
+        with _follow_redirects(url, headers) as reply:
             status = reply.status_code
             if status == 416:  # the part is longer than the file
                 part.unlink(missing_ok=True)
             if not reply.is_success:
-                raise Failure(f"HTTP {status}", may_pass=status >= 500 or status in _PASSING)
-            start, file_size = _place_of(reply, had)
+                raise TransferFailed(
+                    f"HTTP {status}", is_temporary=status >= 500 or status in _TEMPORARY_STATUSES
+                )
+            start, file_size = _start_and_file_size(reply, offset)
             _save(reply, part, start, title)
             if size_of(part) < file_size:
-                raise Failure("it sent only a part", may_pass=True)
+                raise TransferFailed("it sent only a part", is_temporary=True)
     except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
-        raise Failure(str(error)) from None
+        raise TransferFailed(str(error)) from None
     except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-        raise Unreachable(str(error) or "no answer", may_pass=True) from None
+        raise Unreachable(str(error) or "no answer", is_temporary=True) from None
     except (httpx.HTTPError, SOCKSError) as error:
-        raise Failure(str(error) or type(error).__name__, may_pass=True) from None
+        raise TransferFailed(str(error) or type(error).__name__, is_temporary=True) from None
 
 
 @contextmanager
-def _reply(url: str, headers: dict[str, str]) -> Iterator[httpx.Response]:
-    """A redirect leads to another host, which may need another proxy."""
+def _follow_redirects(url: str, headers: dict[str, str]) -> Iterator[httpx.Response]:
+    """httpx would keep one proxy throughout, but each host may need a different one."""
     address = httpx.URL(url)
-    for _ in range(_MOST_REDIRECTS):
+    for _ in range(_MAX_REDIRECTS):
         transport = httpx.HTTPTransport(proxy=proxy_for(address))
         with (
             httpx.Client(transport=transport, timeout=_TIMEOUT) as client,
@@ -71,18 +73,18 @@ def _reply(url: str, headers: dict[str, str]) -> Iterator[httpx.Response]:
                 yield reply
                 return
             address = reply.next_request.url
-    raise Failure("too many redirects")
+    raise TransferFailed("too many redirects")
 
 
-def _place_of(reply: httpx.Response, asked: int) -> tuple[int, int]:
-    """The byte of the file at which the body starts, and the file's size, or 0 if it is not given.
+def _start_and_file_size(reply: httpx.Response, asked: int) -> tuple[int, int]:
+    """Return the body's offset in the file, and the file's size or 0 if that is unknown.
 
-    Content-Range counts for more than the status: ModelScope sends a slice with 200, and not 206.
+    Content-Range overrides the status, because ModelScope sends partial content with status 200.
     """
     if not (span := _CONTENT_RANGE.match(reply.headers.get("content-range", ""))):
         return asked if reply.status_code == 206 else 0, 0
     if int(span["first"]) > asked:
-        raise Failure("it sent the wrong part")
+        raise TransferFailed("it sent the wrong part")
     return int(span["first"]), int(span["size"] or 0)
 
 
@@ -96,6 +98,6 @@ def _save(reply: httpx.Response, part: Path, start: int, title: str) -> None:
         output.seek(start)
         for chunk in reply.iter_bytes():
             progress.update(output.write(chunk))
-            if output.tell() > _LARGEST:
+            if output.tell() > _MAX_FILE_BYTES:
                 part.unlink()
-                raise Failure("it never ends")
+                raise TransferFailed("it is larger than 2 GB")
