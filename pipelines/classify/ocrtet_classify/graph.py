@@ -1,4 +1,4 @@
-"""ResNet as an ONNX graph. Steps never import this."""
+"""Build ResNet as an ONNX graph. This imports onnx, so steps must not import it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ocrtet_classify.resnet import GEARS, Convolution, ResNet, read_resnet
 
 
 def build(source: Source, folder: Path) -> Entry:
-    """From safetensors, and a Hugging Face config.json that names the classes."""
+    """The source is a safetensors file, and a Hugging Face config.json that names the classes."""
     names = json.loads(source.more[0].read_bytes())["id2label"]
     labels = [names[str(number)] for number in range(len(names))]
     shutil.copyfile(source.path, folder / "resnet50.safetensors")  # for the torch runtime

@@ -21,7 +21,7 @@ GEARS: list[Shape] = [(batch, 3, 224, 224) for batch in (1, 2, 4, 8)]
 
 @dataclass(frozen=True, slots=True)
 class Convolution:
-    """With its BatchNorm folded in."""
+    """A convolution with its BatchNorm folded in."""
 
     kernel: Array
     bias: Array
@@ -63,7 +63,7 @@ def _count(tensors: Mapping[str, Array], pattern: str, first: int) -> int:
 
 def _block(tensors: Mapping[str, Array], name: str, stride: int) -> Block:
     depth = _count(tensors, f"{name}.conv{{}}.weight", 1)
-    # The first 3x3 convolution strides: a bottleneck's second, a basic block's first.
+    # The stride belongs to the first 3x3 convolution, which in any block is the last but one.
     path = [
         _folded(tensors, f"{name}.conv{n}", f"{name}.bn{n}", stride if n == depth - 1 else 1)
         for n in range(1, depth + 1)

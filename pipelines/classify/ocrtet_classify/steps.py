@@ -14,19 +14,18 @@ from ocrtet_classify.resnet import read_resnet
 
 
 def _open_classifier(context: StepContext) -> tuple[Network, list[str]]:
-    """A catalogue `network`, or the user's own `file` and `labels` in the version folder."""
+    """Open the catalogue's `network`, or the user's `file` and `labels` in the version folder."""
     parameters = context.parameters
     if "network" not in parameters:
         labels = read_labels(context.folder / parameters.get("labels", "labels.txt"))
         path = context.folder / parameters.get("file", "model.onnx")
-        return open_network(
-            path, context.placement, parse_gears(parameters.get("gears", ""))
-        ), labels
+        gears = parse_gears(parameters.get("gears", ""))
+        return open_network(path, context.placement, gears), labels
     if context.placement.runtime != "torch":
         network, entry = open_named_network(context)
         return network, entry.labels
     from ocrtet.runtimes.torch import TorchNetwork
-    from ocrtet_classify.module import resnet_module
+    from ocrtet_classify.torch_module import resnet_module
 
     path, entry = find_entry(context)
     module = resnet_module(read_resnet(path.with_suffix(".safetensors")))
@@ -34,7 +33,7 @@ def _open_classifier(context: StepContext) -> tuple[Network, list[str]]:
 
 
 class Classify(Step):
-    """PAGE to CLASSES, and to their numbers in CLASS_IDS. `Recipe` lists the parameters."""
+    """Takes PAGE, and gives CLASSES and their numbers in CLASS_IDS. `Recipe` has the parameters."""
 
     def load(self) -> None:
         self._recipe = Recipe.of(self.context.parameters)
@@ -62,7 +61,7 @@ class Classify(Step):
 
 
 class ResNet50(ModelStep):
-    """Normalised pixels to logits: the bare network, on whichever runtime its config names."""
+    """The bare network, from normalised pixels to logits, on the runtime that its config names."""
 
     def open(self) -> Network:
         return _open_classifier(self.context)[0]

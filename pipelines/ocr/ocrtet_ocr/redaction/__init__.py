@@ -1,1 +1,1 @@
-"""What users' steps masked or removed, found by comparing what they took with what they gave."""
+"""Find what users' steps masked or removed, by comparing their inputs with their outputs."""

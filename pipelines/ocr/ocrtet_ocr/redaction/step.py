@@ -1,4 +1,4 @@
-"""The ensemble member that gives a page its `redactions`."""
+"""The step `ocr_redactions`, which the launcher adds after users' steps."""
 
 from __future__ import annotations
 
@@ -28,7 +28,13 @@ _OVER_TEXT = PageWarning(
 
 
 class FindRedactions(Step):
-    """RESULT, and one kind of tensor before and after users' steps, to NEW_RESULT."""
+    """Takes RESULT, and gives it back as NEW_RESULT with its `redactions`.
+
+    The other inputs say what to compare. They are one of these:
+    - IMAGE, PAGE, QUADS or LINES, each as NAME_BEFORE and NAME_AFTER the users' steps;
+    - RESULT_BEFORE, the result before steps that may mask;
+    - EARLIER_RESULT, the result before steps that do not mask but may have dropped `redactions`.
+    """
 
     takes_turns = True
 
@@ -38,10 +44,10 @@ class FindRedactions(Step):
             page = Page.model_validate(record)
             names = [name for name in ("RESULT_BEFORE", "EARLIER_RESULT") if name in inputs]
             before = Page.model_validate_json(read_bytes(inputs[names[0]])) if names else None
-        except ValueError:  # a result of the user's own form, whose words we cannot find
+        except ValueError:  # the result has a form of the user's own, so its words cannot be found
             return {"NEW_RESULT": inputs["RESULT"]}
-        known = page.redactions
-        if known is None and record.get("redactions") is not None:  # a step's own use of the name
+        if page.redactions is None and record.get("redactions") is not None:
+            # A step uses this name for something other than boxes.
             add_extra(record.setdefault("extras", {}), "redactions", record.pop("redactions"))
         if before and "EARLIER_RESULT" in inputs:
             found = before.redactions
@@ -51,17 +57,17 @@ class FindRedactions(Step):
             found = _masked_in_lines(inputs, page)
         else:
             size = page.width, page.height
-            found = whole_pixels(self._areas(inputs, page) * size, *size)
+            found = whole_pixels(self._masked_areas(inputs, page) * size, *size)
             if found and _cover_a_word(found, page):
                 record.setdefault("warnings", []).append(_OVER_TEXT.model_dump())
-        if found and page.regions:  # a table's cells hold the text once more
+        if found and page.regions:  # table cells hold a copy of the text, so fill them again
             record["regions"] = [x.model_dump() for x in regions_of(Page.model_validate(record))]
         if found is not None:
-            boxes = (tuple(map(tuple, box)) for box in (*(known or []), *found))
+            boxes = (tuple(map(tuple, box)) for box in (*(page.redactions or []), *found))
             record["redactions"] = list(dict.fromkeys(boxes))
         return {"NEW_RESULT": json_tensor(record)}
 
-    def _areas(self, inputs: Tensors, page: Page) -> Array:
+    def _masked_areas(self, inputs: Tensors, page: Page) -> Array:
         if "QUADS_BEFORE" in inputs:
             before, after = inputs["QUADS_BEFORE"][0], inputs["QUADS_AFTER"][0]
             return unread_areas(before, after, page.width, page.height)
@@ -73,7 +79,8 @@ class FindRedactions(Step):
 
 
 def _masked_in_lines(inputs: Tensors, page: Page) -> list[Box]:
-    settings = Settings(options=Options(), width=page.width, height=page.height)
+    # Compare every line, whatever its confidence: the caller may have asked for all of them.
+    settings = Settings(options=Options(min_confidence=0), width=page.width, height=page.height)
     before, after = (
         build_page(Recognized.model_validate_json(read_bytes(inputs[name])), settings)
         for name in ("LINES_BEFORE", "LINES_AFTER")

@@ -1,7 +1,7 @@
-"""The words that a step masked or removed in a result.
+"""Find the words that a step masked or removed in a result.
 
-A page holds its text three times: in `text`, in its lines and in their words. A change to any one
-of these counts, and is carried over to the others.
+A page holds its text three times: in `text`, in its lines and in their words. A word that is
+changed in any of the three counts as masked, and the change is then applied to the other two.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from ocrtet_ocr.language.scripts import WORD
 Record = dict[str, Any]
 """A page, a line or a word as JSON, so that the keys that a step added stay where they are."""
 
-_REMOVED = "\ufdd0"  # a noncharacter
+_REMOVED = "\ufdd0"  # a Unicode noncharacter, to mark where a word was removed
 _GAP = re.compile(rf"\s*{_REMOVED}[\s{_REMOVED}]*")
 
 
@@ -33,7 +33,7 @@ class _Original(NamedTuple):
     """A word as it was before the step."""
 
     line: int
-    place: int
+    position: int
     text: str
     box: Box
 
@@ -46,50 +46,54 @@ class _Occurrence(NamedTuple):
 
 
 class _Comparison:
-    """Where each original word still stands in one kind of record, or what has replaced it."""
+    """For the words, the lines or the page's text: which words were kept, and which replaced."""
 
     def __init__(self) -> None:
         self.kept: dict[_Original, _Occurrence] = {}
         self.replaced: dict[_Original, str] = {}
 
     def add(self, originals: Sequence[_Original], records: Iterable[Record]) -> None:
+        """Align the original words with those that these records now hold."""
         found = [_Occurrence(x, match) for x in records for match in WORD.finditer(x["text"])]
         old, new = [_folded(x.text) for x in originals], [_folded(x.match[0]) for x in found]
         for _, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
-            were, are = originals[start:end], found[first:last]
+            before, after = originals[start:end], found[first:last]
             if old[start:end] == new[first:last]:
-                self.kept.update(zip(were, are, strict=True))
-            elif were and "".join(old[start:end]) != "".join(new[first:last]):  # not just spaces
-                texts = [x.match[0] for x in are]
-                if len(texts) != len(were):
-                    texts = [" ".join(texts), *[""] * (len(were) - 1)]
-                self.replaced.update(zip(were, texts, strict=True))
+                self.kept.update(zip(before, after, strict=True))
+            elif before and "".join(old[start:end]) != "".join(new[first:last]):  # not just spacing
+                texts = [x.match[0] for x in after]
+                if len(texts) != len(before):
+                    texts = [" ".join(texts), *[""] * (len(before) - 1)]
+                self.replaced.update(zip(before, texts, strict=True))
 
     def apply(self, replacements: Mapping[_Original, str]) -> None:
-        due = [(x, replacements[word]) for word, x in self.kept.items() if word in replacements]
-        for (record, match), text in sorted(due, key=lambda pair: -pair[0].match.start()):
+        """Replace the words that were masked elsewhere but kept here."""
+        edits = [(x, replacements[word]) for word, x in self.kept.items() if word in replacements]
+        # From right to left, so that the offsets of the remaining matches stay valid.
+        for (record, match), text in sorted(edits, key=lambda pair: -pair[0].match.start()):
             whole = record["text"]
             record["text"] = whole[: match.start()] + (text or _REMOVED) + whole[match.end() :]
-        for record in {id(x.record): x.record for x, _ in due}.values():
-            # Of the spaces around a removed word the widest stays, and with it a paragraph's end.
+        for record in {id(x.record): x.record for x, _ in edits}.values():
+            # Keep the widest space next to a removed word, so that a paragraph break survives.
             record["text"] = _GAP.sub(_widest_space, record["text"]).strip()
 
 
 def masked_words(before: Page, after: Record) -> list[Box]:
-    """The boxes of the words that `after` has lost. It then holds those words nowhere."""
+    """Return the boxes of the words that the step masked, and mask them everywhere in `after`."""
     originals = [_originals(number, line) for number, line in enumerate(before.lines)]
     words, lines, text = _Comparison(), _Comparison(), _Comparison()
-    # A step that drops all `words`, or the `text`, of a longer page only makes the reply smaller.
-    is_short = len(before.lines) < 2
-    has_words = is_short or any(line["words"] for line in after["lines"])
+    # A step that empties all `words`, or the `text`, is only making the reply smaller. On a page
+    # of one line that cannot be told from masking, so there it counts as masking.
+    is_one_line = len(before.lines) < 2
+    has_words = is_one_line or any(line["words"] for line in after["lines"])
     in_order: list[_Original] = []
-    for numbers, records in _counterparts(before.lines, after["lines"]):
+    for numbers, records in _matched_lines(before.lines, after["lines"]):
         group = [word for number in numbers for word in originals[number]]
         in_order += group
         lines.add(group, records)
         if has_words:
             words.add(group, (word for line in records for word in line["words"]))
-    if after["text"] or is_short:
+    if after["text"] or is_one_line:
         text.add(in_order if after["text"] != before.text else sorted(in_order), [after])
         _ignore_moved_words(text, in_order, after["text"])
     replacements = text.replaced | words.replaced | lines.replaced
@@ -103,18 +107,18 @@ def masked_words(before: Page, after: Record) -> list[Box]:
 
 def _originals(number: int, line: Line) -> list[_Original]:
     pairs = ((text, word.box) for word in words_of(line) for text in WORD.findall(word.text))
-    return [_Original(number, place, *pair) for place, pair in enumerate(pairs)]
+    return [_Original(number, index, *pair) for index, pair in enumerate(pairs)]
 
 
 def _folded(word: str) -> str:
-    """A change of case or of Unicode form hides nothing."""
+    """Normalise case and Unicode form, since changing those hides nothing."""
     return unicodedata.normalize("NFKC", word).casefold()
 
 
-def _counterparts(
+def _matched_lines(
     old: Sequence[Line], new: Sequence[Record]
 ) -> Iterator[tuple[list[int], list[Record]]]:
-    """Lines that have the same box, or else the same text; and then all the others together."""
+    """Pair old line numbers with new lines by box, or else by text. The rest form a last group."""
     by_box, by_text = defaultdict(list), defaultdict(list)
     for number, line in enumerate(old):
         by_box[line.box].append(number)
@@ -123,17 +127,17 @@ def _counterparts(
     for number in sorted(set(range(len(old))) - set(partners)):
         by_text[old[number].text].append(number)
     for index, record in enumerate(new):
-        if partners[index] is None and (twins := by_text[record["text"]]):
-            place = centre(record["box"])
-            partners[index] = nearest = min(twins, key=lambda n: dist(centre(old[n].box), place))
-            twins.remove(nearest)
+        if partners[index] is None and (same_text := by_text[record["text"]]):
+            at = centre(record["box"])
+            partners[index] = nearest = min(same_text, key=lambda n: dist(centre(old[n].box), at))
+            same_text.remove(nearest)
     pairs = list(zip(partners, new, strict=True))
     yield from (([number], [record]) for number, record in pairs if number is not None)
     yield sorted(set(range(len(old))) - set(partners)), [x for n, x in pairs if n is None]
 
 
 def _ignore_moved_words(text: _Comparison, originals: Sequence[_Original], after: str) -> None:
-    """A word that `text` holds as often as before has only moved."""
+    """A word that occurs in `text` as often as before has only moved, and is not masked."""
     missing = Counter(_folded(x.text) for x in originals)
     missing -= Counter(map(_folded, WORD.findall(after)))
     text.replaced = {x: new for x, new in text.replaced.items() if _folded(x.text) in missing}
@@ -142,6 +146,7 @@ def _ignore_moved_words(text: _Comparison, originals: Sequence[_Original], after
 def _replace(
     page: Record, replacements: Mapping[_Original, str], comparisons: Iterable[_Comparison]
 ) -> None:
+    """Apply the replacements, and drop the lines and words that this leaves empty."""
     records = [x for line in page["lines"] for x in (line, *line["words"])]
     had_text = {id(record) for record in records if record["text"]}
     for comparison in comparisons:
@@ -162,13 +167,13 @@ def _widest_space(gap: re.Match[str]) -> str:
 def _boxes_over(
     line: Line, words: Sequence[_Original], masked: Mapping[_Original, str], page: Page
 ) -> list[Box]:
-    """One for each run of masked words, reaching half way to the next word or to the end."""
+    """Return a box for each run of masked words. It reaches halfway to the neighbouring words."""
     if not any(word in masked for word in words):
         return []
     quad, corners = np.array(line.box, float), np.array([word.box for word in words], float)
     across, down = np.ptp(corners.mean(axis=1) @ np.linalg.pinv(quad[[1, 3]] - quad[0]), axis=0)
     if down > across:
-        quad = turned(quad, 1)  # its characters stand one below another
+        quad = turned(quad, 1)  # the line is vertical
     axis = quad[1] - quad[0]
     along = (corners - quad[0]) @ axis / max(1, axis @ axis)
     order = np.argsort(along.mean(axis=1), kind="stable").tolist()
