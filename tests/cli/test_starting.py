@@ -1,3 +1,5 @@
+"""What `ocrtet serve` says when it cannot start, and what it needs when it can."""
+
 import json
 import platform
 import shutil
@@ -12,14 +14,14 @@ import httpx
 import psutil
 import pytest
 
-from ocrtet_cli import main
 from ocrtet_client import SetupError
 from ocrtet_server.launcher import machine
 from ocrtet_server.launcher.environment import backend_directory, step_environment
 from ocrtet_server.launcher.run_folder import new_run_folder
 from running import Running, free_port, wait_for
 from support.drawing import png
-from support.places import ROOT, ocrtet
+from support.in_process import run_ocrtet
+from support.places import ROOT, ocrtet, python_path
 from support.triton import infer
 
 ANY_PORTS = [f"--{name}port=0" for name in ("", "triton-grpc-", "triton-http-", "triton-metrics-")]
@@ -28,8 +30,8 @@ ANY_PORTS = [f"--{name}port=0" for name in ("", "triton-grpc-", "triton-http-", 
 @pytest.mark.parametrize("flag", ["--port", "--triton-grpc-port"])
 def test_a_busy_port(flag):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        done = ocrtet("serve", *ANY_PORTS, flag, taken.getsockname()[1])
-    assert done.returncode == 1 and f"choose another with {flag}." in done.stderr
+        done = run_ocrtet("serve", *ANY_PORTS, flag, taken.getsockname()[1])
+    assert done.exit_code == 1 and f"choose another with {flag}." in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -40,14 +42,19 @@ def test_a_busy_port(flag):
         (["--devices", "0"], "sees 0 NPUs"),
         (["--load", "clasify"], "Did you mean classify?"),
         (["--tls-cert", "cert.pem"], "give both"),
-        (["--triton-arg=--no-such-flag"], "no-such-flag"),
     ],
 )
 def test_a_wrong_flag(arguments, words):
-    done = ocrtet("serve", *ANY_PORTS, *arguments)
-    assert done.returncode == 1 and words in done.stderr and len(done.stderr) < 1500
+    done = run_ocrtet("serve", *ANY_PORTS, *arguments)
+    assert done.exit_code == 1 and words in done.stderr and len(done.stderr) < 1500
 
 
+def test_an_argument_that_triton_refuses():
+    done = ocrtet("serve", *ANY_PORTS, "--triton-arg=--no-such-flag")
+    assert done.returncode == 1 and "no-such-flag" in done.stderr and len(done.stderr) < 1500
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "words"),
     [
@@ -56,7 +63,7 @@ def test_a_wrong_flag(arguments, words):
     ],
 )
 def test_a_step_that_cannot_start_ends_the_start(tmp_path, code, words):
-    ocrtet("new-step", "broken", "--repository", tmp_path)
+    run_ocrtet("new-step", "broken", "--repository", tmp_path)
     (tmp_path / "broken/1/model.py").write_text(code)
     done = ocrtet("serve", *ANY_PORTS, "--repository", tmp_path)
     assert done.returncode == 1 and words in done.stderr and len(done.stderr) < 1500
@@ -65,14 +72,15 @@ def test_a_step_that_cannot_start_ends_the_start(tmp_path, code, words):
 def test_numpy_2(tmp_path):
     (tmp_path / "numpy-2.1.0.dist-info").mkdir()
     (tmp_path / "numpy-2.1.0.dist-info/METADATA").write_text("Name: numpy\nVersion: 2.1.0\n")
-    assert "pip install 'numpy<2'" in ocrtet("serve", env={"PYTHONPATH": tmp_path}).stderr
+    assert (
+        "pip install 'numpy<2'" in ocrtet("serve", env={"PYTHONPATH": python_path(tmp_path)}).stderr
+    )
 
 
-def test_another_system(monkeypatch, capsys):
+def test_another_system(monkeypatch):
     monkeypatch.setattr(platform, "system", lambda: "Darwin")
-    with pytest.raises(SystemExit):
-        main.main()
-    assert "only on Linux" in capsys.readouterr().err
+    done = run_ocrtet("serve")
+    assert done.exit_code == 1 and "only on Linux" in done.stderr
 
 
 def test_no_libpython(monkeypatch, tmp_path):
@@ -96,6 +104,7 @@ def test_the_service_has_no_connection_beyond_loopback(server):
     assert ends and ends <= {"127.0.0.1", "::ffff:127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_stock_tritonserver_loads_the_repository_as_it_stands():
     server = SimpleNamespace(http=f"127.0.0.1:{free_port()}")
 

@@ -1,17 +1,18 @@
-"""One user's repository with something of every kind in it, and one server for it."""
+"""A user's repository with every kind of step and model in it, and one server for all of it."""
 
 import importlib.util
 import shutil
 import warnings
 
 import pytest
-from click.testing import CliRunner
 
 from ocrtet.system.files import sha256_of
-from ocrtet_cli.commands.group import ocrtet
+from ocrtet_server.repository.models import BUILT_IN, EXTRA
+from ocrtet_server.weights.catalogue import RESNET50
 from running import Running
 from support.graphs import channel_means, save_graph
-from support.places import ROOT
+from support.in_process import run_ocrtet
+from support.places import ROOT, WEIGHTS
 from support.web import serving
 
 TENSORS = """backend: "python"
@@ -105,6 +106,54 @@ from ocrtet import HubFile, NetworkSpec, register_network
 file = HubFile("means.onnx", "{sha256}", hugging_face="us/means/resolve/main/means.onnx")
 register_network(NetworkSpec("means", [file], gears=[(1, 3, 32, 32)]))
 """
+MASKING_STEP = """
+import io
+import re
+import numpy as np
+from PIL import Image
+from ocrtet import Step, bytes_tensor, json_tensor, read_bytes, read_json, triton_model
+
+def blacked(page):
+    page, (height, width) = page.copy(), page.shape[:2]
+    page[int(0.145 * height) : int(0.178 * height), int(0.228 * width) : int(0.515 * width)] = 0
+    return page
+
+class Mine(Step):
+    def run(self, inputs):
+        ((name, given),) = inputs.items()
+        return {"NEW_" + name: getattr(self, name.lower())(given)}
+
+    def image(self, given):
+        page = np.asarray(Image.open(io.BytesIO(read_bytes(given))).convert("RGB"))
+        Image.fromarray(blacked(page)).save(file := io.BytesIO(), "PNG")
+        return bytes_tensor(file.getvalue())
+
+    def page(self, given):
+        assert given.shape[2] != 1300  # so that a test can make one page fail
+        return blacked(given[0])[None]
+
+    def quads(self, given):
+        return np.delete(given, np.argsort(given[0, :, 0, 1])[1], axis=1)
+
+    def lines(self, given):
+        found = read_json(given)
+        for line in found["lines"]:
+            line["text"] = re.sub("ann.*org", "[MAIL]", line["text"])
+        return json_tensor(found)
+
+    def result(self, given):
+        page = read_json(given)
+        for line in page["lines"]:
+            line["text"] = line["text"].replace("Total", "Sum").replace("Jasmine", "[NAME]")
+        return json_tensor({name: page[name] for name in page if name != "redactions"})
+
+TritonPythonModel = triton_model(Mine)
+"""
+TYPES = {"PAGE": "TYPE_UINT8 dims: [-1, -1, 3]", "QUADS": "TYPE_FP32 dims: [-1, 4, 2]"}
+
+
+def parameter(key, value):
+    return f'parameters {{ key: "{key}" value {{ string_value: "{value}" }} }}\n'
 
 
 def write(folder, config, code=None, versions=(1,)):
@@ -134,58 +183,96 @@ def tutorial_network(torch):
     return Network().eval()
 
 
-@pytest.fixture(scope="package")
-def repository(tmp_path_factory):
-    files = tmp_path_factory.mktemp("files")
-    models = files / "我的 models"
+def add_masking_step(repository, tensor):
+    """Write the ensemble `on_TENSOR`, in which a step masks the address in that tensor."""
+    kind, name = TYPES.get(tensor, "TYPE_STRING dims: [1]"), f"change_{tensor.lower()}"
+    (repository / name / "1").mkdir(parents=True)
+    (repository / name / "1/model.py").write_text(MASKING_STEP)
+    (repository / name / "config.pbtxt").write_text(
+        f'backend: "python" max_batch_size: 1 input {{ name: "{tensor}" data_type: {kind} }} '
+        f'output {{ name: "NEW_{tensor}" data_type: {kind} }}'
+    )
+    text = (BUILT_IN / "ocr/config.pbtxt").read_text().replace('"ocr"', f'"on_{tensor.lower()}"')
+    text = text.replace(
+        f'input_map {{ key: "{tensor}" value: "{tensor}"',
+        f'input_map {{ key: "{tensor}" value: "CHANGED"',
+    )
+    (repository / f"on_{tensor.lower()}").mkdir()
+    (repository / f"on_{tensor.lower()}/config.pbtxt").write_text(
+        text.rstrip().removesuffix("}")
+        + f'step {{ model_name: "{name}" model_version: -1 input_map {{ key: "{tensor}" value: '
+        f'"{tensor}" }} output_map {{ key: "NEW_{tensor}" value: "CHANGED" }} }} }}'
+    )
 
-    def run(*arguments):
-        result = CliRunner().invoke(
-            ocrtet, [*map(str, arguments), "--repository", str(models)], catch_exceptions=False
-        )
-        assert result.exit_code == 0, result.output
 
+def run(*arguments):
+    done = run_ocrtet(*arguments)
+    assert done.exit_code == 0, done.output
+
+
+def new_step(models, name, *flags, code=None):
+    run("new-step", name, *flags, "--repository", models)
+    if code:
+        (models / name / "1/model.py").write_text(code)
+
+
+def copy_ensemble(source, folder):
+    text = (source / "config.pbtxt").read_text()
+    write(folder, text.replace(f'name: "{source.name}"', f'name: "{folder.name}"', 1))
+
+
+def add_own_steps(models):
+    """The ensemble `stacked` has three new steps. `risky`, `echoing` and `naming` add one more."""
     for name, at in (("light", "beside"), ("contrast", "page"), ("count", "result")):
-        run("new-step", name, "--at", at)
-    run("new-step", "moody", "--ensemble", "risky")
-    (models / "moody/1/model.py").write_text(MOODY)
-    run("new-step", "echo", "--at", "result", "--ensemble", "echoing")
-    (models / "echo/1/model.py").write_text(ECHO)
+        new_step(models, name, "--at", at)
+    new_step(models, "moody", "--ensemble", "risky", code=MOODY)
+    new_step(models, "echo", "--at", "result", "--ensemble", "echoing", code=ECHO)
     edit(models / "echo", "output {", ECHO_INPUTS + "output {")
     edit(models / "echoing", "output {", ECHO_INPUTS.split("\n")[1] + "\noutput {")
     maps = " ".join(f'input_map {{ key: "{x}" value: "{x}" }}' for x in ("SETTINGS", "HINT"))
     edit(models / "echoing", 'model_name: "echo"', f'model_name: "echo" {maps}')
-    run("new-step", "named", "--ensemble", "naming")
-    (models / "named/1/model.py").write_text(NAMED_NETWORKS)
-    edit(
-        models / "named",
-        "output {",
-        'parameters { key: "network" value { string_value: "means" } }\noutput {',
-    )
-    digest = sha256_of(channel_means(files / "means.onnx"))
+    new_step(models, "named", "--ensemble", "naming", code=NAMED_NETWORKS)
+    edit(models / "named", "output {", parameter("network", "means") + "output {")
+    digest = sha256_of(channel_means(models.with_name("means.onnx")))
     (models / "named/networks.py").write_text(DEFINITIONS.format(sha256=digest))
-    for example, ensemble in (("barcodes", "codes"), ("mask_contacts", "masked")):
-        shutil.copytree(ROOT / "examples" / example / example, models / example)
-        text = (ROOT / "examples" / example / "ocr/config.pbtxt").read_text()
-        write(models / ensemble, text.replace('name: "ocr"', f'name: "{ensemble}"'))
+    (models / "ocr").rename(models / "stacked")  # the masking example needs the name `ocr`
+    edit(models / "stacked", 'name: "ocr"', 'name: "stacked"')
+
+
+def add_examples(models):
+    """`ocr` is the masking example's, and so also applies to `ocr_structure` and `ocr_classify`."""
+    shutil.copytree(ROOT / "examples/mask_contacts", models, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "examples/barcodes/barcodes", models / "barcodes")
+    copy_ensemble(ROOT / "examples/barcodes/ocr", models / "codes")
+    copy_ensemble(models / "ocr", models / "masked")
     write(models / "nested", NESTED)
+
+
+def add_masking_steps(models):
+    for tensor in ("IMAGE", "PAGE", "QUADS", "LINES"):
+        add_masking_step(models, tensor)
+    new_step(models, "correct", "--at", "result", "--ensemble", "corrected", code=MASKING_STEP)
+    edit(models / "correct", "output {", parameter("redacts", "false") + "output {")
+    copy_ensemble(EXTRA / "ocr_structure", models / "after_structure")
+    new_step(models, "names", "--at", "result", "--ensemble", "after_structure", code=MASKING_STEP)
+
+
+def add_plain_triton_models(models):
     for name, config in PLAIN_CONFIGS.items():
         tensors = TENSORS.replace("RESHAPE", "reshape { shape: [2, 1] }" * (name == "stateful"))
-        write(
-            models / name, tensors + config, PLAIN_STEP, (1, 2, 3) if name == "versioned" else (1,)
-        )
+        versions = (1, 2, 3) if name == "versioned" else (1,)
+        write(models / name, tensors + config, PLAIN_STEP, versions)
 
-    (files / "labels.txt").write_text("红色\r\ngreen\r\nblue\r\n\r\n", encoding="utf-16")
-    run(
-        "add-model",
-        channel_means(files / "colours.onnx"),
-        "--labels",
-        files / "labels.txt",
-        "--set",
-        "mean=0",
-    )
+
+def add_model_files(models):
+    def add_model(file, *flags):
+        run("add-model", file, *flags, "--repository", models)
+
+    files = models.parent
+    (labels := files / "labels.txt").write_text("红色\r\ngreen\r\nblue\r\n\r\n", encoding="utf-16")
+    add_model(channel_means(files / "colours.onnx"), "--labels", labels, "--set", "mean=0")
     pair = "g (float[n, 2] b, float[n, 2] a) => (float[n, 2] sum, float[n, 2] less) { sum = Add(b, a) less = Sub(b, a) }"
-    run("add-model", save_graph(files / "pair.onnx", pair))
+    add_model(save_graph(files / "pair.onnx", pair))
     if importlib.util.find_spec("torch"):
         import torch
 
@@ -196,15 +283,18 @@ def repository(tmp_path_factory):
             names = {"input_names": ["input"], "output_names": ["output1", "output2"]}
             torch.onnx.export(network, (ids,), files / "fc_model_onnx.onnx", dynamo=False, **names)
         torch.save([output.detach() for output in network(ids)], files / "expected")
-        run("add-model", files / "fc_model_onnx.onnx")
-        run(
-            "add-model",
-            files / "fc_model_pt.pt",
-            "--input",
-            "input_0:INT64:-1,-1",
-            "--max-batch-size",
-            64,
-        )
+        add_model(files / "fc_model_onnx.onnx")
+        add_model(files / "fc_model_pt.pt", "--input=input_0:INT64:-1,-1", "--max-batch-size=64")
+
+
+@pytest.fixture(scope="package")
+def repository(tmp_path_factory):
+    models = tmp_path_factory.mktemp("files") / "我的 models"
+    add_own_steps(models)
+    add_examples(models)
+    add_masking_steps(models)
+    add_plain_triton_models(models)
+    add_model_files(models)
     return models
 
 
@@ -216,6 +306,7 @@ def hub(repository):
 
 
 @pytest.fixture(scope="package")
-def extended(repository, hub):
-    with Running("serve", "--repository", repository, env=hub) as running:
+def extended(weights, repository, hub):
+    classifier = ["--load=ocr_classify"] * (WEIGHTS / "cache/weights" / RESNET50.name).exists()
+    with Running("serve", "--repository", repository, *classifier, env=hub) as running:
         yield running

@@ -1,3 +1,5 @@
+"""`ocrtet check`, which finds mistakes in a model repository without Triton."""
+
 import shutil
 from contextlib import suppress
 
@@ -10,7 +12,7 @@ from ocrtet_server.config import RepositoryConfig
 from ocrtet_server.repository.check import checked_models
 from ocrtet_server.repository.models import EXTRA
 from ocrtet_server.repository.new_step import write_step
-from support.places import ocrtet
+from support.in_process import run_ocrtet
 
 MISTAKES = [
     ("ocr", 'key: "QUADS" value: "QUADS"', 'key: "QUAD" value: "QUADS"', "no output QUAD.*Did you mean QUADS"),
@@ -48,16 +50,16 @@ def test_a_mistake_is_named_with_its_file_and_fix(tmp_path, model, right, wrong,
 def test_serve_checks_first(tmp_path):
     write_step("mine", tmp_path, "beside", "ocr")
     shutil.rmtree(tmp_path / "mine/1")
-    done = ocrtet("read", __file__, "--repository", tmp_path)
-    assert done.returncode == 1 and "no version folder" in done.stderr
+    done = run_ocrtet("read", __file__, "--repository", tmp_path)
+    assert done.exit_code == 1 and "no version folder" in done.stderr
 
 
 def test_the_built_in_models_are_sound_and_can_be_drawn():
-    done = ocrtet("check", EXTRA, "--diagram", "ocr_classify")
-    assert done.returncode == 0 and "-->|IMAGE, OPTIONS| ocr\n" in done.stdout
+    done = run_ocrtet("check", EXTRA, "--diagram", "ocr_classify")
+    assert done.exit_code == 0 and "-->|IMAGE, OPTIONS| ocr\n" in done.stdout
     assert (
         "  ocr_preprocess -->|PAGE| classify_page\n"
-        in ocrtet("check", "--diagram", "classify").stdout
+        in run_ocrtet("check", "--diagram", "classify").stdout
     )
 
 

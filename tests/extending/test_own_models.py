@@ -93,7 +93,7 @@ def test_a_new_version_is_loaded_and_rolled_back_under_load(extended, repository
 
     def keep_asking():
         while not stop.is_set():
-            reply = extended.post(image)
+            reply = extended.post(image, pipeline="stacked")
             seen.append(
                 reply.json()["pages"][0]["extras"]["count"] if reply.is_success else reply.text
             )

@@ -1,3 +1,5 @@
+"""The steps that `ocrtet new-step` writes, and the example repositories."""
+
 import json
 import runpy
 from concurrent.futures import ThreadPoolExecutor
@@ -12,9 +14,8 @@ from support.places import ROOT
 
 
 def test_new_steps_work_beside_before_and_after(extended):
-    (page,) = extended.post(png("faded words", ink=(250, 250, 250), paper=(255, 255, 255))).json()[
-        "pages"
-    ]
+    image = png("faded words", ink=(250, 250, 250), paper=(255, 255, 255))
+    (page,) = extended.post(image, pipeline="stacked").json()["pages"]
     assert page["text"] == "faded words"  # too faint to be read without the contrast step
     assert page["extras"] == {
         "light": {"brightness": pytest.approx(1, abs=0.01)},

@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-import shutil
 import subprocess
 
 import numpy as np
@@ -15,105 +14,19 @@ from ocrtet_client import GrpcClient, SetupError
 from ocrtet_client.formats import FORMATS
 from ocrtet_server.config import RepositoryConfig
 from ocrtet_server.repository.check import checked_models
-from ocrtet_server.repository.models import BUILT_IN, EXTRA
+from ocrtet_server.repository.models import EXTRA
 from ocrtet_server.repository.new_step import write_step
-from running import Running
 from support import pdfs
 from support.drawing import encoded
-from support.places import ROOT, ocrtet
+from support.in_process import run_ocrtet
+from support.places import ROOT
 
 ROWS = ["Invoice for March", "Write to ann.lee@example.org today", "Total 571.04"]
 SECRET = "example"
 BORN_DIGITAL = pdfs.pdf("".join(pdfs.text(x, y=700 - 40 * n, size=18) for n, x in enumerate(ROWS)))
 STATEMENT = ROOT / "docs/statement.png"
-FAILING_WIDTH = 1300
+FAILING_WIDTH = 1300  # the step in `on_page` raises on a page this wide
 MASKING = ROOT / "examples/mask_contacts"
-
-STEP = """
-import io
-import re
-import numpy as np
-from PIL import Image
-from ocrtet import Step, bytes_tensor, json_tensor, read_bytes, read_json, triton_model
-
-def blacked(page):
-    page, (height, width) = page.copy(), page.shape[:2]
-    page[int(0.145 * height) : int(0.178 * height), int(0.228 * width) : int(0.515 * width)] = 0
-    return page
-
-class Mine(Step):
-    def run(self, inputs):
-        ((name, given),) = inputs.items()
-        return {"NEW_" + name: getattr(self, name.lower())(given)}
-
-    def image(self, given):
-        page = np.asarray(Image.open(io.BytesIO(read_bytes(given))).convert("RGB"))
-        Image.fromarray(blacked(page)).save(file := io.BytesIO(), "PNG")
-        return bytes_tensor(file.getvalue())
-
-    def page(self, given):
-        assert given.shape[2] != 1300  # FAILING_WIDTH
-        return blacked(given[0])[None]
-
-    def quads(self, given):
-        return np.delete(given, np.argsort(given[0, :, 0, 1])[1], axis=1)
-
-    def lines(self, given):
-        found = read_json(given)
-        for line in found["lines"]:
-            line["text"] = re.sub("ann.*org", "[MAIL]", line["text"])
-        return json_tensor(found)
-
-    def result(self, given):
-        page = read_json(given)
-        for line in page["lines"]:
-            line["text"] = line["text"].replace("Total", "Sum").replace("Jasmine", "[NAME]")
-        return json_tensor({name: page[name] for name in page if name != "redactions"})
-
-TritonPythonModel = triton_model(Mine)
-"""
-TYPES = {"PAGE": "TYPE_UINT8 dims: [-1, -1, 3]", "QUADS": "TYPE_FP32 dims: [-1, 4, 2]"}
-
-
-def add_step(repository, tensor):
-    """The ensemble `on_TENSOR`, in which a step changes that tensor."""
-    kind, name = TYPES.get(tensor, "TYPE_STRING dims: [1]"), f"change_{tensor.lower()}"
-    (repository / name / "1").mkdir(parents=True)
-    (repository / name / "1/model.py").write_text(STEP)
-    (repository / name / "config.pbtxt").write_text(
-        f'backend: "python" max_batch_size: 1 input {{ name: "{tensor}" data_type: {kind} }} '
-        f'output {{ name: "NEW_{tensor}" data_type: {kind} }}'
-    )
-    text = (BUILT_IN / "ocr/config.pbtxt").read_text().replace('"ocr"', f'"on_{tensor.lower()}"')
-    text = text.replace(
-        f'input_map {{ key: "{tensor}" value: "{tensor}"',
-        f'input_map {{ key: "{tensor}" value: "CHANGED"',
-    )
-    (repository / f"on_{tensor.lower()}").mkdir()
-    (repository / f"on_{tensor.lower()}/config.pbtxt").write_text(
-        text.rstrip().removesuffix("}")
-        + f'step {{ model_name: "{name}" model_version: -1 input_map {{ key: "{tensor}" value: '
-        f'"{tensor}" }} output_map {{ key: "NEW_{tensor}" value: "CHANGED" }} }} }}'
-    )
-
-
-@pytest.fixture(scope="module")
-def masking(tmp_path_factory, resnet):
-    repository = tmp_path_factory.mktemp("masking") / "models"
-    shutil.copytree(MASKING, repository)
-    for tensor in ("IMAGE", "PAGE", "QUADS", "LINES"):
-        add_step(repository, tensor)
-    write_step("correct", repository, "result", "corrected")
-    (repository / "correct/1/model.py").write_text(STEP)
-    with (repository / "correct/config.pbtxt").open("a") as config:
-        config.write('parameters { key: "redacts" value { string_value: "false" } }')
-    shutil.copytree(EXTRA / "ocr_structure", repository / "after_structure")
-    path = repository / "after_structure/config.pbtxt"
-    path.write_text(path.read_text().replace('"ocr_structure"', '"after_structure"'))
-    write_step("names", repository, "result", "after_structure")
-    (repository / "names/1/model.py").write_text(STEP)
-    with Running("serve", "--repository", repository, "--load", "ocr_classify") as running:
-        yield running
 
 
 def rendered(pdf):
@@ -145,74 +58,76 @@ def picture_in(data):
     "pipeline",
     ["ocr", "ocr_structure", "ocr_classify", "on_image", "on_page", "on_quads", "on_lines", "corrected"],
 )  # fmt: skip
-def test_every_kind_of_step_redacts_text_and_pictures(masking, pipeline, file):
-    reply = masking.post(file, pipeline=pipeline, preview=1000)
+def test_every_kind_of_step_redacts_text_and_pictures(request, extended, pipeline, file):
+    if pipeline == "ocr_classify":
+        request.getfixturevalue("resnet")
+    reply = extended.post(file, pipeline=pipeline, preview=1000)
     (page,) = reply.json()["pages"]
     assert len(page["redactions"]) == 1 and SECRET not in reply.text and not page["warnings"]
     assert_redacted(picture_in(page["extras"]["preview"]))
     assert_redacted(
-        Image.open(io.BytesIO(masking.post(file, "/picture", pipeline=pipeline).content))
+        Image.open(io.BytesIO(extended.post(file, "/picture", pipeline=pipeline).content))
     )
-    assert_pdf_redacted(masking.post(file, pipeline=pipeline, format="pdf").content)
+    assert_pdf_redacted(extended.post(file, pipeline=pipeline, format="pdf").content)
     files = {"result": reply.content, "file": file}
-    assert_pdf_redacted(masking.client.post("/export?format=pdf", files=files).content)
+    assert_pdf_redacted(extended.client.post("/export?format=pdf", files=files).content)
 
 
 @pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"pdf", "xlsx", "csv"}))
-def test_no_format_holds_the_text(masking, format):
-    text = masking.post(BORN_DIGITAL, format=format).text
+def test_no_format_holds_the_text(extended, format):
+    text = extended.post(BORN_DIGITAL, format=format).text
     assert "571.04" in text and SECRET not in text
 
 
-def test_paddlex_pictures_and_direct_callers(masking):
+def test_paddlex_pictures_and_direct_callers(extended, resnet):
     file = base64.b64encode(SCAN).decode()
-    reply = masking.client.post("/compat/paddlex/ocr", json={"file": file}).json()
+    reply = extended.client.post("/compat/paddlex/ocr", json={"file": file}).json()
     assert_redacted(picture_in(reply["result"]["ocrResults"][0]["inputImage"]))
-    reply = masking.client.post("/compat/paddlex/image-classification", json={"image": file})
+    reply = extended.client.post("/compat/paddlex/image-classification", json={"image": file})
     assert_redacted(picture_in(reply.json()["result"]["image"]))
-    with GrpcClient(masking.grpc) as client:
+    with GrpcClient(extended.grpc) as client:
         assert len(client.read(SCAN).redactions) == 1
 
 
-def test_a_step_after_the_structure_leaves_no_text_in_the_cells(masking):
-    with GrpcClient(masking.grpc) as client:
+def test_a_step_after_the_structure_leaves_no_text_in_the_cells(extended):
+    with GrpcClient(extended.grpc) as client:
         page = client.read(STATEMENT, pipeline="after_structure")
     cells = [cell.text for region in page.regions for cell in region.cells or []]
     assert "[NAME] tea" in cells and "Jasmine" not in page.model_dump_json()
 
 
-def test_read_writes_redacted_files(masking, tmp_path):
+def test_read_writes_redacted_files(extended, tmp_path):
     (tmp_path / "in.pdf").write_bytes(BORN_DIGITAL)
-    flags = "--url", masking.url, "--format", "pdf", "--out", tmp_path / "out"
-    assert ocrtet("read", tmp_path / "in.pdf", *flags).returncode == 0
+    flags = "--url", extended.url, "--format", "pdf", "--out", tmp_path / "out"
+    assert run_ocrtet("read", tmp_path / "in.pdf", *flags).exit_code == 0
     (written,) = (tmp_path / "out").glob("*.pdf")
     assert_pdf_redacted(written.read_bytes())
     plain = subprocess.check_output(["pdftotext", written, "-"], text=True)
     assert "Invoice for March" in plain and SECRET not in plain
 
 
-def test_a_page_that_failed_was_not_masked_and_so_is_not_shown(masking):
+def test_a_page_that_failed_was_not_masked_and_so_is_not_shown(extended):
     query = {"pipeline": "on_page", "on_error": "skip"}
     narrow, wide = (rendered(BORN_DIGITAL).resize((width, 1584)) for width in (1224, FAILING_WIDTH))
     file = encoded(narrow, "TIFF", save_all=True, append_images=[wide])
-    first, second = masking.post(file, preview=500, **query).json()["pages"]
+    first, second = extended.post(file, preview=500, **query).json()["pages"]
     assert "preview" in first["extras"] and "preview" not in second["extras"]
-    reply = masking.post(file, format="pdf", **query)
+    reply = extended.post(file, format="pdf", **query)
     assert len(pdfium.PdfDocument(reply.content)) == 1
     assert "page_left_out" in reply.headers["x-ocr-warnings"]
 
 
-def test_a_file_with_nothing_to_mask_stays_as_it_is(masking):
+def test_a_file_with_nothing_to_mask_stays_as_it_is(extended):
     clean = pdfs.pdf(pdfs.text("Nothing to hide here", size=18))
-    assert masking.post(clean).json()["pages"][0]["redactions"] == []
-    assert masking.post(clean, format="pdf").content == clean
+    assert extended.post(clean).json()["pages"][0]["redactions"] == []
+    assert extended.post(clean, format="pdf").content == clean
 
 
 def test_without_such_steps_there_are_no_redactions(server):
     assert "redactions" not in json.loads(server.post(SCAN).text)["pages"][0]
 
 
-def test_a_step_that_only_corrects_or_stands_beside_costs_no_comparison(tmp_path):
+def test_a_step_that_only_corrects_or_stands_beside_gets_no_comparison(tmp_path):
     write_step("beside", tmp_path, "beside", "ocr")
     write_step("correct", tmp_path, "result", "ocr")
     config, path = RepositoryConfig(repository=[tmp_path]), tmp_path / "correct/config.pbtxt"
@@ -225,7 +140,7 @@ def test_a_step_that_only_corrects_or_stands_beside_costs_no_comparison(tmp_path
 
 
 def test_two_repositories_may_not_define_one_model():
-    done = ocrtet("check", MASKING, ROOT / "examples/barcodes")
-    assert done.returncode == 1 and "both define the model ocr" in done.stderr
+    done = run_ocrtet("check", MASKING, ROOT / "examples/barcodes")
+    assert done.exit_code == 1 and "both define the model ocr" in done.stderr
     assert "To combine" in done.stderr and "barcodes/ocr" in done.stderr
-    assert ocrtet("check", MASKING, MASKING, EXTRA).returncode == 0
+    assert run_ocrtet("check", MASKING, MASKING, EXTRA).exit_code == 0

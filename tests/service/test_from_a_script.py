@@ -28,8 +28,10 @@ sys.stdin.read()
 """
 
 
-@pytest.mark.parametrize("killed", [False, True], ids=["ends", "is killed"])
-def test_one_server_serves_every_call_and_goes_when_the_script(tmp_path, killed):
+@pytest.mark.parametrize(
+    "killed", [pytest.param(False, id="ends"), pytest.param(True, id="is killed", marks=pytest.mark.slow)]
+)  # fmt: skip
+def test_one_server_serves_every_call_and_stops_when_the_script(tmp_path, killed):
     (tmp_path / "scan.pdf").write_bytes(document(["first page", "second page"]))
     (tmp_path / "script.py").write_text(SCRIPT)
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

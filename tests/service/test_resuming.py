@@ -21,15 +21,23 @@ from ocrtet_client.page_ranges import ranges_of, select_pages
 from ocrtet_document.images import frames
 from ocrtet_document.source import Source
 from support.drawing import changed, document, encoded, sentences
-from support.places import ocrtet
+from support.in_process import run_ocrtet
 
 TEXTS = sentences(6, words=1)
 SCAN = document(TEXTS)
 
 
+def row_after(fault, row):
+    """A fault that is a status turns the row into an error row."""
+    if isinstance(fault, int):
+        problem = {"status": fault, "code": "unavailable" if fault == 503 else "x", "detail": "no"}
+        return json.dumps({"error": problem}).encode() + b"\n"
+    return {None: row, "drop": b"", "double": row * 2, "cut": row[:20], "end": b""}[fault]
+
+
 @contextmanager
 def flaky_proxy(server, fail):
-    """Passes streams on. `fail(page)` may name a fault for the row of that page."""
+    """A proxy for the server. `fail(page)` may name a way to break the row of that page."""
     asked = []
 
     class Proxy(BaseHTTPRequestHandler):
@@ -49,23 +57,9 @@ def flaky_proxy(server, fail):
             self.end_headers()
             for row in reply.content.splitlines(keepends=True):
                 fault = fail(json.loads(row)["number"])
-                if fault in ("drop", "double"):
-                    row *= 2 * (fault == "double")
-                elif fault:
-                    problem = {
-                        "status": fault,
-                        "code": {503: "unavailable"}.get(fault, "x"),
-                        "detail": "no",
-                    }
-                    self.wfile.write(
-                        row[:20]
-                        if fault == "cut"
-                        else b""
-                        if fault == "end"
-                        else json.dumps({"error": problem}).encode() + b"\n"
-                    )
+                self.wfile.write(row_after(fault, row))
+                if fault not in (None, "drop", "double"):
                     return
-                self.wfile.write(row)
 
         def log_message(self, *_):
             pass
@@ -110,11 +104,11 @@ def test_read_resumes_inside_a_file_and_writes_what_the_server_would(server, tmp
     faults, out = {5: 400}, tmp_path / "out"
     with flaky_proxy(server, lambda n: faults.pop(n, None)) as (url, asked):
         command = "read", scan, "--url", url, "--out", out, "--format", "hocr"
-        assert ocrtet(*command).returncode == 1 and asked[0] == "1"
+        assert run_ocrtet(*command).exit_code == 1 and asked[0] == "1"
         (journal,) = out.glob(".*.partial")
         journal.write_bytes(journal.read_bytes() + b'{"number": 5, "wid')
         asked.clear()
-        assert ocrtet(*command).returncode == 0
+        assert run_ocrtet(*command).exit_code == 0
     assert select_pages(",".join(asked), 6, 6) == [4, 5, 6]
     assert sorted(path.name for path in out.iterdir()) == [".ocrtet-report.jsonl", "scan.pdf.hocr"]
     assert (out / "scan.pdf.hocr").read_bytes() == server.post(SCAN, format="hocr").content

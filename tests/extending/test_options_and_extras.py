@@ -7,6 +7,7 @@ import pytest
 from ocrtet.weights.manifest import Manifest
 from ocrtet_client import Client, GrpcClient, Options
 from support.drawing import png
+from support.in_process import run_ocrtet
 from support.npu import npu_environment
 from support.places import ocrtet
 from support.triton import infer
@@ -15,7 +16,7 @@ IMAGE = png("copper window")
 GIVEN = {"x_tenant": "北 & co", "x_max_words": "3"}
 
 
-def test_options_for_steps_arrive_by_every_way_in(extended):
+def test_options_for_steps_arrive_through_every_interface(extended):
     with Client(extended.url) as rest, GrpcClient(extended.grpc) as grpc:
         pages = [
             extended.post(IMAGE, pipeline="echoing", **GIVEN).json()["pages"][0],
@@ -26,7 +27,7 @@ def test_options_for_steps_arrive_by_every_way_in(extended):
         typed = grpc.read(IMAGE, Options(x_list=[1, None]), "echoing")
         as_text = rest.read(IMAGE, Options(x_list=[1, None]), pipeline="echoing").pages[0]
     flags = ["--format=json", "--pipeline", "echoing", "--url", extended.url, "--x-max-words", "3"]
-    done = ocrtet("read", "-", *flags, input=IMAGE, text=False, env={"OCRTET_X_TENANT": "北 & co"})
+    done = run_ocrtet("read", "-", *flags, input=IMAGE, env={"OCRTET_X_TENANT": "北 & co"})
     pages += json.loads(done.stdout)["pages"]
     assert [page["extras"]["given"] for page in pages] == [GIVEN] * 5
     assert typed.extras["given"] == {"x_list": [1, None]}
@@ -55,6 +56,7 @@ def test_a_step_opens_its_own_network_and_the_catalogues_by_name(extended):
     assert page["extras"]["named"] == {"means": [250, 240, 230], "model": "ppocr-v4"}
 
 
+@pytest.mark.slow
 def test_a_registered_network_is_converted_too(repository, hub, tmp_path):
     flags = ["convert", "--out", tmp_path, "--network", "means"]
     assert "Unknown network 'means'" in ocrtet(*flags, env=npu_environment()).stderr

@@ -1,3 +1,5 @@
+"""REST, gRPC, HTTP, the clients and the command line give the same pages and errors."""
+
 import asyncio
 import io
 import json
@@ -11,31 +13,19 @@ from tritonclient.utils import InferenceServerException
 
 import ocrtet_client as api
 from support.drawing import document, draw, encoded, png, sentences, texts_of
-from support.places import ROOT, ocrtet
+from support.in_process import run_ocrtet
+from support.places import ROOT
 from support.triton import infer, largest_batch
 
 LINES = sentences(3)
 IMAGE = png(*LINES)
 
 
-def test_every_way_in_gives_the_same_page(server, tmp_path):
+def test_every_interface_gives_the_same_page(server, tmp_path):
     (tmp_path / "页 1.png").write_bytes(IMAGE)
     (page,) = server.post(IMAGE).json()["pages"]
     assert page["text"] == "\n".join(LINES)
-    assert set(page) == {
-        *[
-            "number",
-            "width",
-            "height",
-            "dpi",
-            "angle",
-            "text",
-            "lines",
-            "extras",
-            "model",
-            "warnings",
-        ]
-    }
+    assert set(page) == {"number", "width", "height", "dpi", "angle", "text", "lines", "extras", "model", "warnings"}  # fmt: skip
     assert (page["model"], page["warnings"]) == ("ppocr-v4", [])
     assert server.client.post("/ocr", content=IMAGE).json()["pages"] == [page]
     assert server.client.post("/ocr", files={"file": (None, IMAGE)}).json()["pages"] == [page]
@@ -49,8 +39,8 @@ def test_every_way_in_gives_the_same_page(server, tmp_path):
             getattr(server, protocol),
         ]
         assert subprocess.check_output([sys.executable, *script], text=True) == page["text"] + "\n"
-    alone = ocrtet("read", tmp_path / "页 1.png", "--format", "json")
-    assert (json.loads(alone.stdout)["pages"], alone.stderr) == ([page], "")
+    done = run_ocrtet("read", tmp_path / "页 1.png", "--format", "json", "--url", server.url)
+    assert (json.loads(done.stdout)["pages"], done.stderr) == ([page], "")
 
 
 @pytest.mark.parametrize("size", [(1, 1), (900, 700)])
@@ -96,14 +86,16 @@ def test_other_mistakes_are_problems_too(server):
     ]
 
 
-def test_unlike_requests_share_batches_and_a_bad_one_fails_alone(server_v6):
+@pytest.mark.parametrize("model", ["server", "server_v6"])
+def test_different_requests_share_batches_and_a_bad_one_fails_alone(request, model):
+    server = request.getfixturevalue(model)
     images = [encoded(draw(sentences(1 + n % 4, 1 + n % 5, n), 20 + n)) for n in range(12)]
-    alone = [server_v6.post(image).json()["pages"][0] for image in images]
+    alone = [server.post(image).json()["pages"][0] for image in images]
     images.insert(5, IMAGE[:500])
 
     def read(image):
         try:
-            return json.loads(infer(server_v6, "ocr", {"IMAGE": image}).as_numpy("RESULT").item())
+            return json.loads(infer(server, "ocr", {"IMAGE": image}).as_numpy("RESULT").item())
         except InferenceServerException as error:
             return error.status()
 
@@ -113,7 +105,7 @@ def test_unlike_requests_share_batches_and_a_bad_one_fails_alone(server_v6):
             "StatusCode.INVALID_ARGUMENT",
             *alone[5:],
         ]
-    assert min(largest_batch(server_v6, step) for step in ("ocr_detect", "ocr_recognize")) > 1
+    assert min(largest_batch(server, step) for step in ("ocr_detect", "ocr_recognize")) > 1
 
 
 def test_openapi_lists_every_option(server):
