@@ -1,4 +1,4 @@
-"""Split a document at its headings, for retrieval: one JSON object a line, with page numbers.
+"""Split a document at its headings, for retrieval: one JSON object per line, with page numbers.
 
 python examples/split_by_headings.py report.pdf [URL]
 """
@@ -12,7 +12,7 @@ from ocrtet_client import Client, Document, Page, Region
 
 
 def sections(document: Document) -> Iterator[dict[str, Any]]:
-    """Each has the headings above it, from the outermost, with its pages and its text."""
+    """Yield each section with the headings above it, outermost first, its pages and its text."""
     trail: dict[int, str] = {}
     parts: list[tuple[int, str]] = []
     for page in document.pages:

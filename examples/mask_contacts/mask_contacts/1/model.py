@@ -1,6 +1,6 @@
 """Masks e-mail addresses and phone numbers in the result.
 
-Patterns catch the usual forms and no more: a misread or wrapped address gets through.
+The patterns catch only the usual forms, so a misread or wrapped address gets through.
 """
 
 import re
@@ -13,7 +13,7 @@ DATE_OR_PRICES = re.compile(r"^(\d{4}-\d\d-\d\d|\d\d[-.]\d\d[-.]\d{4})( |$)|\d\.
 
 
 def mask(text: str) -> str:
-    """Character for character, so that words keep their places."""
+    """Replace each character with a star, so that all words keep their offsets."""
 
     def stars(found: re.Match[str]) -> str:
         return (
@@ -28,7 +28,8 @@ def mask(text: str) -> str:
 class MaskContacts(Step):
     def run(self, inputs: Tensors) -> Tensors:
         page = read_json(inputs["RESULT"])
-        # The page's text holds every line and word in order, and shows a number that spans lines.
+        # Mask the page's text, where a number that spans two lines is whole. It holds every line
+        # and word in order, so their masked forms can be cut from it.
         plain, masked = page["text"], mask(page["text"])
         for items in (page["lines"], [word for line in page["lines"] for word in line["words"]]):
             end = 0
