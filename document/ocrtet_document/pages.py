@@ -1,4 +1,4 @@
-"""A document's pages, whichever kind it is."""
+"""Count, measure and render the pages of a file, whether it is a PDF or an image."""
 
 from __future__ import annotations
 
@@ -6,21 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ocrtet_document.images import frames
-from ocrtet_document.images.decoding import is_pdf
 from ocrtet_document.pdf import rendering
 from ocrtet_document.source import Rendering, Source
 
 
 def indexed(source: Source) -> Source:
-    """With its pages counted and, where that saves a search for each, located."""
-    if is_pdf(source.start()):
+    """The source with its page count and, for a TIFF, the offset of each page."""
+    if source.is_pdf:
         return replace(source, count=rendering.count_pages(source))
     return frames.indexed(source)
 
 
 def page_sizes(source: Source, numbers: Sequence[int]) -> Iterator[tuple[float, float]]:
-    """In points or in pixels, as stored."""
-    if is_pdf(source.start()):
+    """In points for a PDF, and in pixels as they are stored for an image."""
+    if source.is_pdf:
         with rendering.open_pdf(source) as document:
             yield from (document.get_page_size(number - 1) for number in numbers)
         return
@@ -38,6 +37,6 @@ def render(
     with_text: bool = False,
 ) -> Rendering:
     """A page of more than `allowed` pixels is only measured: its `image` is empty."""
-    if is_pdf(source.start()):
+    if source.is_pdf:
         return rendering.render_page(source, number, dpi, preview, allowed, with_text)
     return frames.render_page(source, number, dpi, preview, allowed)

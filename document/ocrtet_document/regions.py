@@ -7,11 +7,15 @@ from itertools import groupby
 import numpy as np
 
 from ocrtet_client import Box, Page, Region
-from ocrtet_document.text.words import PlacedWord, cell_text, centre, words_of
+from ocrtet_document.boxes import bounds, centre
+from ocrtet_document.text.words import PlacedWord, cell_text, words_of
 
 
 def regions_of(page: Page) -> list[Region]:
-    """Every line is in exactly one. A page from a pipeline without structure has its paragraphs."""
+    """Every line is in exactly one of them, and each cell has the present text of its words.
+
+    A page from a pipeline without structure gets one region for each paragraph.
+    """
     if page.regions is None:
         blocks = groupby(range(len(page.lines)), lambda n: page.lines[n].block)
         return [_paragraph(page, list(lines)) for _, lines in blocks]
@@ -27,14 +31,11 @@ def regions_of(page: Page) -> list[Region]:
 
 
 def _paragraph(page: Page, lines: list[int]) -> Region:
-    xs, ys = zip(*(point for n in lines for point in page.lines[n].box), strict=True)
-    left, top, right, bottom = min(xs), min(ys), max(xs), max(ys)
-    box = (left, top), (right, top), (right, bottom), (left, bottom)
-    return Region(kind="paragraph", box=box, lines=lines)
+    return Region(kind="paragraph", box=bounds(page.lines[n].box for n in lines).box, lines=lines)
 
 
 def _placed_by_their_boxes(page: Page, regions: list[Region]) -> list[Region]:
-    """Lines were added or removed, so the indices no longer hold."""
+    """Assign lines to regions by position, since adding or removing one spoils the indices."""
     if not regions:
         return [_paragraph(page, [n]) for n in range(len(page.lines))]
     for region in regions:
@@ -63,9 +64,9 @@ def _fill_cells(page: Page, table: Region) -> None:
         cell.text = cell_text((*key, words[key]) for key in cell.words)
 
 
-def _nearest(holders: list[Box], boxes: list[Box]) -> list[int]:
-    """For each box, the holder that its centre is in, or is least far outside."""
-    quads = np.array(holders, float)
+def _nearest(areas: list[Box], boxes: list[Box]) -> list[int]:
+    """For each box, the index of the area that contains its centre, or else of the nearest area."""
+    quads = np.array(areas, float)
     sides = quads[:, [1, 3]] - quads[:, :1]
     lengths = np.maximum(np.linalg.norm(sides, axis=2), 1)
     found = []

@@ -1,10 +1,9 @@
-"""An uploaded file as its worker processes see it."""
+"""What worker processes take and give: an uploaded file, and the rendering of one of its pages."""
 
 from __future__ import annotations
 
 import base64
 import ctypes
-import io
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,9 +13,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ocrtet import Array
+from ocrtet.tensors import Array
 from ocrtet_client import PageWarning
 from ocrtet_client.limits import MAX_UPLOAD_BYTES
+from ocrtet_document.images.decoding import is_pdf
+from ocrtet_document.images.pixels import encoded
 
 _LARGEST_RAW = 32 << 20  # bytes; colour A4 at 300 dpi is under this
 _LONGEST_PNG = 1_000_000  # pixels a side, in libpng
@@ -31,19 +32,24 @@ class Source:
     max_bytes: int = MAX_UPLOAD_BYTES
     """The largest compressed image that the ensemble takes."""
     count: int = 0
-    """Its pages, once it is indexed."""
+    """The number of pages, which `pages.indexed` fills in."""
     directories: tuple[int, ...] = ()
-    """Where each page of a TIFF begins."""
+    """The offset at which each page of a TIFF begins."""
 
     def start(self) -> bytes:
-        """Enough to tell its kind."""
+        """The first kilobyte, which is enough to tell the file's format."""
         with self.path.open("rb") as file:
             return file.read(1024)
+
+    @property
+    def is_pdf(self) -> bool:
+        return is_pdf(self.start())
 
 
 @dataclass(frozen=True, slots=True)
 class Rendering:
     image: bytes
+    """The page as PNM or PNG, or nothing if it was only measured."""
     dpi: int | None
     size: tuple[int, int] = (0, 0)
     preview: str | None = None
@@ -60,7 +66,7 @@ def in_memory_file() -> Iterator[Path]:
 
 
 def _memfd_create(name: bytes) -> int:
-    """From the C library: Pythons built for old systems, as conda-forge's is, lack `os`'s own."""
+    """Call the C library, since Pythons built for old systems, as conda-forge's is, lack it."""
     descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name, _CLOSE_ON_EXEC)
     if descriptor < 0:
         raise OSError(number := ctypes.get_errno(), os.strerror(number))
@@ -80,7 +86,7 @@ def rendering_of(
 
 
 def _lossless(pixels: Array, max_bytes: int) -> bytes:
-    """PNM is free to write and read. But it is copied many times, so a large page goes as PNG."""
+    """PNM needs no encoding, but the bytes are copied many times, so large pages go as PNG."""
     height, width = pixels.shape[:2]
     grey = all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in (1, 2))
     samples = pixels[..., 0] if grey else pixels
@@ -93,16 +99,7 @@ def _lossless(pixels: Array, max_bytes: int) -> bytes:
     return f"P{5 if grey else 6} {width} {height} 255\n".encode() + samples.tobytes()
 
 
-def as_png(image: bytes) -> bytes:
-    """Of a rendering's `image`."""
-    if image.startswith(b"\x89PNG"):
-        return image
-    Image.open(io.BytesIO(image)).save(file := io.BytesIO(), "PNG", compress_level=1)
-    return file.getvalue()
-
-
 def preview_of(pixels: Array, side: int) -> str:
-    image, file = Image.fromarray(pixels), io.BytesIO()
-    image.thumbnail((side, side))
-    image.save(file, "JPEG", quality=80)
-    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+    """A JPEG of at most `side` pixels each way, as a data URL."""
+    (image := Image.fromarray(pixels)).thumbnail((side, side))
+    return "data:image/jpeg;base64," + base64.b64encode(encoded(image, "JPEG", quality=80)).decode()

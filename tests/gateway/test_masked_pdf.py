@@ -216,8 +216,8 @@ def test_export_carries_the_redactions_of_a_stored_result(tmp_path):
 @pytest.mark.parametrize("side", [50, 612, 3000])
 def test_a_slanted_box_is_covered_at_any_size_and_the_picture_is_not_changed(side):
     box = line_of("x" * 30, 200, 200, degrees=20).box
-    picture = Image.new("RGB", (side, round(side * 792 / 612)), "white")
-    pixels = np.asarray(blacked_out(picture, page_of(redactions=[box])))
+    picture = np.full((round(side * 792 / 612), side, 3), 255, np.uint8)
+    pixels = blacked_out(picture, page_of(redactions=[box]))
     for x, y in np.int32(np.multiply([*box, np.mean(box, axis=0)], side / 612)):
         assert not pixels[y, x].any()
-    assert pixels.mean() > 240 and np.asarray(picture).all()
+    assert pixels.mean() > 240 and picture.all()

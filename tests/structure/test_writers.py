@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from ocrtet_client import Cell
-from ocrtet_document.export.amounts import amounts_of
+from ocrtet_document.export.csv import comma_separated
 from ocrtet_document.export.document.joining import Joiner
 from ocrtet_document.export.document.parts import Part
 from ocrtet_document.export.html import html
 from ocrtet_document.export.markdown import markdown
-from ocrtet_document.export.sheets import comma_separated, workbook
+from ocrtet_document.export.xlsx import amounts_of, workbook
 
 BOX = (0, 0), (1, 0), (1, 1), (0, 1)
 PIECES = [*"#|*_`~\\<>&[]()!-+=:$.\"' ", "# ", "1. ", "2) ", "<script>", "[a](b)", "-->", "&amp;", "a", "7", "---", "<r>", "</r>", "_x0041_", "=SUM(A1)", "@"]  # fmt: skip

@@ -5,15 +5,9 @@ from __future__ import annotations
 from xml.etree.ElementTree import Element, SubElement
 
 from ocrtet_client import Box, Line, Page, Word
-from ocrtet_document.export.controls import without_controls
-from ocrtet_document.export.markup import (
-    blocks,
-    bounds,
-    direction,
-    paragraphs,
-    serialized,
-    spaces_after,
-)
+from ocrtet_document.boxes import Bounds, bounds
+from ocrtet_document.export.markup import blocks, direction, paragraphs, serialized
+from ocrtet_document.text.words import spaces_after
 
 HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 <alto xmlns="http://www.loc.gov/standards/alto/ns-v4#" SCHEMAVERSION="4.4">
@@ -34,18 +28,18 @@ def page_markup(page: Page) -> str:
     space = SubElement(root, "PrintSpace", size, HPOS="0", VPOS="0")
     for number, region in enumerate(page.regions or [], 1):
         name = f"{page.number}_{number}"
-        whole = SubElement(
+        composed = SubElement(
             space, "ComposedBlock", _place(region.box), ID=f"region_{name}", TYPE=region.kind
         )
         if region.kind == "figure":
-            SubElement(whole, "Illustration", _place(region.box), ID=f"figure_{name}")
+            SubElement(composed, "Illustration", _place(region.box), ID=f"figure_{name}")
         for index, (cell, lines) in enumerate(paragraphs(page, region), 1):
-            own = f"{name}_r{cell.row}c{cell.column}" if cell else f"{name}_{index}"
-            whole.append(_block(lines, own, _place((cell or region).box), page.angle))
-    for number, lines in enumerate(blocks(page) if page.regions is None else [], 1):
+            block_name = f"{name}_r{cell.row}c{cell.column}" if cell else f"{name}_{index}"
+            composed.append(_block(lines, block_name, _place((cell or region).box), page.angle))
+    for number, lines in enumerate(blocks(page), 1):
         place = _place(*(line.box for line in lines))
         space.append(_block(lines, f"{page.number}_{number}", place, page.angle))
-    return without_controls(serialized(root, short_empty_elements=True))
+    return serialized(root, short_empty_elements=True)
 
 
 def _block(lines: list[Line], name: str, place: dict[str, str], angle: int) -> Element:
@@ -62,26 +56,22 @@ def _line(line: Line, name: str) -> Element:
     )
     element.tail = "\n"
     if not line.words:  # the schema wants a String in every line
-        whole = Word(text=line.text, confidence=line.confidence, box=line.box)
-        line = line.model_copy(update={"words": [whole]})
+        word = Word(text=line.text, confidence=line.confidence, box=line.box)
+        line = line.model_copy(update={"words": [word]})
     for number, (word, space) in enumerate(zip(line.words, spaces_after(line), strict=True), 1):
-        content = {
-            "ID": f"word_{name}_{number}",
-            "CONTENT": word.text,
-            "WC": f"{word.confidence:.4f}",
-        }
-        SubElement(element, "String", content | _place(word.box))
+        content = {"CONTENT": word.text, "WC": f"{word.confidence:.4f}"}
+        SubElement(element, "String", {"ID": f"word_{name}_{number}"} | content | _place(word.box))
         if space:
             SubElement(element, "SP", _gap(word, line.words[min(number, len(line.words) - 1)]))
     return element
 
 
 def _gap(word: Word, following: Word) -> dict[str, str]:
-    """On each axis, what lies between the two, or else what they share."""
+    """The place of the space between two words: on each axis, their gap or else their overlap."""
     a, b = bounds([word.box]), bounds([following.box])
     x0, x1 = min(a.right, b.right), max(a.left, b.left)
     y0, y1 = min(a.bottom, b.bottom), max(a.top, b.top)
-    return _place(((x0, y0), (x1, y0), (x1, y1), (x0, y1)))
+    return _place(Bounds(x0, y0, x1, y1).box)
 
 
 def _place(*boxes: Box) -> dict[str, str]:

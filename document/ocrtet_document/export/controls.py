@@ -9,5 +9,5 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def without_controls(text: str) -> str:
-    """Each becomes U+FFFD, or a space if it is white space, so no two figures run together."""
+    """Each becomes U+FFFD, or a space if it is white space, so no two numbers run together."""
     return _CONTROL.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)

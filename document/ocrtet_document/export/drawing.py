@@ -1,4 +1,4 @@
-"""A page with its boxes, their order and any regions, to see why it read as it did."""
+"""Draw a page's boxes, reading order and regions on its picture, for checking a result by eye."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ import io
 from PIL import Image, ImageDraw, ImageFont
 
 from ocrtet_client import Box, Page
+from ocrtet_document.images.pixels import encoded
 
 _COLOURS = ("#d62728", "#1f77b4", "#2ca02c", "#9467bd", "#e07000")  # by paragraph
 _REGIONS, _CELLS = "#222222", "#c000c0"
-_LEAST_SIDE = 800
+_MIN_SIDE = 800  # pixels; a much smaller preview is enlarged, so that the labels fit
 
 
 def preview_in(page: Page) -> Image.Image:
@@ -22,18 +23,15 @@ def preview_in(page: Page) -> Image.Image:
 def draw_page(page: Page) -> bytes:
     """A PNG, drawn on the page's `extras.preview`."""
     image = preview_in(page)
-    zoom = max(1, _LEAST_SIDE // max(image.size))
+    zoom = max(1, _MIN_SIDE // max(image.size))
     image = with_boxes(image.resize((image.width * zoom, image.height * zoom)), page)
-    image.save(file := io.BytesIO(), "PNG", compress_level=3)
-    return file.getvalue()
+    return encoded(image, "PNG", compress_level=3)
 
 
 def with_boxes(picture: Image.Image, page: Page) -> Image.Image:
     image = picture.copy()
-    pen, font = (
-        ImageDraw.Draw(image, "RGBA"),
-        ImageFont.load_default(max(11, max(image.size) // 130)),
-    )
+    pen = ImageDraw.Draw(image, "RGBA")
+    font = ImageFont.load_default(max(11, max(image.size) // 130))
 
     def scaled(box: Box) -> list[tuple[float, float]]:
         return [(x * image.width / page.width, y * image.height / page.height) for x, y in box]

@@ -1,20 +1,14 @@
-"""hOCR 1.2, as XHTML that an HTML parser reads alike."""
+"""hOCR 1.2, written as XHTML that HTML parsers read the same way."""
 
 from __future__ import annotations
 
 import math
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
 from ocrtet_client import Box, Line, Page, Region
-from ocrtet_document.export.controls import without_controls
-from ocrtet_document.export.markup import (
-    blocks,
-    bounds,
-    direction,
-    paragraphs,
-    serialized,
-    spaces_after,
-)
+from ocrtet_document.boxes import bounds
+from ocrtet_document.export.markup import blocks, direction, paragraphs, serialized
+from ocrtet_document.text.words import spaces_after
 
 _DESCENT = 0.25  # about how much of a line's box lies below its baseline
 _CLASSES = {
@@ -48,35 +42,33 @@ def page_markup(page: Page) -> str:
     title = f"bbox 0 0 {page.width} {page.height}; ppageno {page.number - 1}"
     if page.dpi:
         title += f"; scan_res {page.dpi} {page.dpi}"
-    root = Element("div", _attributes("ocr_page", f"page_{page.number}", title))
+    root = _element("div", "ocr_page", f"page_{page.number}", title)
     for number, region in enumerate(page.regions or [], 1):
         root.append(_region(page, region, f"{page.number}_{number}"))
-    for block, lines in enumerate(blocks(page) if page.regions is None else [], 1):
-        name, box = f"{page.number}_{block}", _bbox(*(line.box for line in lines))
-        area = SubElement(root, "div", _attributes("ocr_carea", f"block_{name}", box))
-        paragraph = SubElement(
-            area, "p", _attributes("ocr_par", f"par_{name}", box) | direction("dir", *lines)
-        )
-        paragraph.extend(_line(line, f"{name}_{number}") for number, line in enumerate(lines, 1))
-    return without_controls(serialized(root, short_empty_elements=False))
+    for number, lines in enumerate(blocks(page), 1):
+        name, box = f"{page.number}_{number}", _bbox(*(line.box for line in lines))
+        root.append(area := _element("div", "ocr_carea", f"block_{name}", box))
+        area.append(_paragraph(lines, name, box))
+    return serialized(root, short_empty_elements=False)
 
 
 def _region(page: Page, region: Region, name: str) -> Element:
-    title = f"{_bbox(region.box)}; x_kind {region.kind}" + f"; x_level {region.level}" * bool(
-        region.level
-    )
-    area = Element(
-        "div", _attributes(_CLASSES.get(region.kind, "ocr_carea"), f"block_{name}", title)
-    )
+    title = f"{_bbox(region.box)}; x_kind {region.kind}"
+    if region.level:
+        title += f"; x_level {region.level}"
+    area = _element("div", _CLASSES.get(region.kind, "ocr_carea"), f"block_{name}", title)
     for number, (cell, lines) in enumerate(paragraphs(page, region), 1):
-        own, title = f"{name}_{number}", _bbox((cell or region).box)
+        title = _bbox((cell or region).box)
         if cell:
             title += f"; x_cell {cell.row} {cell.column} {cell.row_span} {cell.column_span}"
-        paragraph = SubElement(
-            area, "p", _attributes("ocr_par", f"par_{own}", title) | direction("dir", *lines)
-        )
-        paragraph.extend(_line(line, f"{own}_{index}") for index, line in enumerate(lines, 1))
+        area.append(_paragraph(lines, f"{name}_{number}", title))
     return area
+
+
+def _paragraph(lines: list[Line], name: str, title: str) -> Element:
+    element = _element("p", "ocr_par", f"par_{name}", title, *lines)
+    element.extend(_line(line, f"{name}_{number}") for number, line in enumerate(lines, 1))
+    return element
 
 
 def _line(line: Line, name: str) -> Element:
@@ -85,13 +77,11 @@ def _line(line: Line, name: str) -> Element:
     if anticlockwise := round(math.degrees(math.atan2(y0 - y1, x1 - x0)) / 90) % 4 * 90:
         title += f"; textangle {anticlockwise}"
     title += _baseline(line.box, anticlockwise)
-    element = Element(
-        "span", _attributes("ocr_line", f"line_{name}", title) | direction("dir", line)
-    )
+    element = _element("span", "ocr_line", f"line_{name}", title, line)
     element.tail = "\n"
     for number, (word, space) in enumerate(zip(line.words, spaces_after(line), strict=True), 1):
         title = f"{_bbox(word.box)}; x_wconf {round(100 * word.confidence)}"
-        span = SubElement(element, "span", _attributes("ocrx_word", f"word_{name}_{number}", title))
+        element.append(span := _element("span", "ocrx_word", f"word_{name}_{number}", title))
         span.text, span.tail = word.text, " " if space else None
     return element
 
@@ -106,8 +96,9 @@ def _baseline(box: Box, anticlockwise: int) -> str:
     return f"; baseline {slope:.3f} {round(offset)}"
 
 
-def _attributes(kind: str, name: str, title: str) -> dict[str, str]:
-    return {"class": kind, "id": name, "title": title}
+def _element(tag: str, kind: str, name: str, title: str, *lines: Line) -> Element:
+    """`lines` decide its direction."""
+    return Element(tag, {"class": kind, "id": name, "title": title} | direction("dir", *lines))
 
 
 def _bbox(*boxes: Box) -> str:

@@ -1,11 +1,10 @@
-"""A document as a plain HTML page, with no script and nothing from elsewhere."""
+"""A document as a plain HTML page, with no scripts and no external resources."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement
 
-from ocrtet_document.export.controls import without_controls
 from ocrtet_document.export.document.parts import Part
 from ocrtet_document.export.markup import serialized
 from ocrtet_document.text.bidi import is_read_from_right
@@ -51,11 +50,9 @@ def html(parts: Sequence[Part]) -> str:
             blocks.append(lists[0])
         elif len(lists) < part.level:
             lists.append(SubElement(lists[-1][-1], "ul"))
-        item = SubElement(
-            lists[-1],
-            "li",
-            {"data-page": str(part.page)} | ({"class": "numbered"} if part.marker else {}),
-        )
+        item = SubElement(lists[-1], "li", {"data-page": str(part.page)})
+        if part.marker:
+            item.set("class", "numbered")
         item.text = f"{part.marker} {part.text}".lstrip()
     body = "\n".join(map(_markup, blocks))
     return f"{_HEAD}{body}\n</body>\n</html>\n"
@@ -66,19 +63,14 @@ def table_markup(table: Part) -> str:
 
 
 def _markup(element: Element) -> str:
-    markup = without_controls(serialized(element, short_empty_elements=False))
-    return markup.replace("<br></br>", "<br>")
+    return serialized(element, short_empty_elements=False).replace("<br></br>", "<br>")
 
 
 def _block(part: Part) -> Element:
     if part.kind == "table":
         element = _table(part)
     else:
-        tag = (
-            f"h{min(max(part.level, 1), 6)}"
-            if part.kind == "heading"
-            else _TAGS.get(part.kind, "p")
-        )
+        tag = f"h{part.heading_level}" if part.kind == "heading" else _TAGS.get(part.kind, "p")
         element = Element(tag, {"class": part.kind} if part.kind in ("caption", "formula") else {})
         element.text = part.text
     element.attrib |= {"data-page": str(part.page), "dir": _direction(part)}
@@ -100,9 +92,9 @@ def _table(table: Part) -> Element:
             spans = {"rowspan": cell.row_span, "colspan": cell.column_span}
             attributes = {name: str(span) for name, span in spans.items() if span > 1}
             if from_right != is_read_from_right(cell.text):
-                attributes["dir"] = "auto"  # or a minus, or a date's parts, would change sides
-            own = SubElement(row, "th" if cell.header else "td", attributes)
-            own.text, *lines = cell.text.split("\n")
+                attributes["dir"] = "auto"  # otherwise a minus or a date's parts would swap sides
+            data = SubElement(row, "th" if cell.header else "td", attributes)
+            data.text, *lines = cell.text.split("\n")
             for line in lines:
-                SubElement(own, "br").tail = line
+                SubElement(data, "br").tail = line
     return element

@@ -1,4 +1,4 @@
-"""CommonMark with pipe tables. Whatever was read stays text."""
+"""CommonMark with pipe tables. Recognised text is escaped, so that it never becomes markup."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def markdown(parts: Sequence[Part]) -> str:
     return without_controls("\n\n".join(_blocks(parts))) + "\n" * bool(parts)
 
 
-def escaped(text: str) -> str:
+def _escaped(text: str) -> str:
     text = _INLINE.sub(r"\\\g<0>", " ".join(text.split()))
     # Many viewers set what lies between two dollar signs as a formula.
     return text.replace("$", r"\$") if text.count("$") > 1 else text
@@ -38,7 +38,7 @@ def _blocks(parts: Sequence[Part]) -> Iterator[str]:
             continue
         depth = min(max(part.level, 1), len(indents)) - 1
         before, is_number = numbers[depth], _NUMBER.fullmatch(part.marker) and part.marker[0] != "0"
-        # A viewer counts on from a list's first number, and would hide one that is out of turn.
+        # A viewer counts on from a list's first number, and would hide a skipped one.
         if is_number and (not before or int(part.marker[:-1]) == int(before[:-1]) + 1):
             marker, text = part.marker, _paragraph(part.text)
         else:
@@ -50,7 +50,7 @@ def _blocks(parts: Sequence[Part]) -> Iterator[str]:
 
 def _block(part: Part) -> str:
     if part.kind == "heading":
-        return "#" * min(max(part.level, 1), 6) + " " + escaped(part.text).replace("#", r"\#")
+        return "#" * part.heading_level + " " + _escaped(part.text).replace("#", r"\#")
     if part.kind == "table":
         return _table(part)
     if part.kind == "code":
@@ -64,7 +64,8 @@ def _block(part: Part) -> str:
 
 
 def _paragraph(text: str) -> str:
-    text = escaped(text)
+    """Escaped, and with no start that would make it a list, a heading or a quotation."""
+    text = _escaped(text)
     first = re.match(r"\d{1,9}[.)](?=\s|$)|[#>=]|[+-](?![\d.$€£])|:?-", text)
     if not first or re.match(r"-[\d.$€£]", text):
         return text
@@ -85,4 +86,4 @@ def _table(table: Part) -> str:
 
 
 def _cell(text: str) -> str:
-    return "<br>".join(map(escaped, text.split("\n")))
+    return "<br>".join(map(_escaped, text.split("\n")))

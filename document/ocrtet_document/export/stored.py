@@ -1,4 +1,4 @@
-"""A result that a caller sends back to be written: checked, and with its corrections carried on."""
+"""Parse and check a result that a caller sends back for export, and apply their corrections."""
 
 from __future__ import annotations
 
@@ -10,19 +10,20 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ocrtet_client import BadInput, Line, Page, TooManyPages, Word
+from ocrtet_client import BadInput, Line, Page, TooManyPages
 from ocrtet_client.limits import check_pixels
-from ocrtet_document.export.plausibility import faults_of, is_shredded
+from ocrtet_document.boxes import on_one_row
+from ocrtet_document.export.stored_limits import faults_of, has_too_many_pieces
 from ocrtet_document.pages import page_sizes
 from ocrtet_document.regions import regions_of
 from ocrtet_document.source import Source
-from ocrtet_document.text.words import on_one_row, words_of
+from ocrtet_document.text.words import update_words, without_spaces
 
 EDITED = "edited"
 """The key in a line's `extras` that marks a caller's correction."""
 
-_MOST_CODES = 100  # of warnings, which the gateway sums up for the reply's headers
-_LONGEST_CODE = 1000
+_MAX_CODES = 100  # of warnings, which the gateway sums up for the reply's headers
+_MAX_CODE_LENGTH = 1000
 _SPACE = re.compile(r"\s*")
 
 
@@ -39,7 +40,7 @@ def stored_pages(data: bytes, max_pages: int) -> Iterator[Page]:
         if not last < page.number < 1 << 31:
             raise _refusal(f"in its page {count}, the number does not ascend from 1")
         codes |= {warning.code for warning in page.warnings}
-        if len(codes) > _MOST_CODES or any(len(code) > _LONGEST_CODE for code in codes):
+        if len(codes) > _MAX_CODES or any(len(code) > _MAX_CODE_LENGTH for code in codes):
             raise _refusal("its warnings have too many codes, or too long a one")
         last = page.number
         yield page
@@ -48,17 +49,17 @@ def stored_pages(data: bytes, max_pages: int) -> Iterator[Page]:
 
 
 def check_file(source: Source, sizes: Mapping[int, tuple[int, int]]) -> None:
-    """Refuse a file that plainly is not the one that was read. `sizes` go by page number."""
+    """Refuse a file that clearly is not the one that was read. `sizes` are by page number."""
     if max(sizes) > source.count:
         raise BadInput(
             f"The result has page {max(sizes)}, and the file has {source.count}; send the file "
             "that was read."
         )
     read = [number for number, size in sizes.items() if all(size)]
-    for number, own in zip(read, page_sizes(source, read), strict=True):
+    for number, in_file in zip(read, page_sizes(source, read), strict=True):
         check_pixels(*sizes[number], source.max_pixels)
-        (short, long), (own_short, own_long) = sorted(sizes[number]), sorted(own)
-        if abs(short * own_long - long * own_short) > 2 * (own_short + own_long):
+        (short, long), (file_short, file_long) = sorted(sizes[number]), sorted(in_file)
+        if abs(short * file_long - long * file_short) > 2 * (file_short + file_long):
             raise BadInput(
                 f"Page {number} of the result has another shape than the file's; send the file "
                 "that was read."
@@ -73,12 +74,12 @@ def _checked(value: Any, place: str) -> Page:
         fault = error.errors(include_url=False, include_context=False, include_input=False)[0]
         field = ".".join(map(str, fault["loc"]))[:80]
         raise _refusal(f"{place}, {field}: {fault['msg']}") from None
-    # Malformed ones would pass for a step's own key, and a PDF would then show what they mask.
+    # Malformed redactions would be kept as an extra, and a PDF would then show what they mask.
     if page.redactions is None and value.get("redactions") is not None:
         raise _refusal(f"{place}, the redactions are not a list of boxes")
     if cause := next(faults_of(page, len(text)), None):
         raise _refusal(f"{place}, {cause}")
-    if is_shredded(page := _corrected(page), len(text)):
+    if has_too_many_pieces(page := _corrected(page), len(text)):
         raise _refusal(f"{place}, the cells cut long lines into too many pieces")
     return page
 
@@ -106,27 +107,18 @@ def _refusal(cause: str) -> BadInput:
 
 
 def _corrected(page: Page) -> Page:
-    """A line's `text` is what counts. Its words, the page's text and the cells follow it."""
+    """Update the words, the page's text and the cells, to agree with each line's `text`."""
     for line in page.lines:
-        spelled = "".join(word.text for word in line.words)
-        if "".join(line.text.split()) != "".join(spelled.split()) or not all(
-            x.text for x in line.words
-        ):
-            line.words = [word for word in line.words if word.text]
-            line.words, line.source = _words(line), "ocr"
-            line.extras[EDITED] = True  # so that a PDF's old text layer gives way to it
-    if "".join(page.text.split()) != "".join("".join(x.text for x in page.lines).split()):
+        if update_words(line, confidence=1):
+            line.source = "ocr"
+            line.extras[EDITED] = True  # so that it replaces the line in a PDF's old text layer
+    if without_spaces(page.text) != without_spaces(*(line.text for line in page.lines)):
         lines = [line for line in page.lines if line.text]
         between = ["", *(_between(*pair) for pair in pairwise(lines))]
         page.text = "".join(gap + line.text for gap, line in zip(between, lines, strict=False))
     if page.regions is not None:
         page.regions = regions_of(page)
     return page
-
-
-def _words(line: Line) -> list[Word]:
-    scores = {word.text: word.confidence for word in line.words}
-    return [Word(text=x.text, confidence=scores.get(x.text, 1), box=x.box) for x in words_of(line)]
 
 
 def _between(line: Line, following: Line) -> str:

@@ -1,1 +1,1 @@
-"""Image files to pixels."""
+"""Decode image files to pixels, and black out the masked areas."""

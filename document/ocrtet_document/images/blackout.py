@@ -1,10 +1,11 @@
-"""Paint over what the operator's steps masked, in a picture of the page."""
+"""Paint over the areas that a pipeline masked, in a picture of the page."""
 
 from __future__ import annotations
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ocrtet.tensors import Array
 from ocrtet_client import Page
 
 # A word's box is an estimate, and the first and last strokes of its letters may lie just outside.
@@ -12,10 +13,9 @@ _MARGIN = 0.06  # of the box's height
 _WIDEST_MARGIN = 0.005  # of the page's longer side
 
 
-def blacked_out(picture: Image.Image, page: Page) -> Image.Image:
-    """A copy with the page's `redactions` in black. It shows the whole page, at any size."""
-    picture = picture.convert(picture.mode if picture.mode in ("1", "L") else "RGB")
-    picture.info.clear()
+def blacked_out(pixels: Array, page: Page) -> Array:
+    """A copy with the page's `redactions` in black. `pixels` show the whole page, at any size."""
+    picture = Image.fromarray(pixels)
     canvas = ImageDraw.Draw(picture)
     scale = np.divide(picture.size, (page.width, page.height))
     for box in page.redactions or []:
@@ -28,4 +28,4 @@ def blacked_out(picture: Image.Image, page: Page) -> Image.Image:
         pen = 2 * round(margin * scale.max()) + 3
         canvas.polygon(outline, fill="black")
         canvas.line(outline * 2, fill="black", width=pen, joint="curve")
-    return picture
+    return np.asarray(picture)

@@ -17,7 +17,7 @@ from ocrtet_document.images.pixels import rgb_pixels
 _JPEG_DAMAGE = re.compile(r"premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
 _END_MARKER = b"\xff\xd9"
 _START_OF_SCAN = b"\xff\xda"
-_FEWEST_SCANS = 6  # of the usual ten in a progressive JPEG, for its text to be legible
+_MIN_SCANS = 6  # of the usual ten in a progressive JPEG, for its text to be legible
 _DECODED_IN_ROWS = ("PNG", "BMP", "PPM")
 
 
@@ -54,8 +54,8 @@ def _jpeg(image: Image.Image, data: bytes) -> tuple[Array, Damage | None]:
         return (rgb_pixels(image) if image.mode == "CMYK" else pixels), None
     except (ValueError, KeyError) as error:
         if not _JPEG_DAMAGE.search(cause := str(error).strip()):
-            return rgb_pixels(image), None  # a harmless oddity, which Pillow passes over
-        if image.info.get("progressive") and data.count(_START_OF_SCAN) < _FEWEST_SCANS:
+            return rgb_pixels(image), None  # a harmless fault, which Pillow ignores
+        if image.info.get("progressive") and data.count(_START_OF_SCAN) < _MIN_SCANS:
             raise
     pixels = rgb_pixels(Image.open(io.BytesIO(data + _END_MARKER), formats=["JPEG"]))
     # Blocks that have no data come out as one flat grey.
@@ -84,5 +84,5 @@ def _other(image: Image.Image, data: bytes) -> tuple[Array, Damage | None]:
 
 
 def _at_the_end(rows: Array) -> Array:
-    """Only the last unbroken run of true values."""
+    """Clear all true values except the unbroken run of them at the end."""
     return np.asarray(np.logical_and.accumulate(rows[::-1])[::-1])

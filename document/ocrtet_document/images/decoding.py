@@ -1,4 +1,4 @@
-"""Encoded images to RGB pixels as a viewer shows them. The content decides, never the name."""
+"""Decode an image to RGB pixels as a viewer shows it. The content alone decides the format."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from ocrtet.tensors import Array
 from ocrtet_client.errors import DamagedFile, EmptyFile, OcrError, UnsupportedFormat
 from ocrtet_client.limits import MAX_PIXELS, check_pixels
 from ocrtet_client.results import PageWarning
+from ocrtet_document.boxes import Bounds
 from ocrtet_document.images.damage import Damage, decode_pixels
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "JPEG2000", "PPM", "AVIF", "HEIF")
@@ -27,7 +28,7 @@ _SIGNATURE = re.compile(
     rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|RIFF....WEBP|GIF8[79]a|....jP  |....ftyp(hei|avif)",
     re.DOTALL,
 )
-_MOST_LOST = 0.3  # of a damaged image that is still read
+_MAX_LOST = 0.3  # a damaged image is refused if a larger fraction of it is lost
 
 pillow_heif.register_heif_opener(thumbnails=False)
 Image.MAX_IMAGE_PIXELS = None  # `check_pixels` takes its place, with the operator's limit
@@ -43,7 +44,7 @@ class Picture:
 
 
 def decode_image(data: bytes, max_pixels: int = MAX_PIXELS) -> Picture:
-    """Decode a file of one page, raising a `BadInput` if it is no image, or is much damaged."""
+    """Decode a file of one page. Raises `BadInput` if it is no image, or is badly damaged."""
     with open_image(data) as image:
         frames = page_frames(image, at_most=2)
         if len(frames) > 1:
@@ -125,21 +126,18 @@ def decode_frame(image: Image.Image, data: bytes, frame: int, max_pixels: int) -
 
 
 def _damage_warning(damage: Damage, width: int, orientation: int) -> PageWarning:
-    share, box = float(damage.lost.mean()), None
-    if share > _MOST_LOST:
+    lost, box = float(damage.lost.mean()), None
+    if lost > _MAX_LOST:
         raise DamagedFile(
-            f"The image is damaged or cut short, and {share:.0%} of it is lost ({damage.cause}); "
+            f"The image is damaged or cut short, and {lost:.0%} of it is lost ({damage.cause}); "
             "save or upload it again."
         )
-    if share:
-        lost = _oriented(
-            np.broadcast_to(damage.lost[:, None], (len(damage.lost), width)), orientation
-        )
-        (top, bottom), (left, right) = (
-            np.flatnonzero(lost.any(x))[[0, -1]].tolist() for x in (1, 0)
-        )
-        box = (left, top), (right, top), (right, bottom), (left, bottom)
-    effect = f"{max(share, 0.01):.0%} of it is lost" if share else "parts may be lost or changed"
+    if lost:
+        stored = np.broadcast_to(damage.lost[:, None], (len(damage.lost), width))
+        shown = _oriented(stored, orientation)
+        xs, ys = (np.flatnonzero(shown.any(axis)).tolist() for axis in (0, 1))
+        box = Bounds(xs[0], ys[0], xs[-1], ys[-1]).box
+    effect = f"{max(lost, 0.01):.0%} of it is lost" if lost else "parts may be lost or changed"
     detail = f"The image is damaged ({damage.cause}), and {effect}; save or upload it again."
     return PageWarning(code="damaged_image", detail=detail, box=box)
 

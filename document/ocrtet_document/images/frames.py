@@ -14,7 +14,7 @@ from ocrtet_client.limits import check_pixels
 from ocrtet_document.images.decoding import Picture, decode_frame, open_image, page_frames
 from ocrtet_document.source import Rendering, Source, rendering_of
 
-_MOST_FRAMES = 100_000
+_MAX_FRAMES = 100_000
 
 
 class _TiffFrom(io.FileIO):
@@ -40,15 +40,11 @@ class _TiffFrom(io.FileIO):
 
 def indexed(source: Source) -> Source:
     with source.path.open("rb") as file, open_image(source.start(), file) as image:
-        frames, directories = page_frames(image, at_most=_MOST_FRAMES), []
+        frames, directories = page_frames(image, at_most=_MAX_FRAMES), []
         for frame in frames if image.format == "TIFF" else ():
             image.seek(frame)
             directories.append(image.tag_v2.offset)  # type: ignore[attr-defined]
     return replace(source, count=len(frames), directories=tuple(directories))
-
-
-def count_pages(source: Source) -> int:
-    return indexed(source).count
 
 
 @contextmanager
@@ -71,7 +67,7 @@ def decode_page(source: Source, number: int) -> Picture:
 def render_page(
     source: Source, number: int, dpi: int | None, preview: int | None, allowed: float = math.inf
 ) -> Rendering:
-    """`dpi` is for PDFs: an image has the pixels that it has."""
+    """`dpi` is ignored, since an image is never resampled."""
     with open_page(source, number) as (image, data):
         check_pixels(*image.size, source.max_pixels)
         if image.width * image.height > allowed:

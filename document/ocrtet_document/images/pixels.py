@@ -1,13 +1,16 @@
-"""Any of Pillow's pixel modes to 8-bit RGB, without losing the ink."""
+"""Convert any of Pillow's pixel modes to 8-bit RGB without losing the text, and encode images."""
 
 from __future__ import annotations
+
+import io
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image
 
 from ocrtet.tensors import Array
 
-_BAND = 1 << 20  # pixels
+_BAND = 1 << 20  # pixels that are converted at a time
 
 
 def rgb_pixels(image: Image.Image) -> Array:
@@ -25,6 +28,11 @@ def rgb_pixels(image: Image.Image) -> Array:
     return pixels
 
 
+def encoded(image: Image.Image, format: str, **options: Any) -> bytes:
+    image.save(file := io.BytesIO(), format, **options)
+    return file.getvalue()
+
+
 def _eight_bit(image: Image.Image) -> Image.Image:
     """Scale by the brightest value: scanners put 10, 12 or 16 bits into a 16-bit file."""
     values = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0, neginf=0)
@@ -36,6 +44,7 @@ def _eight_bit(image: Image.Image) -> Image.Image:
 
 
 def _flattened(image: Image.Image) -> Image.Image:
+    """Without transparency, on a background against which the text shows."""
     alpha = image.getchannel("A")
     if alpha.getextrema() == (255, 255):
         return image

@@ -1,1 +1,1 @@
-"""PDF pages to pixels and embedded text. All of it runs in worker processes."""
+"""Render PDF pages and extract their embedded text. All of it runs in worker processes."""

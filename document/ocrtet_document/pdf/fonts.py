@@ -1,8 +1,7 @@
-"""Find text that a PDF page leaves blank, as neither the file nor this machine has its font."""
+"""Warn of text that renders blank, since neither the PDF nor this machine has its font."""
 
 from __future__ import annotations
 
-import ctypes
 import re
 import unicodedata
 from collections import defaultdict
@@ -15,27 +14,26 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from ocrtet_client import PageWarning
+from ocrtet_document.boxes import bounds
+from ocrtet_document.pdf.content import UNPAINTED, font_name, text_objects
 
-_MOST_WARNINGS = 10
-DEEPEST_FORM = 64
-UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+_MAX_WARNINGS = 10
 
 
 def missing_fonts(page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> list[PageWarning]:
     """One warning for each font, with the box around its lost characters."""
-    items = page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=DEEPEST_FORM)
-    if not any(map(_needs_our_font, items)):
+    if not any(map(_needs_system_font, text_objects(page))):
         return []
     places, to_pixels = defaultdict(list), bitmap.get_posconv(page).to_bitmap
     for font, (left, bottom, right, top) in _undrawn(page):
         corners = np.array([to_pixels(left, bottom), to_pixels(right, top)])
         size = bitmap.width, bitmap.height
         if (corners.max(axis=0) >= 0).all() and (corners.min(axis=0) < size).all():
-            places[font].append(np.clip(corners, 0, size))
-    return [_warning(font, np.array(boxes)) for font, boxes in places.items()][:_MOST_WARNINGS]
+            places[font].append(np.clip(corners, 0, size).tolist())
+    return [_warning(font, boxes) for font, boxes in places.items()][:_MAX_WARNINGS]
 
 
-def _needs_our_font(item: Any) -> bool:
+def _needs_system_font(item: Any) -> bool:
     is_painted = raw.FPDFTextObj_GetTextRenderMode(item) not in UNPAINTED
     return is_painted and raw.FPDFFont_GetIsEmbedded(raw.FPDFTextObj_GetFont(item)) == 0
 
@@ -45,38 +43,31 @@ def _undrawn(page: pdfium.PdfPage) -> Iterator[tuple[str, tuple[float, float, fl
     with closing(page.get_textpage()) as text:
         for index in range(text.count_chars()):
             left, bottom, right, top = text.get_charbox(index)
-            if min(right - left, top - bottom) > 0.05 or not _has_ink(text, index):
+            if min(right - left, top - bottom) > 0.05 or not _is_printable(text, index):
                 continue
             item = raw.FPDFText_GetTextObject(text, index)
-            if item and _needs_our_font(item) and _lacks_glyph(text, index, item):
-                name = name_of(raw.FPDFTextObj_GetFont(item))[:60]
+            if item and _needs_system_font(item) and _lacks_glyph(text, index, item):
+                name = font_name(raw.FPDFTextObj_GetFont(item))[:60]
                 yield re.sub(r"(?a)[^\w ,+-]", "?", name), text.get_charbox(index, loose=True)
 
 
-def _has_ink(text: pdfium.PdfTextPage, index: int) -> bool:
+def _is_printable(text: pdfium.PdfTextPage, index: int) -> bool:
     """Whether it is a letter, a digit or a sign, and not a space or a control character."""
     code = raw.FPDFText_GetUnicode(text, index)
     return code <= 0x10FFFF and unicodedata.category(chr(code))[0] in "LNPS"
 
 
 def _lacks_glyph(text: pdfium.PdfTextPage, index: int, item: Any) -> bool:
-    """Its box may be empty only because it is tiny."""
+    """An empty box alone does not show that, since the character may just be tiny."""
     font, code = raw.FPDFTextObj_GetFont(item), raw.FPDFText_GetUnicode(text, index)
     return not raw.FPDFFont_GetGlyphPath(font, code, 12)
 
 
-def name_of(font: Any) -> str:
-    name = ctypes.create_string_buffer(256)
-    raw.FPDFFont_GetBaseFontName(font, name, len(name))
-    return name.value.decode("latin-1")
-
-
-def _warning(font: str, boxes: np.ndarray[Any, Any]) -> PageWarning:
-    (left, top), (right, bottom) = boxes.min(axis=(0, 1)).tolist(), boxes.max(axis=(0, 1)).tolist()
+def _warning(font: str, boxes: list[list[list[int]]]) -> PageWarning:
     return PageWarning(
         code="missing_font",
         detail=f"{len(boxes)} characters could not be drawn or read: the PDF does not "
         f"embed the font {font}, and the gateway's machine has none to stand in for it. Save the "
         "PDF with its fonts, or install one there, such as fonts-wqy-microhei.",
-        box=((left, top), (right, top), (right, bottom), (left, bottom)),
+        box=bounds(boxes).box,
     )

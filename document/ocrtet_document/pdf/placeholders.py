@@ -1,4 +1,4 @@
-"""PDFs whose pages only stand in for their content: XFA forms and portfolios."""
+"""Refuse XFA forms and portfolios, whose pages are only placeholders for their content."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from ocrtet_client import UnsupportedFormat
+from ocrtet_document.pdf.content import annotations_of
 from ocrtet_document.source import Source
 
 # Translations of Adobe's notice keep its links.
@@ -29,7 +30,11 @@ def refuse_placeholder(document: pdfium.PdfDocument, source: Source) -> None:
 
 
 def _is_xfa_only(document: pdfium.PdfDocument) -> bool:
-    """Many forms carry XFA beside real pages, and those can show any one of the three signs."""
+    """Whether the PDF has XFA data and two of three signs that its pages are placeholders.
+
+    The signs are that it asks to be rendered, that its only page is Adobe's notice, and that it
+    shows no field. A form that has XFA beside real pages can have any one of them.
+    """
     kind = document.get_formtype()
     if kind not in (raw.FORMTYPE_XFA_FULL, raw.FORMTYPE_XFA_FOREGROUND):
         return False
@@ -43,19 +48,12 @@ def _is_xfa_only(document: pdfium.PdfDocument) -> bool:
 
 
 def _shows_a_field(page: pdfium.PdfPage) -> bool:
-    """The signature that certifies a form is a field too, but has no size."""
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation, box = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
-        raw.FPDFAnnot_GetRect(annotation, box)
-        is_field = raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_WIDGET
-        raw.FPDFPage_CloseAnnot(annotation)
-        if is_field and box.left != box.right and box.top != box.bottom:
-            return True
-    return False
+    """The signature that certifies a form is a field too, but it has no size."""
+    return (raw.FPDF_ANNOT_WIDGET, True) in annotations_of(page)
 
 
 def _is_portfolio(source: Source) -> bool:
-    import pikepdf  # pdfium does not say, and few files need a second parser
+    import pikepdf  # pdfium cannot tell, and few files get this far
 
     try:
         with (

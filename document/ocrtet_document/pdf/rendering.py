@@ -1,4 +1,4 @@
-"""PDF pages as pixels, through pdfium."""
+"""Open a PDF with pdfium, and render its pages."""
 
 from __future__ import annotations
 
@@ -12,19 +12,22 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from ocrtet import Array
+from ocrtet.tensors import Array
 from ocrtet_client import DamagedFile, PasswordRequired
 from ocrtet_client.limits import check_pixels
+from ocrtet_document.pdf.content import is_invisible
 from ocrtet_document.pdf.fonts import missing_fonts
 from ocrtet_document.pdf.placeholders import refuse_placeholder
 from ocrtet_document.pdf.scans import damaged_scans
 from ocrtet_document.source import Rendering, Source, rendering_of
 
 POINTS_PER_INCH = 72
+JUST_UNDER_ONE = 1 - 1e-6
+"""For scales. pypdfium2 rounds sizes up, so a rounding error would resample a scan by one pixel."""
 _DRAWN_DPI = 200  # for text and drawings, which have no resolution of their own
-_MOST_DPI = 600
-_SLOW_SECONDS = 15  # checking its text takes a second rendering, which could then time out
-_SCAN_SHARE = 0.3  # of the page that images must cover for it to be a scan
+_MAX_DPI = 600
+_SLOW_SECONDS = 15  # checking embedded text renders the page again, which could then time out
+_SCAN_COVERAGE = 0.3  # a page is a scan if images cover more than this fraction of it
 
 
 @contextmanager
@@ -71,8 +74,7 @@ def render_page(
         if dpi is None:
             fitting = POINTS_PER_INCH * math.sqrt(0.99 * source.max_pixels / max(1, width * height))
             dpi = max(1, min(natural_dpi(page), math.floor(fitting)))
-        # pypdfium2 rounds sizes up, so a hair's error would resample a scan by one pixel.
-        scale = dpi / POINTS_PER_INCH * (1 - 1e-6)
+        scale = dpi / POINTS_PER_INCH * JUST_UNDER_ONE
         size = math.ceil(width * scale), math.ceil(height * scale)
         check_pixels(*size, source.max_pixels)
         if math.prod(size) > allowed:
@@ -82,37 +84,27 @@ def render_page(
         is_quick = time.monotonic() - start < _SLOW_SECONDS
         warnings = [*damaged_scans(page, bitmap), *missing_fonts(page, bitmap)]
         pixels = bitmap.to_numpy()[..., :3]
-        text = (
-            _own_text(document, page, number, pixels, dpi, scale) if with_text and is_quick else ""
-        )
-        return replace(
-            rendering_of(pixels, dpi, preview, warnings, source.max_bytes), pdf_text=text
-        )
+        text = _text_json(page, number, pixels, dpi, scale) if with_text and is_quick else ""
+        rendering = rendering_of(pixels, dpi, preview, warnings, source.max_bytes)
+        return replace(rendering, pdf_text=text)
 
 
-def _own_text(
-    document: pdfium.PdfDocument,
-    page: pdfium.PdfPage,
-    number: int,
-    pixels: Array,
-    dpi: int,
-    scale: float,
-) -> str:
-    from ocrtet_document.pdf import embedded_text
+def _text_json(page: pdfium.PdfPage, number: int, pixels: Array, dpi: int, scale: float) -> str:
+    from ocrtet_document.pdf import embedded_text  # it loads OpenCV, which only workers need
 
     def render(page: pdfium.PdfPage) -> Array:
         return np.asarray(page.render(scale=scale, rev_byteorder=True).to_numpy()[..., :3])
 
     try:
-        page = embedded_text.with_fields_as_text(document, page, number - 1)
+        page = embedded_text.with_fields_as_text(page, number - 1)
         text = embedded_text.text_of(page, pixels, dpi, render)
     except (pdfium.PdfiumError, ArithmeticError, ValueError):
-        return ""  # its geometry makes no sense, so the pixels are read
+        return ""  # the text's geometry is invalid, so OCR reads the pixels
     return text.model_dump_json() if text else ""
 
 
 def natural_dpi(page: pdfium.PdfPage) -> int:
-    """That of the page's scan, which may be stored in strips or layers."""
+    """The resolution of the page's scan, which may be stored in strips or layers."""
     page_area = math.prod(page.get_size())
     covered, finest, drawn = 0.0, 0.0, False
     for item in page.get_objects():
@@ -120,20 +112,19 @@ def natural_dpi(page: pdfium.PdfPage) -> int:
             area = _area_of(item)
             if area > 0.02 * page_area:
                 covered += area
-                finest = max(
-                    finest, POINTS_PER_INCH * math.sqrt(math.prod(item.get_px_size()) / area)
-                )
+                dpi = POINTS_PER_INCH * math.sqrt(math.prod(item.get_px_size()) / area)
+                finest = max(finest, dpi)
         elif item.type == raw.FPDF_PAGEOBJ_TEXT:
-            drawn |= raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE
+            drawn |= not is_invisible(item)
         else:
             drawn |= item.type == raw.FPDF_PAGEOBJ_PATH
-    if covered <= _SCAN_SHARE * page_area:
+    if covered <= _SCAN_COVERAGE * page_area:
         return _DRAWN_DPI
-    return round(min(_MOST_DPI, max(finest, _DRAWN_DPI if drawn else 1)))
+    return round(min(_MAX_DPI, max(finest, _DRAWN_DPI if drawn else 1)))
 
 
 def _area_of(item: pdfium.PdfObject) -> float:
-    """In square points of the page, through any forms that hold it."""
+    """In square points, after the transformations of any forms that contain it."""
     area = 1.0
     while item is not None:
         a, b, c, d, _, _ = item.get_matrix().get()

@@ -1,4 +1,4 @@
-"""Find the images in a PDF page that are damaged. pdfium draws them blank, without a word."""
+"""Warn of damaged images in a PDF page, which pdfium draws blank without reporting an error."""
 
 from __future__ import annotations
 
@@ -8,30 +8,27 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from ocrtet import Array
-from ocrtet_client import Box, PageWarning
+from ocrtet.tensors import Array
+from ocrtet_client import PageWarning
+from ocrtet_document.boxes import Bounds, bounds
 from ocrtet_document.images.damage import jpeg_fault
 
-_SMALLEST = 64 * 64  # pixels: a smaller image is a bullet or a rule
+_MIN_PIXELS = 64 * 64  # a smaller image is a bullet or a rule
 
 
 def damaged_scans(page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> list[PageWarning]:
     """`bitmap` is the page's rendering, in whose pixels the boxes are."""
     warnings = []
     for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-        box = _box(image, page, bitmap)
-        (left, top), (right, bottom) = box[0], box[2]
-        drawn = bitmap.to_numpy()[top:bottom, left:right]
-        if (
-            np.prod(image.get_px_size()) >= _SMALLEST
-            and drawn.size
-            and (cause := _fault(image, drawn))
-        ):
+        place = _bounds_of(image, page, bitmap)
+        drawn = bitmap.to_numpy()[place.top : place.bottom, place.left : place.right]
+        is_large = np.prod(image.get_px_size()) >= _MIN_PIXELS
+        if is_large and drawn.size and (cause := _fault(image, drawn)):
             detail = (
                 f"An image in the PDF is damaged ({cause}), so text in it may be missing; "
                 "scan or export the page again."
             )
-            warnings.append(PageWarning(code="damaged_image", detail=detail, box=box))
+            warnings.append(PageWarning(code="damaged_image", detail=detail, box=place.box))
     return warnings
 
 
@@ -41,7 +38,7 @@ def _fault(image: pdfium.PdfImage, drawn: Array) -> str | None:
         return cause
     if filters == ["FlateDecode"] and not _inflates(bytes(image.get_data())):
         return "its compressed data is broken or cut short"
-    # Other codecs are only pdfium's to judge, which costs a second decoding.
+    # Checking any other codec means decoding the image again, so only blank ones are checked.
     if drawn[::4, ::4].min() == drawn[::4, ::4].max():
         try:
             image.get_bitmap()
@@ -62,12 +59,11 @@ def _inflates(data: bytes) -> bool:
     return stream.eof
 
 
-def _box(image: pdfium.PdfObject, page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> Box:
+def _bounds_of(image: pdfium.PdfObject, page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> Bounds:
     corners, item = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)], image
     while item is not None:
         corners = [item.get_matrix().on_point(*corner) for corner in corners]
         item = item.container
     to_bitmap = bitmap.get_posconv(page).to_bitmap
     points = np.clip([to_bitmap(*x) for x in corners], 0, (bitmap.width - 1, bitmap.height - 1))
-    (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
-    return (left, top), (right, top), (right, bottom), (left, bottom)
+    return bounds([points.tolist()])

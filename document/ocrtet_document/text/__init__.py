@@ -1,1 +1,1 @@
-"""Facts about text that pipelines and exports share: direction, words, lists and headings."""
+"""What pipelines and exports both need to know about text: scripts, words, lists and headings."""

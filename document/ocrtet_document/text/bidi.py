@@ -1,6 +1,6 @@
-"""Text with Arabic or Hebrew, between the order in which it is seen and that in which it is read.
+"""Convert Arabic and Hebrew from the order on the page (visual) to reading order (logical).
 
-Unicode's algorithm goes from reading order to the screen, and has no exact inverse. Here a date, a
+Unicode's algorithm goes from logical to visual order, and has no exact inverse. Here a date, a
 phone number or an amount always stays as it is printed from the left.
 """
 
@@ -12,24 +12,25 @@ from collections.abc import Sequence
 
 _OPENING, _CLOSING = "([{«‹<", ")]}»›>"
 _MIRRORED = str.maketrans(_OPENING + _CLOSING, _CLOSING + _OPENING)
+# The patterns below match a string that has one symbol for each glyph's bidirectional class.
 _KINDS = {"L": "L", "R": "R", "AL": "R", "EN": "9", "AN": "9", "ES": "-", "CS": ".", "ET": "$"}
 _OWN_KINDS = dict.fromkeys("%٪", "%") | dict.fromkeys("([{", "(") | dict.fromkeys(")]}", ")")
 _NUMBER = r"(?:(?<![^ (])-)?\$*9+(?:[.-]9+)*[$%]*"
 _LATIN = r"L(?:[^R()]*(?:[L9]|\([^R()]*\)))*[$%]*(?:(?<=L)--)?"
 _LEFT_TO_RIGHT = re.compile(rf"(?:{_NUMBER}[.-]?)?{_LATIN}|{_NUMBER}")
-_QUOTATION = re.compile("R(?:[^L]*R)?")
+_RIGHT_TO_LEFT = re.compile("R(?:[^L]*R)?")
 
 
 def is_read_from_right(text: str) -> bool:
-    """Of text in reading order: whether it begins with such a letter, or has mostly those."""
+    """Whether text in reading order begins with a right-to-left letter, or has mostly those."""
     letters = "" if text.isascii() else re.sub("[^LR]", "", _kinds(text))
     return letters.startswith("R") or 2 * letters.count("R") > len(letters)
 
 
 def reordered(glyphs: Sequence[str], on_right_to_left_page: bool = False) -> list[tuple[int, str]]:
-    """From glyphs as they stand from the left, each one's index and meaning in reading order.
+    """Take glyphs from left to right, and return each one's index and text in reading order.
 
-    A bracket's meaning is the mirror image of its shape where the text runs from the right.
+    In right-to-left text a bracket means the mirror image of its shape, so it is mirrored.
     """
     kinds, items = _kinds(glyphs), list(enumerate(glyphs))
     if "R" not in kinds:
@@ -37,9 +38,9 @@ def reordered(glyphs: Sequence[str], on_right_to_left_page: bool = False) -> lis
     starts_at_right = kinds.rfind("R") > kinds.rfind("L")
     if kinds.count("R") >= kinds.count("L") or (starts_at_right and on_right_to_left_page):
         return _reversed(items, kinds)
-    for run in _QUOTATION.finditer(kinds):
-        own = slice(*run.span())
-        items[own] = _reversed(items[own], kinds[own])
+    for run in _RIGHT_TO_LEFT.finditer(kinds):
+        span = slice(*run.span())
+        items[span] = _reversed(items[span], kinds[span])
     return items
 
 
@@ -59,7 +60,7 @@ def _kind(character: str) -> str:
 
 
 def _reversed(items: list[tuple[int, str]], kinds: str) -> list[tuple[int, str]]:
-    """Numbers and Latin words run from the left even here."""
+    """Reverse all but numbers and Latin words, which always run from the left."""
     result = [(index, mirrored(glyph)) for index, glyph in items]
     for run in _LEFT_TO_RIGHT.finditer(kinds):
         result[slice(*run.span())] = items[slice(*run.span())][::-1]

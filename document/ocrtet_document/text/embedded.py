@@ -1,4 +1,7 @@
-"""A PDF page's own text, on its way from the gateway's renderer to the ensemble's steps."""
+"""A PDF page's embedded text, which the renderer sends to the ensemble as the option `pdf_text`.
+
+The field names are part of the JSON in `OPTIONS` and `SETTINGS`.
+"""
 
 from __future__ import annotations
 
@@ -15,12 +18,12 @@ from ocrtet_client.errors import InvalidOptions
 
 _Pair = tuple[FiniteFloat, FiniteFloat]
 
-_MOST_BYTES = 32 << 20  # of JSON, besides the erasures
-_MOST_CHARACTERS = 1_000_000
+_MAX_BYTES = 32 << 20  # of JSON, besides the erasures
+_MAX_CHARACTERS = 1_000_000
 _MOST_FONTS = 2000
-_MOST_REMAINDERS = 8
-_MOST_LAYERS = 4  # how many times over the lines, or the remainders, may cover the page
-_THINNEST = 2  # pixels
+_MAX_AREAS = 8
+_MAX_COVERAGE = 4  # how many times over the lines, or the areas for OCR, may cover the page
+_MIN_THICKNESS = 2  # pixels
 
 
 class PdfLine(BaseModel):
@@ -34,7 +37,7 @@ class PdfLine(BaseModel):
     """For each character, the number of its font on this page."""
     vertical: bool = False
     size: FiniteFloat = 0
-    """Of its type, in pixels."""
+    """The font size, in pixels."""
     bold: bool = False
     italic: bool = False
     monospaced: bool = False
@@ -47,11 +50,13 @@ class PdfLine(BaseModel):
         return (down, across) if self.vertical else (across, down)
 
     def fault(self, width: int, height: int) -> str | None:
-        """Why it cannot be a line of such a page. A real one may overhang by a letter or two."""
+        """Why it cannot be a line on a page of this size. A real one may overhang a little."""
         first, second, third, last = self.quad
         (length, thickness), diagonal = self.extent, math.hypot(width, height)
         overhang = 2 * thickness
-        if not (_THINNEST <= thickness <= 2 * diagonal and 0.1 < length <= diagonal + 2 * overhang):
+        if not (
+            _MIN_THICKNESS <= thickness <= 2 * diagonal and 0.1 < length <= diagonal + 2 * overhang
+        ):
             return "a line is too thin, too thick or too long for the page"
         if not all(
             -overhang <= x <= width + overhang and -overhang <= y <= height + overhang
@@ -69,18 +74,18 @@ class PdfLine(BaseModel):
         return None
 
 
-class Remainder(BaseModel):
-    """An area with ink that the text does not explain, such as a pasted scan or a stamp."""
+class OcrArea(BaseModel):
+    """An area that OCR must read: it has ink that is not embedded text, such as a stamp."""
 
     left: int
     top: int
     right: int
     bottom: int
     erasure: str = ""
-    """The bits that change when the PDF's text is taken out of it, deflated and in base64."""
+    """The XOR of its pixels with and without the embedded text, deflated and in base64."""
 
     @classmethod
-    def of(cls, area: tuple[int, int, int, int], page: Array, erased: Array) -> Remainder:
+    def of(cls, area: tuple[int, int, int, int], page: Array, erased: Array) -> OcrArea:
         left, top, right, bottom = area
         bits = page[top:bottom, left:right] ^ erased[top:bottom, left:right]
         packed = zlib.compress(np.ascontiguousarray(bits).data, 1) if bits.any() else b""
@@ -101,17 +106,17 @@ class Remainder(BaseModel):
 
 class PdfText(BaseModel):
     checksum: int
-    """Of the pixels that it was checked against."""
+    """The checksum of the rendering that the text was compared with."""
     lines: list[PdfLine]
-    remainders: list[Remainder] = []
+    remainders: list[OcrArea] = []
 
     @classmethod
     def parse(cls, given: object, width: int, height: int) -> PdfText:
-        """The option's JSON, which anyone who can reach Triton may have written.
+        """Parse the option's JSON, which anyone who can reach Triton may have written.
 
         Raises `InvalidOptions` unless it could be the text of a page of this size.
         """
-        if not isinstance(given, str) or len(given) > _MOST_BYTES + 5 * width * height:
+        if not isinstance(given, str) or len(given) > _MAX_BYTES + 5 * width * height:
             raise _refusal("it is no string, or is far too long")
         try:
             text = cls.model_validate_json(given)
@@ -124,22 +129,22 @@ class PdfText(BaseModel):
     def fault(self, width: int, height: int) -> str | None:
         """Why it cannot be the text of a page of this size, if it cannot."""
         lines, areas, page = self.lines, self.remainders, width * height
-        if sum(max(1, len(x.text), len(x.spans), len(x.fonts)) for x in lines) > _MOST_CHARACTERS:
-            return f"it has over {_MOST_CHARACTERS:,} characters"
+        if sum(max(1, len(x.text), len(x.spans), len(x.fonts)) for x in lines) > _MAX_CHARACTERS:
+            return f"it has over {_MAX_CHARACTERS:,} characters"
         if len({font for line in lines for font in line.fonts}) > _MOST_FONTS:
             return f"it has over {_MOST_FONTS:,} fonts"
         for line in lines:
             report_progress()
             if fault := line.fault(width, height):
                 return fault
-        if sum(min(page, math.prod(line.extent)) for line in lines) > _MOST_LAYERS * page:
-            return f"its lines cover the page more than {_MOST_LAYERS} times"
+        if sum(min(page, math.prod(line.extent)) for line in lines) > _MAX_COVERAGE * page:
+            return f"its lines cover the page more than {_MAX_COVERAGE} times"
         if not all(
             0 <= x.left <= x.right <= width and 0 <= x.top <= x.bottom <= height for x in areas
         ):
             return "an area lies outside the page"
         covered = sum((x.right - x.left) * (x.bottom - x.top) for x in areas)
-        if len(areas) > _MOST_REMAINDERS or covered > _MOST_LAYERS * page:
+        if len(areas) > _MAX_AREAS or covered > _MAX_COVERAGE * page:
             return "it has too many areas"
         return None
 

@@ -1,4 +1,7 @@
-"""The levels of headings. A step ranks one page's, and the gateway those of a whole document."""
+"""A document's outline: the markers of list items, and the levels of headings.
+
+A step ranks the headings of one page, and the gateway ranks those of a whole document again.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +11,18 @@ from statistics import median_low
 
 from ocrtet_client import Page, Region
 
+# Regular expressions for what begins a list item.
+BULLET = "[•●○◦▪▫■◆◇❖➢➔►▶‣⁃∙·]"
+DASH = "[-–—*]"
+"""It counts as a bullet only before a space and no number, since it can be a minus sign."""
+ENUMERATOR = (
+    r"(?:\d{1,3}[.)、]|[(（]\d{1,3}[)）]|\(?[a-z]\)|[a-z]\.|\(?[ivx]{2,4}[.)]|\[\d{1,3}\]|[①-⑳])"
+)
+
 _NUMBERED = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)\.?(?= |[^\W\d])")
 _STYLE = re.compile(r"(\d+\.?\d*)(.*)")
-_SAME_SIZE = 1.07
-_DEEPEST = 6
+_SAME_SIZE = 1.07  # font sizes within this ratio count as one size
+_MAX_LEVEL = 6  # HTML and Markdown have no further levels
 
 
 def heading_levels(pages: Iterable[Page]) -> None:
@@ -20,6 +31,7 @@ def heading_levels(pages: Iterable[Page]) -> None:
 
 
 def headings_of(page: Page) -> list[tuple[Region, str]]:
+    """Each heading that has a `style`, with its text."""
     return [
         (region, " ".join(page.lines[n].text for n in region.lines))
         for region in page.regions or []
@@ -28,7 +40,7 @@ def headings_of(page: Page) -> list[tuple[Region, str]]:
 
 
 def set_levels(headings: Sequence[tuple[Region, str]]) -> None:
-    """Larger type ranks higher, then bold, then capitals. Numbers such as 2.1 overrule the type."""
+    """Rank by font size, then by bold, then by capitals. Numbers such as 2.1 overrule those."""
     styles = [
         found.groups() for region, _ in headings if (found := _STYLE.match(region.style or ""))
     ]
@@ -53,4 +65,4 @@ def set_levels(headings: Sequence[tuple[Region, str]]) -> None:
     keys = [by_depth.get(depth, key) for key, depth in zip(keys, depths, strict=True)]
     ranks = {key: rank for rank, key in enumerate(sorted(set(keys)), 1)}
     for (region, _), key in zip(headings, keys, strict=True):
-        region.level = min(ranks[key], _DEEPEST)
+        region.level = min(ranks[key], _MAX_LEVEL)

@@ -1,12 +1,14 @@
-"""A line's words as its `text` has them, for filling regions and cells."""
+"""A line's words according to its `text`, which a step or a caller may have changed."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ocrtet_client import Box, Line
+from ocrtet_client import Box, Line, Word
+from ocrtet_document.boxes import centre as centre
+from ocrtet_document.boxes import on_one_row, slice_box
 from ocrtet_document.text.scripts import runs_right_to_left as runs_right_to_left
 
 
@@ -18,7 +20,10 @@ class PlacedWord(NamedTuple):
 
 
 def words_of(line: Line) -> list[PlacedWord]:
-    """A user's step may have changed the text and not the words. What it hid stays hidden."""
+    """The words of `line.text`, with the boxes of `line.words` where those still fit.
+
+    No text is taken from `line.words`, so what a step masked only in `text` stays masked.
+    """
     placed, end = [], 0
     for word in line.words:
         start = line.text.find(word.text, end)
@@ -36,13 +41,13 @@ def words_of(line: Line) -> list[PlacedWord]:
     count, from_right = len(line.text), runs_right_to_left(line.text)
     spans = [(count - m.end(), count - m.start()) if from_right else m.span() for m in found]
     return [
-        PlacedWord(m[0], _part(line.box, start / count, end / count), m.start() > 0)
+        PlacedWord(m[0], slice_box(line.box, start / count, end / count), m.start() > 0)
         for m, (start, end) in zip(found, spans, strict=True)
     ]
 
 
 def cell_text(words: Iterable[tuple[int, int, PlacedWord]]) -> str:
-    """Of words in reading order, each with its line and its place in that."""
+    """Join words that are in reading order. Each comes with its line's index and its own."""
     text, last = "", None
     for line, place, word in words:
         if last and (line, place - 1) == last[:2]:
@@ -53,19 +58,40 @@ def cell_text(words: Iterable[tuple[int, int, PlacedWord]]) -> str:
     return text
 
 
-def on_one_row(first: Box, second: Box) -> bool:
-    (x0, y0), (x1, y1) = first[0], first[3]
-    down, (x, y) = (x1 - x0, y1 - y0), (centre(second)[n] - centre(first)[n] for n in (0, 1))
-    return abs(x * down[0] + y * down[1]) <= 0.45 * (down[0] ** 2 + down[1] ** 2)
+def update_words(line: Line, confidence: float) -> bool:
+    """Rebuild `line.words` if they no longer spell `line.text`, and return whether that was so.
+
+    Words that did not change keep their confidence, and the others get `confidence`.
+    """
+    texts = [word.text for word in line.words]
+    if all(texts) and without_spaces(line.text) == without_spaces(*texts):
+        return False
+    line.words = [word for word in line.words if word.text]
+    known = {word.text: word.confidence for word in line.words}
+    line.words = [
+        Word(text=x.text, confidence=known.get(x.text, confidence), box=x.box)
+        for x in words_of(line)
+    ]
+    return True
 
 
-def centre(box: Box) -> tuple[float, float]:
-    return sum(x for x, _ in box) / 4, sum(y for _, y in box) / 4
+def spaces_after(line: Line) -> list[bool]:
+    """Whether a space follows each of `line.words`. Between CJK characters none does."""
+    spaces, place = [], 0
+    for word in line.words:
+        found = line.text.find(word.text, place)
+        place = found + len(word.text) if found >= 0 else place
+        spaces.append(found < 0 or line.text[place : place + 1].isspace())
+    return spaces
 
 
-def _part(box: Box, start: float, end: float) -> Box:
-    def between(a: tuple[int, int], b: tuple[int, int], share: float) -> tuple[int, int]:
-        return round(a[0] + share * (b[0] - a[0])), round(a[1] + share * (b[1] - a[1]))
+def with_only(line: Line, indices: Sequence[int]) -> Line:
+    """A copy that has only these of `line.words`, each with any space that follows it."""
+    spaces = spaces_after(line)
+    text = "".join(line.words[n].text + " " * spaces[n] for n in indices)
+    return line.model_copy(update={"text": text, "words": [line.words[n] for n in indices]})
 
-    a, b, c, d = box
-    return between(a, b, start), between(a, b, end), between(d, c, end), between(d, c, start)
+
+def without_spaces(*texts: str) -> str:
+    """The texts joined, with all white space removed."""
+    return "".join("".join(texts).split())

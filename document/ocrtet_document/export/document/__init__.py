@@ -1,1 +1,1 @@
-"""Pages with regions to one document, whose paragraphs and tables run on across pages."""
+"""Assemble pages into one document, whose paragraphs and tables continue across pages."""

@@ -1,43 +1,48 @@
-"""Pages to the parts of a document, in order."""
+"""Turn pages into the parts of a document, in reading order."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median
 
 import numpy as np
 
 from ocrtet_client import Line, Page, Region
+from ocrtet_document.boxes import on_one_row
 from ocrtet_document.export.document.joining import Joiner
-from ocrtet_document.export.document.long_tables import append_rows, runs_on
-from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.document.long_tables import append_rows, continues_table
+from ocrtet_document.export.document.parts import Part, Piece
+from ocrtet_document.grouping import runs
 from ocrtet_document.regions import regions_of
-from ocrtet_document.text.markers import BULLET, DASH, ENUMERATOR
-from ocrtet_document.text.outline import heading_levels
+from ocrtet_document.text.outline import BULLET, DASH, ENUMERATOR, heading_levels
 from ocrtet_document.text.scripts import is_unspaced
-from ocrtet_document.text.words import on_one_row, words_of
+from ocrtet_document.text.words import words_of
 
-MARGINS = ("page_header", "page_footer")
-_FLOATING = (*MARGINS, "footnote", "figure", "caption", "table")  # a paragraph may go on after them
+_MARGINS = ("page_header", "page_footer")
+_FLOATING = (
+    *_MARGINS,
+    "footnote",
+    "figure",
+    "caption",
+    "table",
+)  # a paragraph may go on after them
 _MARKER = re.compile(rf"(?:{BULLET} ?|{DASH} (?!\d)|({ENUMERATOR}) ?)(?=\S)")
 _FINISHED = re.compile(r"[.:!?。：！？][\"'”’)）\]\d⁰¹²³⁴-⁹]*$")
-_BETWEEN_FIGURES = re.compile(r"(?<=\d)\n(?=[-−]?\d)")
+_CONTINUED = re.compile(r"\bcont(?:inued|'?d|\.)|续", re.IGNORECASE)  # as in "Table 2, continued"
+_PAGE_NUMBER = re.compile(r"(page|seite|第) ?\d+", re.IGNORECASE)
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d)\n(?=[-−]?\d)")
 _LEADER = re.compile(r"(?<=[^\s.]) ?(?:\. ?){5,}$")
 
 
 def slimmed(page: Page) -> Page:
-    """Only what `parts_of` needs, since a document's pages are all held at once."""
-    regions = [
-        region.model_copy(
-            update={"cells": [x.model_copy(update={"words": []}) for x in region.cells]}
-            if region.cells
-            else {}
-        )
-        for region in regions_of(page)
-    ]
+    """A copy with only what `parts_of` needs, since it holds all of a document's pages at once."""
+    regions = [region.model_copy() for region in regions_of(page)]
+    for region in regions:
+        if region.cells:
+            region.cells = [cell.model_copy(update={"words": []}) for cell in region.cells]
     code = {n for region in regions if region.kind == "code" for n in region.lines}
     lines = [
         x if n in code else x.model_copy(update={"words": []}) for n, x in enumerate(page.lines)
@@ -50,105 +55,86 @@ def parts_of(pages: Sequence[Page]) -> list[Part]:
     heading_levels(pages)
     joiner = Joiner(line.text for page in pages for line in page.lines)
     parts: list[Part] = []
-    prose: tuple[Part, Page, Region] | None = None
-    table: tuple[Part, Page, Region] | None = None
+    prose: Piece | None = None  # the paragraph and the table that a later region may continue
+    table: Piece | None = None
     for page in pages:
         regions = page.regions or []
         for before, region in zip([None, *regions], regions, strict=False):
             part = _part(page, region, joiner)
+            piece = Piece(part, page, region)
             # A paragraph that begins right below another is a new one.
-            is_below = prose and prose[2] is before and region.box[0][1] > prose[2].box[0][1]
-            if region.kind == "table" and table and runs_on(*table, part, page, region):
-                append_rows(table[0], part)
-                table = table[0], page, region
-                continue
-            if region.kind == "paragraph" and prose and not is_below and _goes_on(*prose, part):
-                prose[0].text = joiner.joined([prose[0].text, part.text])
-                prose, table = (prose[0], page, region), None
-                continue
-            parts.append(part)
-            if region.kind not in _FLOATING:
-                prose = (part, page, region) if region.kind in ("paragraph", "list_item") else None
-            if region.kind == "table":
-                table = part, page, region
-            elif region.kind not in (*MARGINS, "footnote") and not re.search(
-                r"\bcont(?:inued|'?d|\.)|续", part.text, re.IGNORECASE
-            ):
-                table = None
+            is_below = prose and prose.region is before and region.box[0][1] > before.box[0][1]
+            if region.kind == "table" and table and continues_table(table, piece):
+                append_rows(table.part, part)
+                table = Piece(table.part, page, region)
+            elif region.kind == "paragraph" and prose and not is_below and _continues(prose, part):
+                prose.part.text = joiner.joined([prose.part.text, part.text])
+                prose, table = Piece(prose.part, page, region), None
+            else:
+                parts.append(part)
+                if region.kind not in _FLOATING:
+                    prose = piece if region.kind in ("paragraph", "list_item") else None
+                if region.kind == "table":
+                    table = piece
+                elif region.kind not in (*_MARGINS, "footnote") and not _CONTINUED.search(
+                    part.text
+                ):
+                    table = None
     return parts
 
 
 def _mark_repeated_margins(pages: Sequence[Page]) -> None:
-    """What stands at the same place, first or last, on most pages is a running head or foot."""
-
-    def ends(page: Page) -> Iterator[tuple[Region, tuple[bool, str, int]]]:
-        body = [region for region in page.regions or [] if region.kind not in MARGINS]
-        for is_top, regions in ((True, body[:2]), (False, body[-2:])):
-            for region in regions:
-                place = region.box[0][1] / max(1, page.height)
-                if (
-                    region.kind in ("paragraph", "heading")
-                    and not page.angle
-                    and (place < 0.15 if is_top else place > 0.85)
-                ):
-                    text = " ".join(page.lines[n].text for n in region.lines)
-                    yield (
-                        region,
-                        (
-                            is_top,
-                            re.sub(r"(?i)(page|seite|第) ?\d+", r"\1", text),
-                            round(place * 40),
-                        ),
-                    )
-
-    counts = Counter(key for page in pages for key in {key for _, key in ends(page)})
+    """Text that begins or ends many pages, at the same height, is a page header or footer."""
+    candidates = [list(_near_the_edges(page)) for page in pages]
+    counts = Counter(key for found in candidates for key in {key for _, key in found})
     seen = set()
-    for region, key in [pair for page in pages for pair in ends(page)]:
+    for region, key in chain(*candidates):
         if key in seen and counts[key] > max(1, len(pages) / 3):  # the first may be the title
             region.kind, region.level = "page_header" if key[0] else "page_footer", None
         seen.add(key)
 
 
+def _near_the_edges(page: Page) -> Iterator[tuple[Region, tuple[bool, str, int]]]:
+    """Each region comes with whether it is at the top, its text, and its rough height."""
+    body = [region for region in page.regions or [] if region.kind not in _MARGINS]
+    for is_top, regions in ((True, body[:2]), (False, body[-2:])):
+        for region in regions:
+            place = region.box[0][1] / max(1, page.height)
+            is_near = place < 0.15 if is_top else place > 0.85
+            if is_near and region.kind in ("paragraph", "heading") and not page.angle:
+                text = " ".join(page.lines[n].text for n in region.lines)
+                yield region, (is_top, _PAGE_NUMBER.sub(r"\1", text), round(place * 40))
+
+
 def _part(page: Page, region: Region, joiner: Joiner) -> Part:
     part = Part(region.kind, page.number, level=region.level or 1)
-    rows = _rows([page.lines[n] for n in region.lines])
+    lines = (page.lines[n] for n in region.lines)
+    rows = runs(lines, lambda row, line: on_one_row(row[-1].box, line.box))
     if region.kind == "table":
         for cell in region.cells or []:
-            # Figures keep their lines, or 100 over 250 would read as 100 250.
-            runs = (run.split("\n") for run in _BETWEEN_FIGURES.split(cell.text))
-            text = "\n".join(joiner.joined(_LEADER.sub("", line) for line in run) for run in runs)
+            # Numbers keep their line breaks, so that 100 over 250 does not become 100 250.
+            groups = (group.split("\n") for group in _BETWEEN_NUMBERS.split(cell.text))
+            text = "\n".join(joiner.joined(_LEADER.sub("", x) for x in group) for group in groups)
             part.add_cells([cell.model_copy(update={"text": text})])
     elif region.kind == "code":
         part.text = _with_indentation(rows)
     else:
         texts = [" ".join(line.text for line in row) for row in rows]
-        part.text = (
-            "\n".join(texts) if region.kind in ("figure", "formula") else joiner.joined(texts)
-        )
+        keeps_rows = region.kind in ("figure", "formula")
+        part.text = "\n".join(texts) if keeps_rows else joiner.joined(texts)
     if region.kind == "list_item" and (marker := _MARKER.match(part.text)):
         part.marker, part.text = marker[1] or "", part.text[marker.end() :]
     return part
 
 
-def _rows(lines: list[Line]) -> list[list[Line]]:
-    rows: list[list[Line]] = []
-    for line in lines:
-        if rows and on_one_row(rows[-1][-1].box, line.box):
-            rows[-1].append(line)
-        else:
-            rows.append([line])
-    return rows
-
-
 def _with_indentation(rows: list[list[Line]]) -> str:
-    """Each word at the column where it is printed, and with the blank lines between rows."""
+    """Code, with each word in the column where it is printed, and with its blank lines."""
     placed = [words for row in rows if (words := [word for line in row for word in words_of(line)])]
     if not placed:
         return ""
     longest = max((line for row in rows for line in row), key=lambda line: len(line.text))
-    along = np.subtract(longest.box[1], longest.box[0]) / max(
-        1.0, float(np.linalg.norm(np.subtract(longest.box[1], longest.box[0])))
-    )
+    edge = np.subtract(longest.box[1], longest.box[0])
+    along = edge / max(1.0, float(np.linalg.norm(edge)))
     starts = [[float(along @ word.box[0]) for word in words] for words in placed]
     widths = [
         width
@@ -157,9 +143,8 @@ def _with_indentation(rows: list[list[Line]]) -> str:
         for width in [(along @ word.box[1] - along @ word.box[0]) / len(word.text)] * len(word.text)
     ]
     width, left = max(1.0, float(median(widths))), min(row[0] for row in starts)
-    heights = [
-        float(np.array([-along[1], along[0]]) @ np.mean(words[0].box, axis=0)) for words in placed
-    ]
+    down = np.array([-along[1], along[0]])
+    heights = [float(down @ np.mean(words[0].box, axis=0)) for words in placed]
     pitches = [b - a for a, b in pairwise(heights)]
     text, least = [], min(pitches, default=0)
     for words, places, pitch in zip(placed, starts, [0.0, *pitches], strict=True):
@@ -173,19 +158,15 @@ def _with_indentation(rows: list[list[Line]]) -> str:
     return "\n".join(text)
 
 
-def _goes_on(last: Part, last_page: Page, last_region: Region, part: Part) -> bool:
-    """Whether a paragraph was cut by the end of a column or a page, or by a figure."""
-    if (
-        not (last.text and part.text)
-        or _FINISHED.search(last.text[-20:])
-        or part.page > last_page.number + 1
-    ):
+def _continues(previous: Piece, part: Part) -> bool:
+    """Whether it is the rest of a paragraph that a column, a page or a figure interrupted."""
+    last = previous.part.text
+    is_near = part.page <= previous.page.number + 1
+    if not (last and part.text and is_near) or _FINISHED.search(last[-20:]):
         return False
     if part.text[0].islower():
-        return len(last.text) > 25 or last.text.endswith("-")
-    lines = [last_page.lines[n] for n in last_region.lines]
+        return len(last) > 25 or last.endswith("-")
+    lines = [previous.page.lines[n] for n in previous.region.lines]
     lengths = [np.linalg.norm(np.subtract(line.box[1], line.box[0])) for line in lines]
     is_full = len(lines) > 1 and lengths[-1] > 0.92 * max(lengths) and len(part.text) > 25
-    return bool(
-        is_full and (last.text[-1].islower() or last.text[-1] == "," or is_unspaced(last.text[-1]))
-    )
+    return bool(is_full and (last[-1].islower() or last[-1] == "," or is_unspaced(last[-1])))

@@ -1,4 +1,4 @@
-"""Lines of print to running text."""
+"""Join printed lines into running text, undoing hyphenation."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _SUSPENDING = ("and", "or", "to", "und", "oder", "et", "ou")  # as in "pre- and 
 
 
 class Joiner:
-    """A hyphen at a line's end goes only where it is known to have broken one word."""
+    """Removes a hyphen at a line's end only if it split one word. `lines` are the document's."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         self._known = {word.lower() for line in lines for word in _WORD.findall(line)}
@@ -30,6 +30,7 @@ class Joiner:
         return "".join(parts)
 
     def _before(self, last: str, line: str) -> str:
+        """`last` as it must be before `line`: with a space, unchanged, or without its hyphen."""
         if is_unspaced(last[-1]) and is_unspaced(line[0]):
             return last
         end = last[-_LONGEST_WORD:]
@@ -37,7 +38,7 @@ class Joiner:
             return last + " "
         start, rest = _BROKEN.search(end), _REST.match(line[:_LONGEST_WORD])
         if not (start and rest):
-            # Part of a code or an address. After a figure it may be a minus, as in "12.50-".
+            # Part of a code or an address. After a number it may be a minus, as in "12.50-".
             return last + " " * bool(re.search(r"\d[.,]\d\d-$", end))
         first, second = start[2].lower(), rest[1].lower()
         if second in _SUSPENDING and not commonness(first + second):

@@ -1,4 +1,4 @@
-"""Join a table that runs over a page break."""
+"""Join a table that continues after a page break."""
 
 from __future__ import annotations
 
@@ -7,36 +7,32 @@ from itertools import product, takewhile
 
 import numpy as np
 
-from ocrtet import Array
+from ocrtet.tensors import Array
 from ocrtet_client import Cell, Page, Region
-from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.document.parts import Part, Piece
 
-_MOST_SPREAD = 8  # cells of the joined table, for each one that a page shows
+_MAX_SHIFT = 0.08  # how far a table's sides may move between pages, in widths of the page
+_MAX_GROWTH = 8  # adding empty columns may multiply a page's cells by at most this
 
 
-def runs_on(
-    last: Part, last_page: Page, last_region: Region, table: Part, page: Page, region: Region
-) -> bool:
-    """Only margins lie between the two. They must have the same header or the same columns."""
-    if page.number != last_page.number + 1 or not (table.cells and last.cells):
+def continues_table(previous: Piece, piece: Piece) -> bool:
+    """Whether the table on the next page has the same header or the same columns.
+
+    If it lacks columns that are empty on its page, they are added to it.
+    """
+    last, table = previous.part, piece.part
+    if piece.page.number != previous.page.number + 1 or not (table.cells and last.cells):
         return False
     if last.columns == table.columns and _repeated_rows(last, table):
         return True
-    before, after = _extents(last_page, last_region), _extents(page, region)
-    middles = after.mean(axis=1)
-    # A column that is empty on this page may have gone unseen.
-    columns = np.searchsorted(before[:-1, 1], middles)
+    before, after = _extents(previous.page, previous.region), _extents(piece.page, piece.region)
+    columns = np.searchsorted(before[:-1, 1], after.mean(axis=1))
     fits = len(before) == last.columns and (np.diff(columns) > 0).all()
-    if (
-        not fits
-        or abs(before[0, 0] - after[0, 0]) > 0.08
-        or abs(before[-1, 1] - after[-1, 1]) > 0.08
-    ):
-        return False
-    if _has_a_header_of_its_own(table):
+    shift = max(abs(before[0, 0] - after[0, 0]), abs(before[-1, 1] - after[-1, 1]))
+    if not fits or shift > _MAX_SHIFT or _has_a_header_of_its_own(table):
         return False
     if table.columns < last.columns:
-        if table.row_count * last.columns > _MOST_SPREAD * len(table.cells):
+        if table.row_count * last.columns > _MAX_GROWTH * len(table.cells):
             return False
         _spread(table, columns.tolist(), last.columns)
     return True
@@ -50,7 +46,7 @@ def append_rows(last: Part, table: Part) -> None:
 
 
 def _repeated_rows(last: Part, table: Part) -> int:
-    """How many rows at its top say again what the header says."""
+    """How many rows at the top of `table` repeat the header of `last`."""
     count = last.header_rows or 1
     if table.row_count < count:
         return 0
@@ -64,19 +60,19 @@ def _repeated_rows(last: Part, table: Part) -> int:
 
 
 def _has_a_header_of_its_own(table: Part) -> bool:
-    """Words in its first row, over a column of figures."""
+    """Whether its first row has words above a column of numbers."""
     by_column: dict[int, list[str]] = defaultdict(list)
     for cell in table.cells:
         if cell.row and cell.text:
             by_column[cell.column].append(cell.text)
     for cell in table.rows()[0]:
         below = by_column[cell.column]
-        figures = sum(2 * sum(map(str.isdigit, text)) >= len(text) for text in below)
+        numbers = sum(2 * sum(map(str.isdigit, text)) >= len(text) for text in below)
         if (
             cell.header
             and sum(map(str.isalpha, cell.text)) > 2
             and not any(map(str.isdigit, cell.text))
-            and figures > 0.7 * len(below)
+            and numbers > 0.7 * len(below)
         ):
             return True
     return False
@@ -85,9 +81,8 @@ def _has_a_header_of_its_own(table: Part) -> bool:
 def _extents(page: Page, region: Region) -> Array:
     """[columns, 2]: where each begins and ends along the text, in widths of the page."""
     along = np.subtract(region.box[1], region.box[0]).astype(float)
-    along /= max(1.0, float(np.linalg.norm(along))) * max(
-        1, page.height if page.angle % 180 else page.width
-    )
+    page_width = max(1, page.height if page.angle % 180 else page.width)
+    along /= max(1.0, float(np.linalg.norm(along))) * page_width
     cells = region.cells or []
     edges = {x.column + x.column_span: float(along @ x.box[1]) for x in cells} | {
         x.column: float(along @ x.box[0]) for x in cells
@@ -99,15 +94,11 @@ def _extents(page: Page, region: Region) -> Array:
 def _spread(table: Part, columns: list[int], count: int) -> None:
     """Move its columns to these places among `count`, and fill the others with empty cells."""
     box, rows = table.cells[0].box, table.row_count
-    covered = set()
+    covered: set[tuple[int, int]] = set()
     for cell in table.cells:
         first, last = columns[cell.column], columns[cell.column + cell.column_span - 1]
         cell.column, cell.column_span = first, last - first + 1
-        covered |= {
-            (cell.row + n, column)
-            for n in range(cell.row_span)
-            for column in range(first, last + 1)
-        }
+        covered.update(product(range(cell.row, cell.row + cell.row_span), range(first, last + 1)))
     empty = sorted(set(product(range(rows), range(count))) - covered)
     table.add_cells([Cell(row=row, column=column, box=box, text="") for row, column in empty])
     table.cells.sort(key=lambda cell: (cell.row, cell.column))

@@ -1,22 +1,25 @@
-"""A document as its writers see it."""
+"""What the writers of Markdown, HTML, Excel and CSV take: a document as a list of parts."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from ocrtet_client import Cell
+from ocrtet_client import Cell, Page, Region
 from ocrtet_client.results import RegionKind
+from ocrtet_document.boxes import centre
 from ocrtet_document.text.bidi import is_read_from_right
-from ocrtet_document.text.words import centre
 
 
 @dataclass(slots=True)
 class Part:
+    """A heading, paragraph, table or other region, joined with its rest from later pages."""
+
     kind: RegionKind
     page: int
-    """Where it begins."""
+    """The number of the page on which it begins."""
     text: str = ""
     level: int = 1
     marker: str = ""
@@ -28,6 +31,10 @@ class Part:
 
     def __post_init__(self) -> None:
         self._measure(self.cells)
+
+    @property
+    def heading_level(self) -> int:
+        return min(max(self.level, 1), 6)
 
     @property
     def runs_right_to_left(self) -> bool:
@@ -55,3 +62,11 @@ class Part:
             self.columns = max(self.columns, cell.column + cell.column_span)
             self.row_count = max(self.row_count, cell.row + cell.row_span)
             self.header_rows = max(self.header_rows, cell.header * (cell.row + cell.row_span))
+
+
+class Piece(NamedTuple):
+    """A part, and the latest region that went into it."""
+
+    part: Part
+    page: Page
+    region: Region

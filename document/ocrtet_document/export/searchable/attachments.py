@@ -9,7 +9,7 @@ from typing import Any
 import pikepdf
 from pikepdf import Dictionary, Name
 
-from ocrtet_document.export.searchable.entries import dictionaries, entry, with_kids
+from ocrtet_document.export.searchable.objects import dictionaries, entry, with_kids
 
 _MEDIA_TYPE = re.compile(r"/[-\w+.]{1,60}/[-\w+.]{1,65}", re.ASCII)
 _RELATIONS = ("/Source", "/Data", "/Alternative", "/Supplement")
@@ -17,7 +17,7 @@ _LONGEST_TEXT = 8000  # characters, which then fit the 32,767 bytes of a string 
 
 
 def files_of(pdf: pikepdf.Pdf) -> list[Any]:
-    """Their descriptions, whether the document, a page or a paper clip on a page holds them."""
+    """The specification of each file that is attached to the document, a page or an annotation."""
     tree = with_kids([entry(pdf.Root, "/Names", "/EmbeddedFiles")], "/Kids")
     found = [x for node in tree for x in dictionaries(node, "/Names")]
     found += dictionaries(pdf.Root, "/AF")
@@ -32,7 +32,7 @@ def files_of(pdf: pikepdf.Pdf) -> list[Any]:
 
 
 def attach(pdf: pikepdf.Pdf, files: list[Any]) -> None:
-    """Copies of these become all of the document's attachments."""
+    """Replace the document's attachments with copies of these."""
     by_name: dict[str, pikepdf.Object] = {}
     for copy in (_copy(pdf, file) for file in files):
         key, number = str(copy.UF), 1
@@ -52,8 +52,8 @@ def _copy(pdf: pikepdf.Pdf, file: Any) -> pikepdf.Object:
     kinds = [str(old.get("/Subtype")), f"/{mimetypes.guess_type(name)[0]}"]
     kind = next(filter(_MEDIA_TYPE.fullmatch, kinds), "/application/octet-stream")
     dates = {key: _text(old.get("/Params"), key) for key in ("/CreationDate", "/ModDate")}
-    facts = {"/Size": len(data)} | {key: date for key, date in dates.items() if date}
-    content = pdf.make_stream(data, Type=Name.EmbeddedFile, Subtype=Name(kind), Params=facts)
+    parameters = {"/Size": len(data)} | {key: date for key, date in dates.items() if date}
+    content = pdf.make_stream(data, Type=Name.EmbeddedFile, Subtype=Name(kind), Params=parameters)
     relation = str(file.get("/AFRelationship"))
     copy = Dictionary(
         Type=Name.Filespec,

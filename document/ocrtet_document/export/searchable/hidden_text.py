@@ -1,4 +1,4 @@
-"""A PDF page's invisible text, as an earlier OCR leaves it: find it, read it, and take it out."""
+"""Find, read and remove a PDF page's invisible text, such as an earlier OCR leaves."""
 
 from __future__ import annotations
 
@@ -12,14 +12,15 @@ import pypdfium2 as pdfium
 from pikepdf import Name
 from pypdfium2 import raw
 
-from ocrtet import Array
+from ocrtet.tensors import Array
 from ocrtet_client import Line, Page, Word
-from ocrtet_document.export.text_layer import on_page
+from ocrtet_document.boxes import bounds, spanning
+from ocrtet_document.pdf.content import inverted, is_invisible, text_objects, transformed
 
 _SHOWS_TEXT = frozenset(["Tj", "TJ", "'", '"'])
 _INVISIBLE = 3  # a text rendering mode
-DEEPEST_FORM = 16
-_PROBE_SIDE = 1200  # pixels
+MAX_FORM_DEPTH = 16
+_PROBE_SIDE = 1200  # pixels; the size of the renderings that show whether text is visible
 _THINNEST = 0.1  # points
 _HYPHEN_MARKS = {0x02: "-", 0xFFFE: "-"}  # pdfium's stand-ins for the hyphen that ends a line
 
@@ -27,15 +28,15 @@ _Character = tuple[str, tuple[float, float, float, float]]
 
 
 class HiddenText:
-    """Making one switches this text off in the view, which then has only what a reader sees."""
+    """Creating one switches the invisible text off in `view`, which then has only visible text."""
 
     def __init__(self, view: pdfium.PdfPage) -> None:
         def picture() -> Array:
             return np.array(view.render(scale=_PROBE_SIDE / max(view.get_size())).to_numpy())
 
         self._text = view.get_textpage()
-        texts = list(view.get_objects([raw.FPDF_PAGEOBJ_TEXT], DEEPEST_FORM))
-        painted = [x for x in texts if raw.FPDFTextObj_GetTextRenderMode(x) != _INVISIBLE]
+        texts = text_objects(view, MAX_FORM_DEPTH)
+        painted = [x for x in texts if not is_invisible(x)]
         before = picture() if painted else None
         for item in texts:
             raw.FPDFPageObj_SetIsActive(item, False)
@@ -45,26 +46,23 @@ class HiddenText:
             raw.FPDFPageObj_SetIsActive(item, True)
 
     def lines(self, page: Page, to_page: Array) -> list[Line]:
-        """In the page's pixels, so that the text can be written again."""
-        turn = np.linalg.inv(to_page[:2])
-        to_pixels = np.vstack([turn, -to_page[2] @ turn])
+        """The text as lines in the page's pixels, so that it can be written again."""
+        to_pixels = inverted(to_page)
         lines: list[Line] = []
         for row in self._rows():
             texts = ["".join(text for text, _ in word) for word in row]
-            # The two halves of a rare character come apart.
+            # pdfium gives the two halves of a surrogate pair separately.
             texts = [x.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for x in texts]
             boxes = [_box(word, to_pixels, page.angle) for word in row]
             words = [Word(text=x, confidence=1, box=y) for x, y in zip(texts, boxes, strict=True)]
             along = np.subtract(boxes[0][1], boxes[0][0])
             first, last = (end(boxes, key=lambda box: np.dot(box[0], along)) for end in (min, max))
-            box = first[0], last[1], last[2], first[3]
-            lines.append(
-                Line(text=" ".join(texts), confidence=1, box=box, block=len(lines), words=words)
-            )
+            text, box = " ".join(texts), spanning(first, last)
+            lines.append(Line(text=text, confidence=1, box=box, block=len(lines), words=words))
         return lines
 
     def _rows(self) -> Iterator[list[list[_Character]]]:
-        """Each is a list of words."""
+        """Each row is a list of words, and each word a list of characters."""
         row: list[list[_Character]] = [[]]
         for index in range(self._text.count_chars()):
             code = raw.FPDFText_GetUnicode(self._text, index)
@@ -80,7 +78,7 @@ class HiddenText:
             yield [word for word in row if word]
 
     def _box_of(self, index: int) -> Any:
-        """Its outline's, which may be raised from the line. A blank glyph has only its cell."""
+        """The box of a glyph's outline, which may be raised. A blank glyph gets its em box."""
         left, bottom, right, top = outline = self._text.get_charbox(index)
         is_blank = min(right - left, top - bottom) < _THINNEST
         return self._text.get_charbox(index, loose=True) if is_blank else outline
@@ -91,14 +89,14 @@ class HiddenText:
 
 
 def _box(word: list[_Character], to_pixels: Array, angle: int) -> Any:
-    points = on_page(np.reshape([box for _, box in word], (-1, 2)), to_pixels).round().astype(int)
-    (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
-    corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
-    return np.roll(corners, -angle // 90, axis=0).tolist()
+    points = (
+        transformed(np.reshape([box for _, box in word], (-1, 2)), to_pixels).round().astype(int)
+    )
+    return np.roll(bounds([points]).box, -angle // 90, axis=0).tolist()
 
 
 def strip(pdf: pikepdf.Pdf, sheet: pikepdf.Page, everything: bool) -> bool:
-    """Take out invisible text, or with `everything` all text. Returns whether any went."""
+    """Remove invisible text, or with `everything` all text. Returns whether there was any."""
     stripped = _without_text(pdf, sheet, sheet.obj.get("/Resources"), everything, 0, 0)
     if stripped:
         sheet.obj.Contents, sheet.obj.Resources = pdf.make_stream(stripped[0]), stripped[1]
@@ -108,9 +106,10 @@ def strip(pdf: pikepdf.Pdf, sheet: pikepdf.Page, everything: bool) -> bool:
 def _without_text(
     pdf: pikepdf.Pdf, holder: Any, resources: Any, everything: bool, mode: int, depth: int
 ) -> tuple[bytes, pikepdf.Dictionary] | None:
-    """New content and resources, since other pages may share the old. None if nothing went.
+    """New content and resources, since other pages may share the old. None if nothing changes.
 
-    Invisible text moves the pen, so it stays where a text object also has painted text.
+    Invisible text advances the text position, so it stays where a text object also has painted
+    text.
     """
     resources = pikepdf.Dictionary(resources or {})
     resources.XObject = forms = pikepdf.Dictionary(resources.get("/XObject", {}))
@@ -132,7 +131,7 @@ def _without_text(
         elif operator == "ET":
             dropped |= shown.keys() if all(shown.values()) else set()
             shown = {}
-        elif operator == "Do" and operands and depth < DEEPEST_FORM:
+        elif operator == "Do" and operands and depth < MAX_FORM_DEPTH:
             name = str(operands[0])
             form = forms.get(name) if name not in changed_forms else None
             if isinstance(form, pikepdf.Stream) and form.get("/Subtype") == Name.Form:

@@ -1,4 +1,4 @@
-"""A picture as PDF image objects, in its own compression wherever PDF has that."""
+"""Store a picture as PDF image objects, in its original compression wherever PDF supports that."""
 
 from __future__ import annotations
 
@@ -12,17 +12,18 @@ from pikepdf import Name
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
-from ocrtet import Array
+from ocrtet.tensors import Array
 from ocrtet_client import Page
 from ocrtet_document.export.options import PdfOptions
 from ocrtet_document.export.searchable.jpeg import bare_jpeg, bare_jpeg_2000
 from ocrtet_document.images.blackout import blacked_out
 from ocrtet_document.images.decoding import orientation_of
 from ocrtet_document.images.frames import decode_page, open_page
+from ocrtet_document.images.pixels import encoded
 from ocrtet_document.source import Source
 
-AGAIN_AS_JPEG = 95
-"""The quality for a JPEG that was decoded to be masked. Without loss it grows severalfold."""
+REENCODING_QUALITY = 95
+"""For a JPEG that was decoded to be masked. Stored without loss, it would grow severalfold."""
 
 _SPACES = {"L": Name.DeviceGray, "RGB": Name.DeviceRGB, "CMYK": Name.DeviceCMYK}
 _LONGEST_JPEG = 65_500  # pixels a side
@@ -44,15 +45,15 @@ def draw_image(
     if not strips:
         pixels, quality = decode_page(source, page.number).pixels, options.jpeg_quality
         if page.redactions:
-            pixels = np.asarray(blacked_out(Image.fromarray(pixels), page))
-            quality = quality or (AGAIN_AS_JPEG if was_jpeg else None)
+            pixels = blacked_out(pixels, page)
+            quality = quality or (REENCODING_QUALITY if was_jpeg else None)
         strips, orientation = [image_of(pdf, pixels, quality)], 1
     operators, top = [f"{_UPRIGHT.get(orientation, _UPRIGHT[1])} cm"], 1.0
     height = sum(int(strip.Height) for strip in strips)
     for index, strip in enumerate(strips):
         name = sheet.add_resource(strip, Name.XObject, Name(f"/Scan{index or ''}"))
-        top -= (share := int(strip.Height) / height)
-        operators.append(f"q 1 0 0 {share:.8f} 0 {top:.8f} cm {name} Do Q")
+        top -= (fraction := int(strip.Height) / height)
+        operators.append(f"q 1 0 0 {fraction:.8f} 0 {top:.8f} cm {name} Do Q")
     return " ".join(operators)
 
 
@@ -65,7 +66,7 @@ def image_of(pdf: pikepdf.Pdf, pixels: Array, jpeg_quality: int | None) -> pikep
         return min(choices, key=lambda stream: len(stream.read_raw_bytes()))
     image = Image.fromarray(pixels[..., 0] if is_grey else pixels)
     if jpeg_quality and max(image.size) <= _LONGEST_JPEG:
-        data = _encoded(image, "JPEG", quality=jpeg_quality)
+        data = encoded(image, "JPEG", quality=jpeg_quality)
         return _stream(pdf, data, image, Name.DCTDecode)
     return _deflated(pdf, image if is_grey else _indexed(pixels, image))
 
@@ -78,7 +79,7 @@ def _is_jpeg(image: Image.Image) -> bool:
 def _as_stored(
     pdf: pikepdf.Pdf, image: Image.Image, data: bytes, source: Source, options: PdfOptions
 ) -> list[pikepdf.Stream]:
-    """The file's own coded pixels, in strips from the top. None at all if PDF cannot show them."""
+    """The file's compressed data, in strips from the top. Empty if PDF cannot use that data."""
     # PDF/A allows no CMYK beside our RGB profile, and only some JPEG 2000.
     if image.mode not in _SPACES or (options.pdfa and image.mode == "CMYK"):
         return []
@@ -117,7 +118,7 @@ def _jpeg_strips(
 def _group_4(pdf: pikepdf.Pdf, image: Image.Image) -> pikepdf.Stream:
     """Fax coding is made for black on white, and its white is a 0."""
     negative = Image.fromarray(~np.asarray(image))
-    data = _encoded(negative, "TIFF", compression="group4", strip_size=1 << 31)
+    data = encoded(negative, "TIFF", compression="group4", strip_size=1 << 31)
     with Image.open(io.BytesIO(data)) as tiff:
         tags = tiff.tag_v2  # type: ignore[attr-defined]
         (offset,), (size,) = tags[Tag.StripOffsets], tags[Tag.StripByteCounts]
@@ -127,8 +128,8 @@ def _group_4(pdf: pikepdf.Pdf, image: Image.Image) -> pikepdf.Stream:
 
 
 def _deflated(pdf: pikepdf.Pdf, image: Image.Image) -> pikepdf.Stream:
-    """PDF takes the data of a PNG as it is."""
-    png, place, chunks = _encoded(image, "PNG", bits=8), 8, []
+    """PDF's Flate filter takes the IDAT chunks of a PNG as they are."""
+    png, place, chunks = encoded(image, "PNG", bits=8), 8, []
     while place < len(png):
         size, kind = struct.unpack_from(">I4s", png, place)
         chunks += [png[place + 8 : place + 8 + size]] * (kind == b"IDAT")
@@ -162,8 +163,3 @@ def _stream(pdf: pikepdf.Pdf, data: bytes, image: Image.Image, coding: Name) -> 
         palette = bytes(image.getpalette() or [])
         stream.ColorSpace = [Name.Indexed, Name.DeviceRGB, len(palette) // 3 - 1, palette]
     return stream
-
-
-def _encoded(image: Image.Image, format: str, **options: Any) -> bytes:
-    image.save(file := io.BytesIO(), format, **options)
-    return file.getvalue()

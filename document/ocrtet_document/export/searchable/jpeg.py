@@ -1,7 +1,7 @@
-"""A JPEG or a JPEG 2000 without its metadata. The coded pixels are copied, never re-encoded.
+"""Strip the metadata from a JPEG or a JPEG 2000. The compressed pixels are copied unchanged.
 
-Only what a decoder needs is kept, so EXIF, XMP, IPTC, comments, thumbnails, a phone's further
-pictures and anything after the end all go.
+Only what a decoder needs is kept. That drops EXIF, XMP, IPTC, comments, thumbnails, a phone's
+further pictures and anything after the end marker.
 """
 
 from __future__ import annotations

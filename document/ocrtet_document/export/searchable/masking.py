@@ -1,8 +1,8 @@
-"""A copy of a PDF from which the operator's steps have masked something.
+"""Write a copy of a PDF in which a pipeline has masked something.
 
 A PDF has too many places for text to clean them all: metadata, bookmarks, tags, links, fields,
-attachments, older revisions, and fonts and images that pages share. So the copy starts empty,
-and gets only what the masking steps saw: each page's look, and the text that they let through.
+attachments, older revisions, and fonts and images that pages share. So the copy starts empty, and
+gets only what the masking steps saw: each page's look, and the text that they let through.
 """
 
 from __future__ import annotations
@@ -15,14 +15,15 @@ import pikepdf
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from ocrtet import Array
+from ocrtet.tensors import Array
 from ocrtet_client import Box, Line, Page, PageWarning
-from ocrtet_document.export.markup import spaces_after
-from ocrtet_document.export.searchable import losses, redrawing
-from ocrtet_document.export.searchable.scan_copies import ScanCopier, filters_of, is_scan
-from ocrtet_document.export.searchable.writer import Writer, onto_view
+from ocrtet_document.export.searchable import redrawing
+from ocrtet_document.export.searchable.objects import filters_of
+from ocrtet_document.export.searchable.scan_copies import ScanCopier, is_scan
+from ocrtet_document.export.searchable.writer import Writer, features_of, pixels_to_view
 from ocrtet_document.pdf.rendering import open_pdf
 from ocrtet_document.source import Source, in_memory_file
+from ocrtet_document.text.words import with_only
 
 LEFT_OUT = PageWarning(
     code="page_left_out",
@@ -34,48 +35,48 @@ _REDRAWN = PageWarning(
     detail="So that nothing masked stays in the file, the page became a picture under searchable "
     "text; keep the original beside this copy.",
 )
-_COVERED = 0.3  # of a word's box; its neighbours' boxes may touch it
+_COVERED = 0.3  # a word is masked if a redaction overlaps more of it; a neighbour's may touch it
 
 
 def copy_pages(writer: Writer, original: pikepdf.Pdf, pages: Iterable[Page]) -> None:
     copier = ScanCopier(writer.pdf)
-    with open_pdf(writer.source) as shown:
+    with open_pdf(writer.source) as document:
         for page in pages:
-            view, old = shown[page.number - 1], original.pages[page.number - 1]
-            unit, is_plain = redrawing.unit_of(old), is_scan(old, view)
+            view, old = document[page.number - 1], original.pages[page.number - 1]
+            unit, is_plain = redrawing.user_unit_of(old), is_scan(old, view)
             if is_plain and not page.redactions and _shows_one_whole_jpeg(old, view):
-                drawing = copier.drawing_of(old)
+                content = copier.content_of(old)
             else:
-                drawing = redrawing.picture_of(writer, view, unit, is_plain, page)
+                content = redrawing.picture_of(writer, view, unit, is_plain, page)
                 writer.warnings.add(page.number, [_REDRAWN])
             sheet = writer.pdf.add_blank_page()
-            redrawing.draw(writer.pdf, sheet, view, drawing)
-            writer.add_text(sheet, unmasked_lines(page), onto_view(page, view))
+            content.draw_on(writer.pdf, sheet, view)
+            writer.add_text(sheet, unmasked_lines(page), pixels_to_view(page, view))
             writer.turn(sheet, page, view.get_rotation())
-            redrawing.set_unit(sheet, unit)
+            redrawing.set_user_unit(sheet, unit)
             view.close()
-    lost = losses.parts_of(original) - ({"password"} if not writer.options.pdfa else set())
-    writer.warnings.add(1, losses.warnings_for("masked copy", lost))
+    lost = features_of(original) - ({"password"} if not writer.options.pdfa else set())
+    writer.warn_of_losses("masked copy", lost)
 
 
 def unmasked_lines(page: Page) -> list[Line]:
-    """Under a black box there may be stars, but no letter or digit, whatever the result says."""
+    """The lines without any word that lies under a redaction and still has a letter or digit."""
     if not page.redactions:
         return page.lines
     lines, covers = [], np.array(page.redactions, np.float32)
     for line in page.lines:
         kept = [
-            (word, space)
-            for word, space in zip(line.words, spaces_after(line), strict=True)
+            index
+            for index, word in enumerate(line.words)
             if not (any(map(str.isalnum, word.text)) and _is_covered(word.box, covers))
         ]
-        text = "".join(word.text + " " * space for word, space in kept).rstrip()
-        lines.append(line.model_copy(update={"text": text, "words": [word for word, _ in kept]}))
+        lines.append(rest := with_only(line, kept))
+        rest.text = rest.text.rstrip()
     return lines
 
 
 def locked_like(source: Source, data: bytes) -> bytes:
-    """With the source's permissions and both its passwords, of which we know only one."""
+    """Encrypt with the source's permissions and both its passwords, of which we know only one."""
     with in_memory_file() as unlocked, in_memory_file() as locked:
         unlocked.write_bytes(data)
         model = f"--copy-encryption={source.path}"
@@ -86,26 +87,25 @@ def locked_like(source: Source, data: bytes) -> bytes:
 
 def _is_covered(box: Box, covers: Array) -> bool:
     """Measured against the smaller box, since a redaction may be only a part of a word."""
-    own = cv2.convexHull(np.array(box, np.float32))
-    near = (covers.min(axis=1) <= own.max(axis=0)) & (own.min(axis=0) <= covers.max(axis=1))
+    word = cv2.convexHull(np.array(box, np.float32))
+    near = (covers.min(axis=1) <= word.max(axis=0)) & (word.min(axis=0) <= covers.max(axis=1))
     for cover in map(cv2.convexHull, covers[near.all(axis=1)]):
-        least = min(cv2.contourArea(own), cv2.contourArea(cover))
-        if not least or cv2.intersectConvexConvex(own, cover)[0] > _COVERED * least:
+        least = min(cv2.contourArea(word), cv2.contourArea(cover))
+        if not least or cv2.intersectConvexConvex(word, cover)[0] > _COVERED * least:
             return True
     return False
 
 
 def _shows_one_whole_jpeg(page: pikepdf.Page, view: pdfium.PdfPage) -> bool:
-    """Then the masking steps saw all that the image holds, and it need not be encoded again."""
+    """If so, the masking steps saw all that the image holds, and it can be copied as it is."""
     with pikepdf.new() as trial:
-        drawing = ScanCopier(trial).drawing_of(page)
-        operators = {x.rpartition(" ")[2] for x in drawing.operators}
-        if len(drawing.images) != 1 or not operators <= {"q", "Q", "cm", "Do"}:
+        content = ScanCopier(trial).content_of(page)
+        operators = {x.rpartition(" ")[2] for x in content.operators}
+        if len(content.images) != 1 or not operators <= {"q", "Q", "cm", "Do"}:
             return False
-        (image,) = drawing.images.values()
-        if list(filters_of(image)) != ["/DCTDecode"] or {"/Mask", "/SMask", "/Decode"} & set(
-            image.keys()
-        ):
+        (image,) = content.images.values()
+        is_altered = any(key in image for key in ("/Mask", "/SMask", "/Decode"))
+        if filters_of(image) != ["/DCTDecode"] or is_altered:
             return False
     if len(shown := list(view.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))) != 1:
         return False

@@ -1,4 +1,4 @@
-"""A document's title, authors, dates and other facts, as the XMP that PDF/A asks for.
+"""A document's title, authors, dates and other metadata, as the XMP that PDF/A asks for.
 
 It is written anew, since PDF/A wants every property declared and of its proper type.
 """
@@ -16,11 +16,11 @@ from lxml import etree
 from pikepdf import Name
 from pikepdf.models.metadata import decode_pdf_date, encode_pdf_date
 
-from ocrtet_document.export.searchable.entries import entry
+from ocrtet_document.export.searchable.objects import entry
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _PDFA = "http://www.aiim.org/pdfa/ns/"
-_SPACES = {
+_NAMESPACES = {
     "dc": "http://purl.org/dc/elements/1.1/",
     "pdf": "http://ns.adobe.com/pdf/1.3/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
@@ -30,7 +30,7 @@ _SPACES = {
     "pdfaProperty": f"{_PDFA}property#",
 }
 # Their properties have fixed types, or claim a standard that the copy does not meet.
-_STANDARD_SPACES = re.compile(
+_STANDARD_NAMESPACES = re.compile(
     r"http://(ns\.adobe\.com/(?!pdfx/)|purl\.org/dc/|www\.w3\.org/|www\.aiim\.org/|www\.npes\.org/)"
 )
 _TEXT, _BY_LANGUAGE = "{}", '<rdf:Alt><rdf:li xml:lang="x-default">{}</rdf:li></rdf:Alt>'
@@ -49,44 +49,44 @@ _LONGEST_STRING = 32_767  # bytes; XMP has no such limit
 
 
 @dataclass(frozen=True, slots=True)
-class Facts:
-    usual: dict[str, str | datetime] = field(default_factory=dict)
-    """By their keys in /Info."""
+class Metadata:
+    standard: dict[str, str | datetime] = field(default_factory=dict)
+    """The properties that /Info can hold, by their keys there."""
     others: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict)
     """Other programs' plain properties, such as an electronic invoice's, by prefix and address."""
 
     def __bool__(self) -> bool:
-        return bool(self.usual or self.others)
+        return bool(self.standard or self.others)
 
 
 def claimed_part(pdf: pikepdf.Pdf) -> int | None:
     """The part of PDF/A that its metadata names."""
-    part = _properties(pdf).get(_SPACES["pdfaid"], ("", {}))[1].get("part")
+    part = _properties(pdf).get(_NAMESPACES["pdfaid"], ("", {}))[1].get("part")
     return int(part) if part in ("1", "2", "3", "4") else None
 
 
-def facts_of(pdf: pikepdf.Pdf) -> Facts:
-    properties, facts = _properties(pdf), Facts()
+def metadata_of(pdf: pikepdf.Pdf) -> Metadata:
+    properties, metadata = _properties(pdf), Metadata()
     for key, (name, _) in _PROPERTIES.items():
         prefix, name = name.split(":")
-        in_xmp = properties.get(_SPACES[prefix], ("", {}))[1].get(name, "")
+        in_xmp = properties.get(_NAMESPACES[prefix], ("", {}))[1].get(name, "")
         in_info = entry(pdf.trailer, "/Info", key)
         in_info = str(in_info) if isinstance(in_info, pikepdf.String) else ""
         if value := _date(in_info, in_xmp) if key.endswith("Date") else in_info or in_xmp:
-            facts.usual[key] = value
-    taken = {"rdf", "x", *_SPACES}
+            metadata.standard[key] = value
+    taken = {"rdf", "x", *_NAMESPACES}
     for address, (prefix, values) in properties.items():
-        if not _STANDARD_SPACES.match(address) and re.fullmatch(r"\w+:[!-~]+", address):
+        if not _STANDARD_NAMESPACES.match(address) and re.fullmatch(r"\w+:[!-~]+", address):
             while prefix in taken:
                 prefix += "_"
             taken.add(prefix)
-            facts.others[prefix, address] = {
+            metadata.others[prefix, address] = {
                 k: v for k, v in values.items() if not k.startswith("GTS_")
             }
-    return facts
+    return metadata
 
 
-def write(pdf: pikepdf.Pdf, facts: Facts, part: int) -> None:
+def write(pdf: pikepdf.Pdf, metadata: Metadata, part: int) -> None:
     """Replace the document's metadata, and claim level B of this part of PDF/A."""
     info = {"/Producer": pikepdf.String("ocrtet")}
     items = [
@@ -94,19 +94,19 @@ def write(pdf: pikepdf.Pdf, facts: Facts, part: int) -> None:
         _item("pdfaid:conformance", "B"),
         _item("pdf:Producer", "ocrtet"),
     ]
-    for key, value in facts.usual.items():
+    for key, value in metadata.standard.items():
         name, form = _PROPERTIES[key]
         items.append(_item(name, value if isinstance(value, str) else value.isoformat(), form))
         string = pikepdf.String(value if isinstance(value, str) else encode_pdf_date(value))
         if len(bytes(string)) <= _LONGEST_STRING:
             info[key] = string
-    others = {space: values for space, values in facts.others.items() if values}
+    others = {space: values for space, values in metadata.others.items() if values}
     for (prefix, _), values in others.items():
         items += [_item(f"{prefix}:{name}", value) for name, value in values.items()]
     if others:
         schemas = "".join(_schema(*space, list(values)) for space, values in others.items())
         items.append(f"<pdfaExtension:schemas><rdf:Bag>{schemas}</rdf:Bag></pdfaExtension:schemas>")
-    spaces = " ".join(f"xmlns:{k}={quoteattr(v)}" for k, v in [*_SPACES.items(), *others])
+    spaces = " ".join(f"xmlns:{k}={quoteattr(v)}" for k, v in [*_NAMESPACES.items(), *others])
     packet = (
         '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>\n'
         f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}">\n'

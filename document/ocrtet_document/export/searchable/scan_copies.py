@@ -1,13 +1,12 @@
 """Copy a scanned page's images as they are stored, and nothing else that the page holds.
 
-Only parts that PDF/A allows are taken. Whether the rest mattered is not reasoned out: the copy is
-rendered beside the page, and counts only if the two look the same.
+Only parts that PDF/A allows are copied. To learn whether the rest mattered, the copy and the page
+are both rendered, and the copy is used only if they look the same.
 """
 
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -17,8 +16,9 @@ import pypdfium2 as pdfium
 from pikepdf import Dictionary, Name
 
 from ocrtet_document.export.searchable.jpeg import bare_jpeg, bare_jpeg_2000
+from ocrtet_document.export.searchable.objects import MAX_NUMBER, filters_of
 
-_DRAWING = frozenset("cm g G rg RG re m l c v y h f f* S s B B* W W* n w J j M".split())  # noqa: SIM905
+_PATH_OPERATORS = frozenset("cm g G rg RG re m l c v y h f f* S s B B* W W* n w J j M".split())  # noqa: SIM905
 _FILTERS = frozenset(
     f"/{x}Decode"
     for x in ("DCT", "JPX", "Flate", "CCITTFax", "JBIG2", "RunLength", "ASCII85", "ASCIIHex")
@@ -26,19 +26,26 @@ _FILTERS = frozenset(
 _IMAGE_KEYS = ("/Width", "/Height", "/BitsPerComponent", "/ImageMask", "/Decode", "/Matte")
 _PROFILE_KINDS = (b"prtr", b"mntr", b"scnr", b"spac")
 _PROFILE_CHANNELS = {b"GRAY": 1, b"RGB ": 3, b"Lab ": 3, b"CMYK": 4}
-_DEEPEST = 20  # saved graphics states; PDF/A allows 28
-_MOST_OPERATIONS = 100_000
-_LARGEST_NUMBER = 2**31 - 1
-_PROBE_SIDE = 1500  # pixels
-_ROUNDING = 2  # grey levels
+_MAX_NESTING = 20  # saved graphics states; PDF/A allows 28
+_MAX_OPERATIONS = 100_000
+_PROBE_SIDE = 1500  # pixels; the size of the two renderings that are compared
+_ROUNDING = 2  # grey levels by which they may differ
 # What pikepdf raises where an entry is missing or of another type.
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 
 
-class Drawing(NamedTuple):
+class PageContent(NamedTuple):
     operators: list[str]
     images: dict[str, pikepdf.Stream]
     """By their names in the operators."""
+
+    def draw_on(self, pdf: pikepdf.Pdf, sheet: pikepdf.Page, view: pdfium.PdfPage) -> None:
+        """Replace the sheet's content, and give it the view's coordinates."""
+        sheet.obj.MediaBox, sheet.obj.Rotate = list(view.get_bbox()), view.get_rotation()
+        sheet.obj.Resources = Dictionary(XObject=Dictionary(self.images))
+        # As an artifact it needs no tag. Screen readers get the text layer instead.
+        operators = ["/Artifact BMC q", *self.operators, "Q EMC\n"]
+        sheet.obj.Contents = pdf.make_stream("\n".join(operators).encode())
 
 
 class _NotAllowed(Exception):
@@ -48,27 +55,27 @@ class _NotAllowed(Exception):
 class ScanCopier:
     """Copies into one PDF. An image that several pages show is copied once."""
 
-    def __init__(self, pdf: pikepdf.Pdf, smooths: bool = False) -> None:
-        """With `smooths`, images keep /Interpolate, which PDF/A does not allow."""
-        self._pdf, self._smooths = pdf, smooths
+    def __init__(self, pdf: pikepdf.Pdf, interpolates: bool = False) -> None:
+        """With `interpolates`, images keep /Interpolate, which PDF/A does not allow."""
+        self._pdf, self._interpolates = pdf, interpolates
         self._copies: dict[tuple[int, int], pikepdf.Stream] = {}
 
-    def drawing_of(self, page: pikepdf.Page) -> Drawing:
+    def content_of(self, page: pikepdf.Page) -> PageContent:
         """For a page that `is_scan`."""
-        drawing = Drawing([], {})
-        self._add(drawing, page, page.obj.get("/Resources"), 0)
-        return drawing
+        content = PageContent([], {})
+        self._add(content, page, page.obj.get("/Resources"), 0)
+        return content
 
-    def _add(self, drawing: Drawing, holder: Any, resources: Any, outer_depth: int) -> None:
-        operators, depth = drawing.operators, 0
+    def _add(self, content: PageContent, holder: Any, resources: Any, outer_depth: int) -> None:
+        operators, depth = content.operators, 0
         for operation in pikepdf.parse_content_stream(holder):
             operator, operands = str(operation.operator), list(operation.operands)
-            if outer_depth + depth > _DEEPEST or len(operators) > _MOST_OPERATIONS:
+            if outer_depth + depth > _MAX_NESTING or len(operators) > _MAX_OPERATIONS:
                 raise _NotAllowed
             if operator == "q" or (operator == "Q" and depth):
                 depth += 1 if operator == "q" else -1
                 operators.append(operator)
-            elif operator in _DRAWING:
+            elif operator in _PATH_OPERATORS:
                 operators.append(f"{_numbers(operands)} {operator}")
             elif operator == "Do" and (item := resources.XObject[operands[0]]).Subtype == Name.Form:
                 left, bottom, right, top = item.BBox
@@ -76,11 +83,11 @@ class ScanCopier:
                 clip = _numbers([left, bottom, right - left, top - bottom])
                 operators += ["q", f"{matrix} cm {clip} re W n"]
                 inner = item.get("/Resources", resources)
-                self._add(drawing, item, inner, outer_depth + depth + 1)
+                self._add(content, item, inner, outer_depth + depth + 1)
                 operators.append("Q")
             elif operator == "Do":
-                name = f"/Scan{len(drawing.images) or ''}"
-                drawing.images[name] = self._image(item)
+                name = f"/Scan{len(content.images) or ''}"
+                content.images[name] = self._image(item)
                 operators.append(f"{name} Do")
         operators += ["Q"] * depth
 
@@ -89,7 +96,7 @@ class ScanCopier:
             return self._copies[image.objgen]
         copy = self._stream(image)
         copy.Type, copy.Subtype = Name.XObject, Name.Image
-        for key in (*_IMAGE_KEYS, *["/Interpolate"] * self._smooths):
+        for key in (*_IMAGE_KEYS, *["/Interpolate"] * self._interpolates):
             if key in image:
                 copy[key] = self._value(image[key])
         if not image.get("/ImageMask"):
@@ -101,8 +108,8 @@ class ScanCopier:
         return self._copies.setdefault(image.objgen, copy)
 
     def _stream(self, stream: Any) -> pikepdf.Stream:
-        """In its own compression, if PDF/A allows that."""
-        filters = list(filters_of(stream))
+        """A copy in its original compression if PDF/A allows that, and otherwise decoded."""
+        filters = filters_of(stream)
         if not _FILTERS.issuperset(filters):
             return self._pdf.make_stream(stream.read_bytes())
         data = stream.read_raw_bytes()
@@ -116,7 +123,7 @@ class ScanCopier:
         return self._pdf.make_stream(data, {key: self._value(x) for key, x in coding.items()})
 
     def _space(self, space: Any) -> Any:
-        """There is no DeviceCMYK beside our RGB profile."""
+        """A copy of a colour space. PDF/A allows no DeviceCMYK beside our RGB profile."""
         if isinstance(space, Name) and space in (Name.DeviceGray, Name.DeviceRGB):
             return Name(str(space))
         if space[0] == Name.Indexed:
@@ -153,23 +160,15 @@ def is_scan(page: pikepdf.Page, view: pdfium.PdfPage) -> bool:
     """Whether its images and plain shapes, as `ScanCopier` copies them, are all that it shows."""
     with pikepdf.new() as trial:
         try:
-            drawing = ScanCopier(trial, smooths=True).drawing_of(page)
+            content = ScanCopier(trial, interpolates=True).content_of(page)
         except (_NotAllowed, pikepdf.PdfError, *_MALFORMED):
             return False
-        sheet = trial.add_blank_page()
-        sheet.obj.MediaBox, sheet.obj.Rotate = list(view.get_bbox()), view.get_rotation()
-        sheet.obj.Resources = Dictionary(XObject=Dictionary(drawing.images))
-        sheet.contents_add("\n".join(drawing.operators).encode())
+        content.draw_on(trial, trial.add_blank_page(), view)
         trial.save(file := io.BytesIO(), compress_streams=False)
     with pdfium.PdfDocument(file.getvalue()) as copy:
         scale = _PROBE_SIDE / max(view.get_size())
         before, after = (np.int16(x.render(scale=scale).to_numpy()) for x in (view, copy[0]))
     return before.shape == after.shape and bool(np.abs(before - after).max() <= _ROUNDING)
-
-
-def filters_of(stream: Any) -> Iterator[str]:
-    filters = stream.get("/Filter", pikepdf.Array())
-    return map(str, filters if isinstance(filters, pikepdf.Array) else [filters])
 
 
 def _is_plain_jpeg_2000(data: bytes) -> bool:
@@ -179,6 +178,6 @@ def _is_plain_jpeg_2000(data: bytes) -> bool:
 
 
 def _numbers(values: Any) -> str:
-    if not all(isinstance(x, int | Decimal) and abs(float(x)) <= _LARGEST_NUMBER for x in values):
+    if not all(isinstance(x, int | Decimal) and abs(float(x)) <= MAX_NUMBER for x in values):
         raise _NotAllowed
     return " ".join(f"{x:.9f}".rstrip("0").rstrip(".") for x in values)

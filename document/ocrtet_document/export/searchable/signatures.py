@@ -8,14 +8,20 @@ import pikepdf
 from pikepdf import Dictionary, Name
 
 from ocrtet_client import PageWarning, SignedDocument
-from ocrtet_document.export.searchable.entries import dictionaries, entry, with_kids
+from ocrtet_document.export.searchable.objects import (
+    annotations_of,
+    dictionaries,
+    entry,
+    keep_only,
+    with_kids,
+)
 
 REMOVED = PageWarning(
     code="signature_broken",
     detail="The PDF was signed, and this changed copy is not: the signature was removed. Keep the "
     "original beside this copy.",
 )
-_OF_ANY_ANNOTATION = {"/Type", "/Rect", "/AP", "/F", "/P", "/OC", "/StructParent", "/Contents"}
+_ANNOTATION_KEYS = {"/Type", "/Rect", "/AP", "/F", "/P", "/OC", "/StructParent", "/Contents"}
 
 
 def refusal() -> SignedDocument:
@@ -26,16 +32,16 @@ def refusal() -> SignedDocument:
 
 
 def is_signed(pdf: pikepdf.Pdf) -> bool:
-    """By a person, by a time stamp, or by Adobe to unlock a form's features."""
+    """Time stamps count too, and so does the signature with which Adobe unlocks form features."""
     permissions = pdf.Root.get("/Perms")
     values = list(permissions.as_dict().values()) if isinstance(permissions, Dictionary) else []
     return any(map(_is_signature, [*values, *(field.get("/V") for field in _fields(pdf))]))
 
 
 def remove(pdf: pikepdf.Pdf) -> None:
-    """A signature that no longer holds looks like a forgery, and is not allowed in PDF/A.
+    """Remove all signatures, since an invalid one looks like a forgery and is not allowed in PDF/A.
 
-    What it showed on the page stays, as a stamp.
+    What a signature showed on the page stays, as a stamp.
     """
     for field in [x for x in _fields(pdf) if _is_signature(x.get("/V"))]:
         for widget in [field, *dictionaries(field, "/Kids")]:
@@ -54,16 +60,15 @@ def remove(pdf: pikepdf.Pdf) -> None:
 
 def _make_stamp(widget: pikepdf.Object) -> None:
     description = widget.get("/Contents", widget.get("/TU", "A removed signature"))
-    for key in set(widget.keys()) - _OF_ANY_ANNOTATION:
-        del widget[key]
+    keep_only(widget, _ANNOTATION_KEYS)
     widget.Subtype, widget.Contents = Name.Stamp, description
 
 
 def _fields(pdf: pikepdf.Pdf) -> list[Any]:
     """The form's fields, and the annotations too, since a careless program lists only those."""
-    annotations = [x for page in pdf.pages for x in dictionaries(page.obj, "/Annots")]
+
     fields = dictionaries(pdf.Root, "/AcroForm", "/Fields")
-    return list(with_kids([*fields, *annotations], "/Kids", "/Parent"))
+    return list(with_kids([*fields, *annotations_of(pdf)], "/Kids", "/Parent"))
 
 
 def _is_signature(value: Any) -> bool:

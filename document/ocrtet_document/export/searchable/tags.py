@@ -1,4 +1,4 @@
-"""Give our text its place in a tagged PDF, where a screen reader skips whatever has none.
+"""Tag the new text in a tagged PDF, since a screen reader skips content that has no tag.
 
 A tag points at content by number: the page marks a run of operators with an /MCID, and the
 document's /ParentTree lists the tag of each number.
@@ -16,15 +16,15 @@ import pypdfium2 as pdfium
 from pikepdf import Dictionary, Name
 from pypdfium2 import raw
 
-from ocrtet import Array
+from ocrtet.tensors import Array
 from ocrtet_client import Line
-from ocrtet_document.export.markup import spaces_after
-from ocrtet_document.export.searchable.entries import entry, with_kids
-from ocrtet_document.export.text_layer import on_page
+from ocrtet_document.export.searchable.objects import entry, with_kids
+from ocrtet_document.pdf.content import transformed
+from ocrtet_document.text.words import with_only
 
 
 class Marks(NamedTuple):
-    """What is marked on a page, the smallest first."""
+    """The /MCID and the bounds of each marked object on a page, the smallest first."""
 
     numbers: list[int]
     bounds: Array
@@ -59,7 +59,7 @@ def tagged(
 ) -> Iterator[tuple[bytes, list[Line], bytes]]:
     """Runs of lines, each between the operators that tag it.
 
-    Words join the tag of the `old` content that they stand for. The rest become new paragraphs.
+    Words get the tag of the `old` content that they replace. The rest become new paragraphs.
     """
     if (owners := _owners(pdf, sheet)) is None:
         yield b"", lines, b""
@@ -122,7 +122,7 @@ def _owners(pdf: pikepdf.Pdf, sheet: pikepdf.Page) -> Any:
 
 
 def _place_for_paragraphs(pdf: pikepdf.Pdf, owners: list[Any]) -> tuple[Any, int]:
-    """In the tag that holds the document, after what it has of this page, or else at the end."""
+    """The parent and the index for new tags: after the page's other tags, or else at the end."""
     parent = pdf.Root.StructTreeRoot
     if len(kids := _kids(parent)) == 1 and isinstance(kids[0], Dictionary):
         is_leaf = any(x.objgen == kids[0].objgen for x in owners)
@@ -134,7 +134,7 @@ def _place_for_paragraphs(pdf: pikepdf.Pdf, owners: list[Any]) -> tuple[Any, int
 
 
 def _kids(tag: Any) -> list[Any]:
-    """A lone child may stand without an array."""
+    """A tag's children. A single child may be stored without an array."""
     kids = tag.get("/K", pikepdf.Array())
     return list(kids) if isinstance(kids, pikepdf.Array) else [kids]
 
@@ -146,15 +146,11 @@ def _by_mark(line: Line, to_page: Array, old: Marks | None) -> Iterator[tuple[in
         return
 
     def number_under(index: int) -> int:
-        centre = on_page(line.words[index].box, to_page).mean(axis=0)
+        box = transformed(line.words[index].box, to_page)
         # A glyph's bounds are those of its ink, so a full stop lies below its word's centre.
-        reach = 0.3 * np.ptp(on_page(line.words[index].box, to_page), axis=0).min()
+        centre, reach = box.mean(axis=0), 0.3 * np.ptp(box, axis=0).min()
         holds = (old.bounds[:, :2] - reach <= centre) & (centre <= old.bounds[:, 2:] + reach)
         return next((old.numbers[n] for n in np.flatnonzero(holds.all(axis=1))), -1)
 
-    spaces = spaces_after(line)
     for number, run in groupby(range(len(line.words)), number_under):
-        indices = list(run)
-        text = "".join(line.words[n].text + " " * spaces[n] for n in indices)
-        words = [line.words[n] for n in indices]
-        yield number, line.model_copy(update={"text": text, "words": words})
+        yield number, with_only(line, list(run))

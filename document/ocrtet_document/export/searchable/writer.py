@@ -1,25 +1,27 @@
-"""The PDF that is being written, and where a page's pixels lie on it."""
+"""The PDF that is being written."""
 
 from __future__ import annotations
 
 import io
 from typing import Any
 
-import numpy as np
 import pikepdf
 import pypdfium2 as pdfium
 
-from ocrtet import Array
-from ocrtet_client import Line, Page
+from ocrtet.tensors import Array
+from ocrtet_client import Line, Page, PageWarning
 from ocrtet_client.exports import WarningTally
-from ocrtet_document.export.blank_font import BlankFont
 from ocrtet_document.export.options import PdfOptions
-from ocrtet_document.export.searchable import tags
-from ocrtet_document.export.text_layer import text_layer
+from ocrtet_document.export.searchable import attachments, metadata, tags
+from ocrtet_document.export.searchable.blank_font import BlankFont
+from ocrtet_document.export.searchable.objects import annotations_of, entry, has_scripts
+from ocrtet_document.export.searchable.text_layer import text_layer
+from ocrtet_document.pdf.content import pixels_to_page
 from ocrtet_document.source import Source
 
-SMALLEST_PAGE, LARGEST_PAGE = 3, 14_400
+MIN_PAGE_SIDE, MAX_PAGE_SIDE = 3, 14_400
 """In the page's own units. Acrobat opens no other, and PDF/A allows no other."""
+_ANNOTATIONS = {"/Link": "links", "/Widget": "form fields", "/FileAttachment": "attachments"}
 
 
 class Writer:
@@ -47,13 +49,22 @@ class Writer:
             start + text_layer(group, to_page, self.font, name) + end
             for start, group, end in tags.tagged(self.pdf, sheet, lines, to_page, old_marks)
         )
-        # Ours goes first, where no transformation that the page leaves open can move it.
+        # The text goes first, where no transformation that the page leaves open can move it.
         sheet.contents_add(layer, prepend=True)
         self.changed = True
 
     def turn(self, sheet: pikepdf.Page, page: Page, rotation: int = 0) -> None:
+        """Rotate the sheet so that its text is upright, if the options ask for that."""
         if self.options.upright and page.angle:
             sheet.obj.Rotate, self.changed = (rotation - page.angle) % 360, True
+
+    def warn_of_losses(self, copy: str, lost: set[str]) -> None:
+        """`copy` says what kind of copy this is, and `lost` are names from `features_of`."""
+        if lost:
+            *first, last = sorted(lost)
+            names = f"{', '.join(first)} and {last}" if first else last
+            detail = f"The {copy} lacks the original's {names}; keep the original beside this copy."
+            self.warnings.add(1, [PageWarning(code="parts_left_out", detail=detail)])
 
     def saved(self, **how: Any) -> bytes:
         self.font.finish()
@@ -62,13 +73,21 @@ class Writer:
         return file.getvalue()
 
 
-def onto_view(page: Page, view: pdfium.PdfPage) -> Array:
-    return pixels_to_page(page, view.get_bbox(), view.get_rotation())
+def pixels_to_view(page: Page, view: pdfium.PdfPage) -> Array:
+    return pixels_to_page(page.width, page.height, view.get_bbox(), view.get_rotation())
 
 
-def pixels_to_page(page: Page, box: tuple[float, ...], rotation: int) -> Array:
-    """From the rendering, which shows the crop box turned by /Rotate, to the page's own space."""
-    left, bottom, right, top = box
-    corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
-    origin, across, _, down = np.roll(corners, rotation // 90, axis=0)
-    return np.array([(across - origin) / page.width, (down - origin) / page.height, origin])
+def features_of(pdf: pikepdf.Pdf) -> set[str]:
+    """The names of what it has beside the look and the text of its pages."""
+    has = {
+        "password": pdf.is_encrypted,
+        "bookmarks": entry(pdf.Root, "/Outlines", "/First") is not None,
+        "attachments": bool(attachments.files_of(pdf)),
+        "tags": tags.is_tagged(pdf),
+        "metadata": bool(metadata.metadata_of(pdf)),
+        "layers": "/OCProperties" in pdf.Root,
+        "scripts": has_scripts(pdf),
+    }
+    kinds = {str(x.get("/Subtype")) for x in annotations_of(pdf)} - {"/Popup"}
+    annotations = {_ANNOTATIONS.get(kind, "comments") for kind in kinds}
+    return {name for name, is_there in has.items() if is_there} | annotations

@@ -1,4 +1,4 @@
-"""What a PDF's character codes mean to a reader."""
+"""Map a PDF's character codes to the Unicode text that a reader sees."""
 
 from __future__ import annotations
 
@@ -74,11 +74,12 @@ def ligature_text(parts: list[str]) -> str:
 
 
 def with_accent(letter: str, accent: str) -> str | None:
-    """TeX draws an accent as a character of its own, over the letter."""
+    """The two as one character, or None. TeX draws an accent as a glyph over the letter."""
     if accent not in _ACCENTS or not letter.isalpha() or letter in _ACCENTS:
         return None
     return unicodedata.normalize("NFC", letter.replace("ı", "i") + _ACCENTS[accent])
 
 
-def is_wide(text: str) -> bool:
-    return bool(text) and unicodedata.east_asian_width(text[0]) in "WF"
+def is_wide(text: str | None) -> bool:
+    """Whether it starts with a character that is one em wide. Hangul is too, unlike in `is_cjk`."""
+    return unicodedata.east_asian_width(text[0]) in "WF" if text else False

@@ -1,4 +1,4 @@
-"""A line with Arabic or Hebrew, from the order in which it is drawn to that in which it is read."""
+"""Put a line with Arabic or Hebrew from the order in which it is drawn into reading order."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def in_reading_order(pieces: list[Piece]) -> list[Piece]:
 
 
 def _with_marks_attached(pieces: list[Piece]) -> list[Piece]:
-    """From the left, with each vowel sign joined to the letter that it is drawn on."""
+    """Sort from the left, and join each vowel sign to the letter that it is drawn on."""
     marks = [piece for piece in pieces if unicodedata.combining(piece.text[0])]
     letters = sorted(set(pieces) - set(marks), key=lambda piece: piece.start + piece.end)
     if not letters:
@@ -44,7 +44,7 @@ def _with_marks_attached(pieces: list[Piece]) -> list[Piece]:
 
 
 def _with_brackets_facing(pieces: list[Piece]) -> list[Piece]:
-    """Some PDFs give a bracket's shape and others its meaning. A pair shows which."""
+    """Make pairs of brackets open first. Some PDFs store their shape, and others their meaning."""
     brackets = [n for n, piece in enumerate(pieces) if piece.text in _OPENING + _CLOSING]
     for first, second in zip(brackets[::2], brackets[1::2], strict=False):
         shapes = {pieces[n].text for n in (first, second)}

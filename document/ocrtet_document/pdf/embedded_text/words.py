@@ -1,4 +1,4 @@
-"""Glyphs to words. All distances are shares of the type's size."""
+"""Group glyphs into words. Distances are in ems, that is, in multiples of the font size."""
 
 from __future__ import annotations
 
@@ -13,12 +13,14 @@ from itertools import groupby, pairwise
 from statistics import median
 from string import ascii_lowercase
 
+from ocrtet_document.grouping import runs
 from ocrtet_document.pdf.embedded_text.characters import RAISED, is_wide, ligature_text, with_accent
-from ocrtet_document.pdf.embedded_text.glyphs import Glyph, Pen
+from ocrtet_document.pdf.embedded_text.glyphs import Glyph, TextStyle
 
-_DOWN = round(math.pi / 2, 3)
-_GAP = 0.3  # parts two words even where pdfium sees no break
-_NO_GAP = 0.06  # parts none
+_DOWN = round(math.pi / 2, 3)  # the angle of vertical text
+_GAP = 0.3  # a gap this wide separates words even where pdfium sees no break
+_NO_GAP = 0.06  # a narrower gap separates none, even where pdfium sees a break
+_LETTER_SIZE = 0.62  # the longer side of a typical letter's ink
 # Some fonts map a ligature to a stray letter: "informaƟon".
 _STRAY_LETTER = re.compile("[a-z][ƟƩƞƫƚ]|[ƟƩƞƫ][a-z]")
 
@@ -30,15 +32,15 @@ class Word:
 
     @cached_property
     def _main(self) -> Glyph:
-        """A drop capital or a footnote's mark does not say where the word stands."""
-        if all(glyph.pen is self.glyphs[0].pen for glyph in self.glyphs):
+        """The glyph that gives its style and baseline: not a drop capital or a footnote mark."""
+        if all(glyph.style is self.glyphs[0].style for glyph in self.glyphs):
             return self.glyphs[-1]
-        sizes = sorted(self.glyphs, key=lambda glyph: glyph.pen.size)
+        sizes = sorted(self.glyphs, key=lambda glyph: glyph.style.size)
         return sizes[-2] if len(sizes) > 1 and _is_drop_capital(sizes[-1], sizes[-2]) else sizes[-1]
 
     @property
-    def pen(self) -> Pen:
-        return self._main.pen
+    def style(self) -> TextStyle:
+        return self._main.style
 
     @property
     def baseline(self) -> float:
@@ -66,14 +68,9 @@ class Word:
 
 def words_of(glyphs: list[Glyph]) -> list[Word]:
     glyphs = _with_true_sizes(list(_composed(glyphs)))
-    upright = _turn_columns(glyphs)
+    vertical = {id(glyphs[index]) for index in _turn_columns(glyphs)}
     _close_letter_spacing(glyphs)
-    words: list[Word] = []
-    for index, glyph in enumerate(glyphs):
-        if words and _continues(words[-1].glyphs, glyph):
-            words[-1].glyphs.append(glyph)
-        else:
-            words.append(Word([glyph], index in upright))
+    words = [Word(run, id(run[0]) in vertical) for run in runs(glyphs, _continues)]
     for word in words:
         _raise_superscripts(word.glyphs)
     return words
@@ -82,14 +79,16 @@ def words_of(glyphs: list[Glyph]) -> list[Word]:
 def _composed(glyphs: list[Glyph]) -> Iterator[Glyph]:
     """One glyph for each ligature, surrogate pair, and letter with its accent."""
     held = None
-    for _, alike in groupby(glyphs, lambda glyph: (glyph.start, glyph.baseline, id(glyph.pen))):
+    for _, alike in groupby(glyphs, lambda glyph: (glyph.start, glyph.baseline, id(glyph.style))):
         glyph = _ligature(list(alike))
         if held and held.text and glyph.text and _overlap(held, glyph):
             if text := with_accent(held.text, glyph.text):
                 held.text = text
                 continue
             if text := with_accent(glyph.text, held.text):
-                held = replace(glyph, text=text, spaced=held.spaced, parted=held.parted)
+                held = replace(
+                    glyph, text=text, after_space=held.after_space, after_break=held.after_break
+                )
                 continue
         if held:
             yield held
@@ -104,7 +103,7 @@ def _ligature(parts: list[Glyph]) -> Glyph:
     if len(parts) == 1:
         return first
     left, top, right, bottom = box = Word(parts).box
-    cos, sin = math.cos(first.pen.angle), math.sin(first.pen.angle)
+    cos, sin = math.cos(first.style.angle), math.sin(first.style.angle)
     end = max(x * cos + y * sin for x in (left, right) for y in (top, bottom))
     texts = [part.text for part in parts if part.text]
     text = ligature_text(texts) if len(texts) == len(parts) else None
@@ -112,10 +111,9 @@ def _ligature(parts: list[Glyph]) -> Glyph:
 
 
 def _overlap(a: Glyph, b: Glyph) -> bool:
-    near = abs(a.baseline - b.baseline) <= 0.5 * a.pen.size
-    return near and abs(a.start + a.end - b.start - b.end) <= 0.5 * max(
-        a.end - a.start, b.end - b.start
-    )
+    near = abs(a.baseline - b.baseline) <= 0.5 * a.style.size
+    width = max(a.end - a.start, b.end - b.start)
+    return near and abs(a.start + a.end - b.start - b.end) <= 0.5 * width
 
 
 def _with_true_sizes(glyphs: list[Glyph]) -> list[Glyph]:
@@ -124,47 +122,47 @@ def _with_true_sizes(glyphs: list[Glyph]) -> list[Glyph]:
     for glyph in glyphs:
         if glyph.text is None or glyph.text.isalnum():
             left, top, right, bottom = glyph.box
-            ratios[glyph.pen.font].append(max(right - left, bottom - top) / glyph.pen.size)
+            ratios[glyph.style.font].append(max(right - left, bottom - top) / glyph.style.size)
     usual = {font: median(found) for font, found in ratios.items()}
-    wrong = {font: ratio / 0.62 for font, ratio in usual.items() if not 0.3 < ratio < 2}
+    wrong = {font: ratio / _LETTER_SIZE for font, ratio in usual.items() if not 0.3 < ratio < 2}
     for glyph in glyphs if wrong else []:
-        if glyph.pen.font in wrong:
-            glyph.pen = replace(glyph.pen, size=glyph.pen.size * wrong[glyph.pen.font])
+        if glyph.style.font in wrong:
+            glyph.style = replace(glyph.style, size=glyph.style.size * wrong[glyph.style.font])
     return glyphs
 
 
 def _turn_columns(glyphs: list[Glyph]) -> set[int]:
-    """Give upright CJK characters that run down the page that direction. Returns their indices."""
+    """Find upright CJK characters that run down the page, turn them, and return their indices."""
 
     def is_step_down(a: Glyph, b: Glyph) -> bool:
         # Punctuation is moved into a corner of its square.
         slack = 0 if (a.text or "").isalnum() and (b.text or "").isalnum() else 1.15
         return (
-            a.pen.angle == b.pen.angle == 0
-            and 0.7 - slack < (b.baseline - a.baseline) / a.pen.size < 1.25 + slack
-            and abs(a.start - b.start) < (0.3 + slack / 2) * a.pen.size
-            and is_wide(a.text or "")
-            and is_wide(b.text or "")
+            a.style.angle == b.style.angle == 0
+            and 0.7 - slack < (b.baseline - a.baseline) / a.style.size < 1.25 + slack
+            and abs(a.start - b.start) < (0.3 + slack / 2) * a.style.size
+            and is_wide(a.text)
+            and is_wide(b.text)
         )
 
     steps = {n for n, pair in enumerate(pairwise(glyphs)) if is_step_down(*pair)}
     found = {n + k for n in steps if n + 1 in steps for k in range(3)}
     for index in sorted(found):
         glyph, before = glyphs[index], glyphs[index - 1]
-        size, (_, top, _, bottom) = glyph.pen.size, glyph.box
+        size, (_, top, _, bottom) = glyph.style.size, glyph.box
         start, baseline = (top + bottom - size) / 2, 0.33 * size - (glyph.start + glyph.end) / 2
         if index - 1 in steps:
             baseline = before.baseline
             start = start if (glyph.text or "").isalnum() else before.end
         glyph.start, glyph.end, glyph.baseline = start, start + size, baseline
-        glyph.pen, glyph.parted = replace(glyph.pen, angle=_DOWN), False
+        glyph.style, glyph.after_break = replace(glyph.style, angle=_DOWN), False
     return found
 
 
 def _close_letter_spacing(glyphs: list[Glyph]) -> None:
-    """pdfium sees a space after each letter of a W I D E L Y set word."""
+    """Join the letters of a W I D E L Y set word, after each of which pdfium sees a space."""
     gaps = [
-        (b.start - a.end) / b.pen.size if a.baseline == b.baseline and not b.spaced else 9
+        (b.start - a.end) / b.style.size if a.baseline == b.baseline and not b.after_space else 9
         for a, b in pairwise(glyphs)
     ]
     for is_narrow, run in groupby(range(len(gaps)), lambda n: gaps[n] < 0.5):
@@ -174,36 +172,37 @@ def _close_letter_spacing(glyphs: list[Glyph]) -> None:
         is_word = re.fullmatch("[A-Za-zÀ-ž]{3,}", text) and text.lower() not in ascii_lowercase
         if is_narrow and is_word and min(own) > 0.08 and max(own) - min(own) < 0.15:
             for n in places:
-                glyphs[n].end, glyphs[n + 1].parted = glyphs[n + 1].start, False
+                glyphs[n].end, glyphs[n + 1].after_break = glyphs[n + 1].start, False
 
 
 def _continues(word: list[Glyph], glyph: Glyph) -> bool:
     last = word[-1]
     if (
-        glyph.pen is last.pen
-        and not glyph.parted
+        glyph.style is last.style
+        and not glyph.after_break
         and glyph.baseline == last.baseline
         and (glyph.text or "").isascii()
         and (last.text or "").isascii()
     ):
-        return -0.45 < max(glyph.start - last.end, last.start - glyph.end) / glyph.pen.size < _GAP
-    if abs(glyph.pen.angle - last.pen.angle) > 0.02:
+        return -0.45 < max(glyph.start - last.end, last.start - glyph.end) / glyph.style.size < _GAP
+    if abs(glyph.style.angle - last.style.angle) > 0.02:
         return False
     if len(word) == 1 and _is_drop_capital(last, glyph):
-        return not glyph.spaced
-    size = max(last.pen.size, glyph.pen.size)
-    if abs(glyph.baseline - last.baseline) > 0.55 * size or size > 2.5 * min(
-        last.pen.size, glyph.pen.size
-    ):
+        return not glyph.after_space
+    smaller, size = sorted((last.style.size, glyph.style.size))
+    if abs(glyph.baseline - last.baseline) > 0.55 * size or size > 2.5 * smaller:
         return False
-    # Either way, since pdfium gives right-to-left text in the order in which it is read.
+    # The gap may be on either side, since pdfium gives right-to-left text in reading order.
     gap = max(glyph.start - last.end, last.start - glyph.end) / size
     if _is_mark(glyph) or _is_mark(last):
-        return gap < 1 and not glyph.spaced
-    is_apart = is_wide(last.text or "") or is_wide(glyph.text or "")  # each can be hidden alone
+        return gap < 1 and not glyph.after_space
+    # Each CJK character is a word, so that a covered one does not take its neighbours with it.
+    is_apart = is_wide(last.text) or is_wide(glyph.text)
     # pdfium also sees a break wherever the baseline moves, as in CO₂.
-    is_apart |= glyph.spaced or (glyph.parted and abs(glyph.baseline - last.baseline) < 0.1 * size)
-    return not is_apart and -0.45 < gap < (_NO_GAP if glyph.parted else _GAP)
+    is_apart |= glyph.after_space or (
+        glyph.after_break and abs(glyph.baseline - last.baseline) < 0.1 * size
+    )
+    return not is_apart and -0.45 < gap < (_NO_GAP if glyph.after_break else _GAP)
 
 
 def _is_mark(glyph: Glyph) -> bool:
@@ -212,18 +211,18 @@ def _is_mark(glyph: Glyph) -> bool:
 
 def _is_drop_capital(first: Glyph, second: Glyph) -> bool:
     return (
-        first.pen.size > 2 * second.pen.size
+        first.style.size > 2 * second.style.size
         and (first.text or "").isupper()
         and (second.text or "").isalpha()
-        and abs(second.start - first.end) < 0.8 * second.pen.size
-        and -0.1 < (first.baseline - second.baseline) / first.pen.size < 0.8
+        and abs(second.start - first.end) < 0.8 * second.style.size
+        and -0.1 < (first.baseline - second.baseline) / first.style.size < 0.8
     )
 
 
 def _raise_superscripts(glyphs: list[Glyph]) -> None:
-    """Or 10³ would become 103, and a footnote's number would join the amount before it."""
-    base = max(glyphs, key=lambda glyph: glyph.pen.size)
+    """Use Unicode's raised digits, so that 10³ is not 103 and a footnote mark joins no amount."""
+    base = max(glyphs, key=lambda glyph: glyph.style.size)
     if len(glyphs) > 1 and not _is_drop_capital(*glyphs[:2]):
         for glyph in glyphs:
-            if glyph.text and base.baseline - glyph.baseline > 0.2 * base.pen.size:
+            if glyph.text and base.baseline - glyph.baseline > 0.2 * base.style.size:
                 glyph.text = glyph.text.translate(RAISED)

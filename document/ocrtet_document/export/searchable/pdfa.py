@@ -1,8 +1,8 @@
-"""Make PDF/A of a PDF that is not: part 2, or part 3 if it has attachments, at level B.
+"""Convert a PDF to PDF/A-2b, or to PDF/A-3b if it has attachments.
 
-Nothing here can vouch for another program's fonts, colours or scripts. So a page keeps its parts
-only if it is a scan, and any other becomes a picture of itself. Around the pages, only the entries
-that are listed here stay.
+We cannot check that another program's fonts, colours or scripts conform. So a page keeps its
+content only if it is a plain scan, and any other page is replaced by its rendering. Of all else in
+the file, only the entries that are listed here stay.
 """
 
 from __future__ import annotations
@@ -19,28 +19,41 @@ from PIL import ImageCms
 from ocrtet_client import BadInput, Page, PageWarning
 from ocrtet_document.export.searchable import (
     attachments,
-    losses,
+    existing_text,
     metadata,
-    old_text,
     redrawing,
     tags,
 )
-from ocrtet_document.export.searchable.entries import dictionaries, entry
+from ocrtet_document.export.searchable.objects import (
+    MAX_NUMBER,
+    annotations_of,
+    dictionaries,
+    entry,
+    keep_only,
+)
 from ocrtet_document.export.searchable.scan_copies import ScanCopier, is_scan
-from ocrtet_document.export.searchable.writer import Writer, onto_view
+from ocrtet_document.export.searchable.writer import Writer, features_of, pixels_to_view
 from ocrtet_document.pdf.rendering import open_pdf
 
-SAVING: dict[str, Any] = {"encryption": False, "force_version": "1.7"}
+SAVE_OPTIONS: dict[str, Any] = {"encryption": False, "force_version": "1.7"}
 """The arguments for `Writer.saved`."""
 
-_OF_DOCUMENT = (
+_DOCUMENT_KEYS = (
     "/Outlines", "/Dests", "/PageLabels", "/PageLayout", "/PageMode", "/ViewerPreferences", "/Lang",
     "/StructTreeRoot", "/MarkInfo",
 )  # fmt: skip
-_OF_PAGE = ("/Type", "/Parent", "/MediaBox", "/Rotate", "/Resources", "/Contents", "/StructParents")
-_OF_LINK = ("/Type", "/Subtype", "/Rect", "/A", "/Dest", "/Contents", "/StructParent")
-_ACTIONS = (Name.GoTo, Name.GoToR, Name.URI)
-_LONGEST_STRING, _LONGEST_NAME, _LARGEST_NUMBER = 32_766, 127, 2**31 - 1
+_PAGE_KEYS = (
+    "/Type",
+    "/Parent",
+    "/MediaBox",
+    "/Rotate",
+    "/Resources",
+    "/Contents",
+    "/StructParents",
+)
+_LINK_KEYS = ("/Type", "/Subtype", "/Rect", "/A", "/Dest", "/Contents", "/StructParent")
+_ALLOWED_ACTIONS = (Name.GoTo, Name.GoToR, Name.URI)
+_LONGEST_STRING, _LONGEST_NAME = 32_766, 127  # bytes, in PDF/A
 _REDRAWN = PageWarning(
     code="page_redrawn",
     detail="The page is more than a plain scan, so for PDF/A it became a picture under searchable "
@@ -49,30 +62,30 @@ _REDRAWN = PageWarning(
 
 
 def convert(writer: Writer, pages: Iterable[Page]) -> None:
-    """The writer's PDF is the original."""
+    """Convert `writer.pdf`, which is the original, in place."""
     pdf, pages = writer.pdf, iter(pages)
-    had, facts, files = losses.parts_of(pdf), metadata.facts_of(pdf), attachments.files_of(pdf)
+    before, info, files = features_of(pdf), metadata.metadata_of(pdf), attachments.files_of(pdf)
     copier, page = ScanCopier(pdf), next(pages, None)
-    with open_pdf(writer.source) as shown:
+    with open_pdf(writer.source) as document:
         for number, sheet in enumerate(pdf.pages, 1):
-            view, is_read = shown[number - 1], page is not None and page.number == number
+            view, is_read = document[number - 1], page is not None and page.number == number
             _convert_page(writer, copier, sheet, view, number, page if is_read else None)
             page = next(pages, None) if is_read else page
             view.close()
     destinations = entry(pdf.Root, "/Names", "/Dests")
-    _keep_only(pdf.Root, ("/Type", "/Pages", *_OF_DOCUMENT))
-    _keep_only(pdf.trailer, ("/Root", "/Size", "/ID", "/Encrypt"))
+    keep_only(pdf.Root, ("/Type", "/Pages", *_DOCUMENT_KEYS))
+    keep_only(pdf.trailer, ("/Root", "/Size", "/ID", "/Encrypt"))
     if destinations is not None:
         pdf.Root.Names = Dictionary(Dests=destinations)
     _clean(pdf)
     if files:
         attachments.attach(pdf, files)
-    declare(pdf, facts, part=3 if files else 2)
-    lost = had - losses.parts_of(pdf) | had & {"password"}
-    writer.warnings.add(1, losses.warnings_for("PDF/A", lost))
+    declare(pdf, info, part=3 if files else 2)
+    lost = before - features_of(pdf) | before & {"password"}
+    writer.warn_of_losses("PDF/A", lost)
 
 
-def declare(pdf: pikepdf.Pdf, facts: metadata.Facts | None = None, part: int = 2) -> None:
+def declare(pdf: pikepdf.Pdf, info: metadata.Metadata | None = None, part: int = 2) -> None:
     """Add the colour profile and the metadata that PDF/A asks for."""
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     intent = Dictionary(
@@ -82,7 +95,7 @@ def declare(pdf: pikepdf.Pdf, facts: metadata.Facts | None = None, part: int = 2
         DestOutputProfile=pdf.make_stream(profile, N=3),
     )
     pdf.Root.OutputIntents = [intent]
-    metadata.write(pdf, facts or metadata.Facts(), part)
+    metadata.write(pdf, info or metadata.Metadata(), part)
 
 
 def _convert_page(
@@ -99,32 +112,32 @@ def _convert_page(
             f"Page {number} has text and was not read, so PDF/A would lose that text; "
             "read every page, or leave pdfa out."
         )
-    unit, links = redrawing.unit_of(sheet), dictionaries(sheet.obj, "/Annots")
+    unit, links = redrawing.user_unit_of(sheet), dictionaries(sheet.obj, "/Annots")
     if is_scan(sheet, view):
-        drawing = copier.drawing_of(sheet)
+        content = copier.content_of(sheet)
     else:
-        drawing = redrawing.picture_of(writer, view, unit, is_scan=False)
+        content = redrawing.picture_of(writer, view, unit, is_scan=False)
         writer.warnings.add(number, [_REDRAWN])
-    _keep_only(sheet.obj, _OF_PAGE)
-    redrawing.draw(writer.pdf, sheet, view, drawing)
+    keep_only(sheet.obj, _PAGE_KEYS)
+    content.draw_on(writer.pdf, sheet, view)
     if marks := tags.empty_marks(writer.pdf, sheet):
         sheet.contents_add(marks)
     if page and is_read:
-        to_page, old_marks = onto_view(page, view), tags.marks_of(view)
-        change = old_text.change_for_picture(page, view, to_page)
+        to_page, old_marks = pixels_to_view(page, view), tags.marks_of(view)
+        change = existing_text.change_for_picture(page, view, to_page)
         writer.warnings.add(number, change.warnings)
         writer.add_text(sheet, change.lines, to_page, old_marks)
         writer.turn(sheet, page, view.get_rotation())
-    _keep_links(sheet, links, redrawing.set_unit(sheet, unit))
+    _keep_links(sheet, links, redrawing.set_user_unit(sheet, unit))
 
 
 def _keep_links(sheet: pikepdf.Page, annotations: list[Any], scale: float) -> None:
-    """They stay without a look of their own, which the page's picture has."""
+    """Links lose their own appearance, since the page's rendering shows it already."""
     links = []
     for link in (x for x in annotations if x.get("/Subtype") == Name.Link):
         corners = list(link.Rect) if isinstance(link.get("/Rect"), pikepdf.Array) else []
         if len(corners) == 4 and all(isinstance(x, int | Decimal) for x in corners):
-            _keep_only(link, _OF_LINK)
+            keep_only(link, _LINK_KEYS)
             link.Rect, link.Border = [float(x) * scale for x in corners], [0, 0, 0]
             link.F = int(pikepdf.AnnotationFlag.print)
             links.append(link)
@@ -134,14 +147,11 @@ def _keep_links(sheet: pikepdf.Page, annotations: list[Any], scale: float) -> No
 
 def _clean(pdf: pikepdf.Pdf) -> None:
     """Take out of the bookmarks, links and tags whatever PDF/A does not allow."""
-    links = [x for page in pdf.pages for x in dictionaries(page.obj, "/Annots")]
+    links = annotations_of(pdf)
     waiting: list[Any] = [pdf.Root, *links]
-    seen = {
-        x.objgen
-        for x in [pdf.Root.Pages, *(page.obj for page in pdf.pages), *links]
-        if x.is_indirect
-    }
-    kept = set(seen)
+    pages = [page.obj for page in pdf.pages]
+    kept = {x.objgen for x in (pdf.Root.Pages, *pages, *links) if x.is_indirect}
+    seen = set(kept)
     while waiting:
         holder = waiting.pop()
         is_array = isinstance(holder, pikepdf.Array)
@@ -150,7 +160,7 @@ def _clean(pdf: pikepdf.Pdf) -> None:
                 holder[key] = pikepdf.String(str(value)[: _LONGEST_STRING // 4])
             elif not _is_allowed(key, value, kept):
                 if is_array and not isinstance(value, Dictionary):
-                    holder[key] = None  # the places of the others may count
+                    holder[key] = None  # the other items must keep their indices
                 else:
                     del holder[key]
             elif isinstance(value, Dictionary | pikepdf.Array) and value.objgen not in seen:
@@ -159,23 +169,18 @@ def _clean(pdf: pikepdf.Pdf) -> None:
 
 
 def _is_allowed(key: str | int, value: Any, kept: set[tuple[int, int]]) -> bool:
-    """`kept` are the pages and the links."""
+    """`kept` has the object numbers of the pages and the links."""
     if key in ("/AA", "/AF") or len(str(key).encode(errors="replace")) > _LONGEST_NAME:
         return False
     if isinstance(value, Name):
         return len(bytes(value)) <= _LONGEST_NAME
     if isinstance(value, int | Decimal):
-        return abs(float(value)) <= _LARGEST_NUMBER
+        return abs(float(value)) <= MAX_NUMBER
     if not isinstance(value, Dictionary):
         return not isinstance(value, pikepdf.Stream)
     if key in ("/A", "/Next") and "/S" in value:
-        return value.S in _ACTIONS
+        return value.S in _ALLOWED_ACTIONS
     if "/Obj" in value:  # a tag's reference to an annotation
         return getattr(value.Obj, "objgen", None) in kept
     is_removed_page = value.get("/Type") == Name.Page and value.objgen not in kept
     return not is_removed_page and "/Stm" not in value  # marked content in an XObject that has gone
-
-
-def _keep_only(holder: pikepdf.Object, keys: Iterable[str]) -> None:
-    for key in set(holder.keys()).difference(keys):
-        del holder[key]

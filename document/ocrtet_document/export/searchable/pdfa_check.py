@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import pikepdf
 from pikepdf import Name
-from pypdfium2 import raw
 
 from ocrtet_document.export.searchable import attachments, metadata
-from ocrtet_document.export.searchable.entries import dictionaries, entry
-from ocrtet_document.export.searchable.hidden_text import DEEPEST_FORM
-from ocrtet_document.export.searchable.writer import LARGEST_PAGE
+from ocrtet_document.export.searchable.hidden_text import MAX_FORM_DEPTH
+from ocrtet_document.export.searchable.objects import dictionaries, entry, has_scripts
+from ocrtet_document.export.searchable.writer import MAX_PAGE_SIDE
+from ocrtet_document.pdf.content import is_invisible, text_objects
 from ocrtet_document.pdf.rendering import open_pdf
 from ocrtet_document.source import Source
 
@@ -21,28 +21,27 @@ _DEFAULTS = {
 _CHANNELS = {"/DeviceGray": (1, 3, 4), "/DeviceRGB": (3,), "/DeviceCMYK": (4,)}
 
 
-def is_archival(pdf: pikepdf.Pdf, source: Source) -> bool:
-    """By its own word, at any part and level, unless it has a fault that is plain to see.
+def is_pdfa(pdf: pikepdf.Pdf, source: Source) -> bool:
+    """Whether it claims to be PDF/A, of any part and level, and has none of the obvious faults.
 
-    The claim often outlives an edit by a program that knows nothing of PDF/A.
+    The claim often survives an edit by a program that knows nothing of PDF/A.
     """
     part = metadata.claimed_part(pdf)
     if not part or pdf.is_encrypted or "/ID" not in pdf.trailer:
         return False
-    has_scripts = entry(pdf.Root, "/Names", "/JavaScript") is not None
-    has_scripts |= entry(pdf.Root, "/OpenAction", "/S") == Name.JavaScript
+    runs_scripts = has_scripts(pdf) or entry(pdf.Root, "/OpenAction", "/S") == Name.JavaScript
     return not (
         not source.start().startswith(b"%PDF-")
         or entry(pdf.Root, "/AcroForm", "/NeedAppearances") is True
-        or (has_scripts and part < 4)
-        or any(_is_out_of_place(file, part) for file in attachments.files_of(pdf))
+        or (runs_scripts and part < 4)
+        or any(_is_forbidden_attachment(file, part) for file in attachments.files_of(pdf))
         or (part in (2, 3) and any(map(_is_too_large, pdf.pages)))
         or any(_lacks_a_profile(pdf, page) for page in pdf.pages)
         or _lacks_a_font(pdf, source)
     )
 
 
-def _is_out_of_place(file: pikepdf.Object, part: int) -> bool:
+def _is_forbidden_attachment(file: pikepdf.Object, part: int) -> bool:
     """Part 1 allows no attachment, part 2 only PDF/A, and later ones any that names its role."""
     content = entry(file, "/EF", "/F")
     if part == 2:
@@ -52,7 +51,7 @@ def _is_out_of_place(file: pikepdf.Object, part: int) -> bool:
 
 def _is_too_large(page: pikepdf.Page) -> bool:
     box = pikepdf.Rectangle(page.mediabox)
-    return max(box.width, box.height) > LARGEST_PAGE
+    return max(box.width, box.height) > MAX_PAGE_SIDE
 
 
 def _lacks_a_profile(pdf: pikepdf.Pdf, page: pikepdf.Page) -> bool:
@@ -73,7 +72,7 @@ def _lacks_a_profile(pdf: pikepdf.Pdf, page: pikepdf.Page) -> bool:
 
 
 def _lacks_a_font(pdf: pikepdf.Pdf, source: Source) -> bool:
-    """Whether it shows text in a font that it does not hold. Invisible text needs none."""
+    """Whether it shows text in a font that it does not embed. Invisible text needs no font."""
     absent = {
         str(font.get("/BaseFont"))[1:]
         for font in pdf.objects
@@ -83,12 +82,12 @@ def _lacks_a_font(pdf: pikepdf.Pdf, source: Source) -> bool:
     }
     if not absent:
         return False
-    with open_pdf(source) as shown:
-        for view in shown:
-            for item in view.get_objects([raw.FPDF_PAGEOBJ_TEXT], DEEPEST_FORM):
-                mode, font = raw.FPDFTextObj_GetTextRenderMode(item), item.get_font()
-                is_shown = mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE
-                if is_shown and not font.is_embedded and font.get_base_name() in absent:
-                    return True
+    with open_pdf(source) as document:
+        for view in document:
+            fonts = (
+                x.get_font() for x in text_objects(view, MAX_FORM_DEPTH) if not is_invisible(x)
+            )
+            if any(not font.is_embedded and font.get_base_name() in absent for font in fonts):
+                return True
             view.close()
     return False

@@ -1,26 +1,23 @@
-"""Where a page, with its own text erased, still has ink that could be writing."""
+"""Find the areas that OCR must read: those that still have ink once embedded text is erased."""
 
 from __future__ import annotations
 
 import cv2
 import numpy as np
 
-from ocrtet import Array
+from ocrtet.tensors import Array
+from ocrtet_document.boxes import Bounds
 
-Area = tuple[int, int, int, int]
-"""Left, top, right and bottom."""
-
-# The search is at 100 dpi, and these are its pixels.
-_DPI = 100
+_DPI = 100  # the page is searched at this resolution, and these lengths are in its pixels
 _RULE = 60  # a straight edge this long is no part of a letter
-_SPECK = 6
+_SPECK = 6  # a mark that is no larger is dirt
 _MARGIN = 16
-_APART = 100  # areas any closer are one
-_CONTRAST = 24
-_MOST_AREAS = 3
+_APART = 100  # areas that are closer are merged
+_CONTRAST = 24  # grey levels
+_MAX_AREAS = 3
 
 
-def inked_areas(erased: Array, dpi: int) -> list[Area]:
+def inked_areas(erased: Array, dpi: int) -> list[Bounds]:
     """Bands of the page, from the top. Ruling lines, shading and bullets do not count."""
     height, width = erased.shape[:2]
     zoom = min(1, _DPI / dpi)
@@ -28,7 +25,7 @@ def inked_areas(erased: Array, dpi: int) -> list[Area]:
     grey = cv2.resize(cv2.cvtColor(erased, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
     bands: list[list[int]] = []
     for left, top, right, bottom in sorted(_marks(grey), key=lambda box: box[1]):
-        if bands and (top < bands[-1][3] + _APART or len(bands) == _MOST_AREAS):
+        if bands and (top < bands[-1][3] + _APART or len(bands) == _MAX_AREAS):
             last = bands[-1]
             last[:] = min(last[0], left), last[1], max(last[2], right), max(last[3], bottom)
         else:
@@ -36,19 +33,19 @@ def inked_areas(erased: Array, dpi: int) -> list[Area]:
     grown = (np.array(bands).reshape(-1, 4) + np.array([-1, -1, 1, 1]) * _MARGIN) / zoom
     areas = grown.round().clip(0, (width, height, width, height)).astype(int).tolist()
     if sum((r - x) * (b - y) for x, y, r, b in areas) > 0.6 * width * height:
-        return [(0, 0, width, height)]  # a scan is read as it would be with no text beside it
-    return list(map(tuple, areas))
+        return [Bounds(0, 0, width, height)]  # so a scan reads the same with or without other text
+    return list(map(Bounds._make, areas))
 
 
-def _marks(grey: Array) -> list[Area]:
+def _marks(grey: Array) -> list[Bounds]:
     square = np.ones((3, 3), np.uint8)
     edges = (cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, square) > _CONTRAST).view(np.uint8)
-    level, upright = (
+    horizontal, vertical = (
         cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
         for shape in ((1, _RULE + 1), (_RULE + 1, 1))
     )
-    # Lines of small print, and photographs, are edges all over. A rule is thin.
-    straight = cv2.max(level, upright)
+    # Small print and photographs have long runs of edges too, but only a ruling line is thin.
+    straight = cv2.max(horizontal, vertical)
     thick = cv2.morphologyEx(straight, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
     rules = cv2.dilate(cv2.subtract(straight, thick), square)
     _, _, boxes, _ = cv2.connectedComponentsWithStats(cv2.subtract(edges, rules))
@@ -60,12 +57,12 @@ def _marks(grey: Array) -> list[Area]:
         if min(across, down) <= _SPECK + 2 and rules[around].any():
             continue  # the short side of a cell, or a corner
         if not _is_bullet(grey[y : y + down, x : x + across]):
-            marks.append((x, y, x + across, y + down))
+            marks.append(Bounds(x, y, x + across, y + down))
     return marks
 
 
 def _is_bullet(mark: Array) -> bool:
-    """A small disc or square, filled."""
+    """Whether it is a small, filled disc or square."""
     if not (min(mark.shape) > 4 and max(mark.shape) < min(15, 1.3 * min(mark.shape))):
         return False
     return bool(np.ptp(mark[2:-2, 2:-2][1:-1]) < 40) if min(mark.shape) > 6 else True

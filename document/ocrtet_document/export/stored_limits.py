@@ -1,7 +1,7 @@
-"""What the types of a result allow and no reading gives.
+"""Limits on a stored result, for values that its types allow but that OCR never produces.
 
-A few bytes can name a million rows, so whatever makes the writers work is held to a multiple of
-what the caller really sent.
+A few bytes can name a million rows, so the work of writing a result is limited to a multiple of the
+size of its JSON.
 """
 
 from __future__ import annotations
@@ -10,22 +10,22 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ocrtet_client import Cell, Line, Page, Word
-from ocrtet_document.export.markup import bounds
+from ocrtet_document.boxes import bounds
 
-_LONGEST_SIDE = 1 << 24  # pixels
-_MOST_CELLS = 1_000_000  # in the grids of one page
-_MOST_PLACES_A_CELL = 32  # of its table's grid, on average
-_DEEPEST = 100  # levels of a list
-_MOST_REDACTIONS = 100_000
-_MOST_LAYERS = 100  # times that a page's redactions may cover it
-_MOST_PAIRS_A_BYTE = 100
-_MOST_WORDS_A_BYTE = 4
+_MAX_SIDE = 1 << 24  # pixels
+_MAX_CELLS = 1_000_000  # in the grids of one page
+_MAX_MEAN_SPAN = 32  # places of its table's grid that a cell covers, on average
+_MAX_LEVEL = 100  # of a list item or a heading
+_MAX_REDACTIONS = 100_000
+_MAX_COVERAGE = 100  # how many times over a page's redactions may cover it
+_MAX_COMPARISONS_PER_BYTE = 100
+_MAX_WORDS_PER_BYTE = 4
 
 
 def faults_of(page: Page, size: int) -> Iterator[str]:
-    """`size` is that of its JSON. Take only the first, since later checks rely on earlier ones."""
+    """`size` is the length of its JSON. Take only the first, as later checks rely on earlier."""
     least = 1 if page.lines or page.redactions else 0
-    if not all(least <= x <= _LONGEST_SIDE for x in (page.width, page.height)):
+    if not all(least <= x <= _MAX_SIDE for x in (page.width, page.height)):
         yield "the width or the height is out of range"
     if page.dpi is not None and not 0 < page.dpi < 1 << 31:
         yield "the dpi is out of range"
@@ -38,40 +38,40 @@ def faults_of(page: Page, size: int) -> Iterator[str]:
     reach = 2 * max(page.width, page.height)
     if any(abs(n) > reach for box in boxes for point in box for n in point):
         yield "a box lies far outside the page"
-    if len(redactions) > _MOST_REDACTIONS:
-        yield f"there are more than {_MOST_REDACTIONS:,} redactions"
+    if len(redactions) > _MAX_REDACTIONS:
+        yield f"there are more than {_MAX_REDACTIONS:,} redactions"
     masked = (bounds([box]) for box in redactions)
     area = sum((x.right - x.left) * (x.bottom - x.top) for x in masked)
-    if area > _MOST_LAYERS * page.width * page.height:
-        yield f"the redactions cover the page more than {_MOST_LAYERS} times"
-    if any(x.level is not None and not 0 < x.level <= _DEEPEST for x in regions):
+    if area > _MAX_COVERAGE * page.width * page.height:
+        yield f"the redactions cover the page more than {_MAX_COVERAGE} times"
+    if any(x.level is not None and not 0 < x.level <= _MAX_LEVEL for x in regions):
         yield "a level is out of range"
     if any(min(x.row, x.column, x.row_span - 1, x.column_span - 1) < 0 for x in cells):
         yield "a cell has a negative place, or no span"
-    if sum(x.row_span * x.column_span for x in cells) > _MOST_CELLS:
-        yield f"the tables have more than {_MOST_CELLS:,} cells"
+    if sum(x.row_span * x.column_span for x in cells) > _MAX_CELLS:
+        yield f"the tables have more than {_MAX_CELLS:,} cells"
     for region in regions:
         yield from _faults_of_grid(region.cells) if region.cells else ()
     # Once a line has changed, each line is tried in each region, and each word in each cell.
     words = sum(max(len(x.words), len(x.text.split())) for x in page.lines)
     largest = max((len(region.cells or []) for region in regions), default=0)
-    if len(page.lines) * len(regions) + words * largest > _MOST_PAIRS_A_BYTE * size:
+    if len(page.lines) * len(regions) + words * largest > _MAX_COMPARISONS_PER_BYTE * size:
         yield "there is far more text than its regions and cells account for"
 
 
-def is_shredded(page: Page, size: int) -> bool:
-    """Whether long lines are cut into very many pieces, each of which costs a pass over its line.
+def has_too_many_pieces(page: Page, size: int) -> bool:
+    """Whether cells cut long lines into very many pieces, each of which costs a pass over its line.
 
-    For a page whose cells are filled.
+    The page's cells must be filled first.
     """
     cells = (cell for region in page.regions or [] for cell in region.cells or [])
     pieces = (line for cell in cells for line, _ in groupby(line for line, _ in cell.words))
-    return sum(len(page.lines[line].words) for line in pieces) > _MOST_WORDS_A_BYTE * size
+    return sum(len(page.lines[line].words) for line in pieces) > _MAX_WORDS_PER_BYTE * size
 
 
 def _faults_of_grid(cells: list[Cell]) -> Iterator[str]:
     covered = sum(x.row_span * x.column_span for x in cells)
-    if covered > _MOST_PLACES_A_CELL * len(cells):
+    if covered > _MAX_MEAN_SPAN * len(cells):
         yield "a table's cells span far more rows and columns than it has cells"
     places = {
         (x.row + row, x.column + column)

@@ -1,4 +1,4 @@
-"""Keep a spreadsheet from running the text of a CSV file, whichever separator it expects.
+"""A document's tables as CSV, in which no text can become a formula in a spreadsheet.
 
 Where the decimal mark is a comma, Excel splits rows at semicolons, and pasted text is split at
 tabs. Our quotes then stand in the middle of its fields and protect nothing. So a field can begin
@@ -7,17 +7,37 @@ after any semicolon, tab or line break inside a cell, and can run on into the ne
 
 from __future__ import annotations
 
+import csv
+import io
 import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import dropwhile
 
+from ocrtet_document.export.controls import without_controls
+from ocrtet_document.export.document.parts import Part
+
+_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes UTF-8 for the system's own encoding
 _SIGNS = ("=", "+", "-", "@")
 _AMOUNT = re.compile(r"[-+]?[$€£¥]? ?[0-9][0-9.,' ]*[%$€£¥]?")
 _OTHER_SEPARATORS = (re.compile("([;\n])"), re.compile("([\t\n])"))
 
 
-def guarded(cell: str) -> str:
+def comma_separated(parts: Sequence[Part]) -> str:
+    """With an empty line between tables. A cell that spans others has its text in the first."""
+    file = io.StringIO()
+    plain, quoting = csv.writer(file), csv.writer(file, quoting=csv.QUOTE_ALL)
+    for number, table in enumerate(part for part in parts if part.cells):
+        rows = [[""] * table.columns for _ in range(table.row_count)]
+        for cell in table.cells:
+            rows[cell.row][cell.column] = _guarded(without_controls(cell.text))
+        file.write("\r\n" if number else _BYTE_ORDER_MARK)
+        for row in rows:
+            (quoting if _needs_quotes(row) else plain).writerow(row)
+    return file.getvalue()
+
+
+def _guarded(cell: str) -> str:
     """With an apostrophe wherever a formula could begin. Plain amounts stay as they are.
 
     `cell` holds no control characters but tabs and newlines.
@@ -30,7 +50,7 @@ def guarded(cell: str) -> str:
     return cell
 
 
-def needs_quotes(row: Sequence[str]) -> bool:
+def _needs_quotes(row: Sequence[str]) -> bool:
     """Whether an amount's sign could begin a formula that takes in the next cell.
 
     Split at semicolons, `-1,2+A1` is a formula, and `"-1","2+A1"` is none.

@@ -1,4 +1,4 @@
-"""A font for invisible text: a square glyph, at several heights, stands for every character."""
+"""The font of the invisible text. One square glyph, at several heights, shows every character."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ ADVANCE = 0.5
 """All three in ems."""
 
 _EM = 1000
-_RISE, _STEPS = 0.25, range(-16, 17)
-_MOST_CODES = 30_000  # of the 65,535 that there are, those that risen glyphs may take
+_RISE, _STEPS = 0.25, range(-16, 17)  # the glyph exists raised by each of these steps, in ems
+_MAX_RAISED_CODES = 30_000  # raised glyphs may use this many of the font's 65,535 codes
 _NAME = "OcrtetBlank"
 _UNMAPPABLE = dict.fromkeys((0, 0xFEFF, 0xFFFE), "\ufffd")  # PDF/A allows no glyph to mean these
 
 
 class BlankFont:
-    """Hands out a code for each character as it comes, so that any script can be searched."""
+    """Gives each character a code when it is first used, so that any script can be searched."""
 
     def __init__(self, pdf: pikepdf.Pdf) -> None:
         self._pdf = pdf
@@ -35,7 +35,7 @@ class BlankFont:
 
         Its glyphs stand `rise` ems above the baseline.
         """
-        step = round(rise / _RISE) if len(self._codes) < _MOST_CODES else 0
+        step = round(rise / _RISE) if len(self._codes) < _MAX_RAISED_CODES else 0
         glyph = _STEPS.index(min(max(step, _STEPS[0]), _STEPS[-1])) + 1
         text = text.translate(_UNMAPPABLE)
         codes = (self._codes.setdefault((x, glyph), len(self._codes) + 1) for x in text)

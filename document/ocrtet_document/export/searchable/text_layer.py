@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocrtet import Array
+from ocrtet.tensors import Array
 from ocrtet_client import Line, Word
-from ocrtet_document.export.blank_font import ADVANCE, DESCENT, BlankFont
-from ocrtet_document.export.markup import spaces_after
+from ocrtet_document.export.searchable.blank_font import ADVANCE, DESCENT, BlankFont
+from ocrtet_document.pdf.content import transformed
 from ocrtet_document.text.bidi import reordered
 from ocrtet_document.text.scripts import has_right_to_left
+from ocrtet_document.text.words import spaces_after
 
 _INK = 0.8  # of a box's height; the rest is margin, which would run into the next line
-_NEARLY_LEVEL = 0.95  # the cosine of 18 degrees
-_LEAST_SPACE = 0.2  # in ems
-_LEEWAY = 0.2  # the ems by which a word may leave its line's level; Poppler allows 0.5 in all
+_NEARLY_STRAIGHT = 0.95  # the cosine of 18 degrees; a line with less skew is written without any
+_MIN_SPACE = 0.2  # in ems
+_LEEWAY = 0.2  # ems that a word may lie above or below its line; Poppler allows 0.5 in all
 
 
 class _Placed(NamedTuple):
@@ -44,16 +45,12 @@ def text_layer(lines: Iterable[Line], to_page: Array, font: BlankFont, font_name
     return "\n".join(["q BT 3 Tr", *operations, "ET Q\n"]).encode()
 
 
-def on_page(points: object, to_page: Array) -> Array:
-    return np.asarray(np.asarray(points, float) @ to_page[:2] + to_page[2])
-
-
 def _placed(line: Line, to_page: Array) -> _Placed | None:
     if not line.words:
         return None
-    words, spaces = _as_seen(line)
-    quad = on_page(line.box, to_page)
-    boxes = on_page([word.box for word in words], to_page)
+    words, spaces = _in_visual_order(line)
+    quad = transformed(line.box, to_page)
+    boxes = transformed([word.box for word in words], to_page)
     if _runs_down(quad, boxes):
         quad = np.roll(quad, -1, axis=0)
     extent = (quad[1] - quad[0] + quad[2] - quad[3]) / 2
@@ -62,14 +59,15 @@ def _placed(line: Line, to_page: Array) -> _Placed | None:
     along = extent / np.linalg.norm(extent)
     rise = (quad[0] - quad[3] + quad[1] - quad[2]) / 2
     size = max(0.1, _INK * abs(float(np.cross(along, rise))))
-    is_level = np.abs(along).max() > _NEARLY_LEVEL
-    return _Placed(words, spaces, boxes, extent, along.round() if is_level else along, size)
+    is_straight = np.abs(along).max() > _NEARLY_STRAIGHT
+    return _Placed(words, spaces, boxes, extent, along.round() if is_straight else along, size)
 
 
 def _paragraph(lines: list[_Placed], font: BlankFont, font_name: str) -> Iterator[str]:
-    """Viewers break up slanted words and shuffle lines that climb, and then find no phrase.
+    """The operators for lines that run in one direction.
 
-    So each line is written level, where it crosses the paragraph's middle, and its glyphs are
+    Viewers break up skewed words and reorder skewed lines, and then find no phrase. So each line is
+    written straight, at the height where it crosses the paragraph's middle, and its glyphs are
     raised or lowered to lie on their words.
     """
     along = lines[0].along
@@ -77,25 +75,25 @@ def _paragraph(lines: list[_Placed], font: BlankFont, font_name: str) -> Iterato
     middle = np.concatenate([line.boxes for line in lines]).mean(axis=(0, 1)) @ along
     for line in lines:
         centre = line.boxes.mean(axis=(0, 1))
-        level = centre @ up + (middle - centre @ along) * (extent @ up) / (extent @ along)
+        middle_height = centre @ up + (middle - centre @ along) * (extent @ up) / (extent @ along)
         yield f"{font_name} {line.size:.3f} Tf"
-        yield from _words(line, up, float(level), font)
+        yield from _words(line, up, float(middle_height), font)
 
 
-def _words(line: _Placed, up: Array, level: float, font: BlankFont) -> Iterator[str]:
+def _words(line: _Placed, up: Array, middle_height: float, font: BlankFont) -> Iterator[str]:
     words, spaces, boxes, _, along, size = line
     heights = boxes.mean(axis=1) @ up
-    written = heights.clip(level - _LEEWAY * size, level + _LEEWAY * size)
+    written = heights.clip(middle_height - _LEEWAY * size, middle_height + _LEEWAY * size)
     baselines, rises = written - size * (0.5 + DESCENT), (heights - written) / size
     starts, ends = (boxes @ along).min(axis=1), (boxes @ along).max(axis=1)
-    # Slanted boxes overlap once they are measured level; neighbours meet halfway instead.
-    gaps = np.array(spaces[:-1]) * _LEAST_SPACE * size
+    # Skewed boxes overlap when they are measured straight, so neighbours meet halfway.
+    gaps = np.array(spaces[:-1]) * _MIN_SPACE * size
     overlaps = np.maximum(0, ends[:-1] + gaps - starts[1:]) / 2
     ends[:-1] -= overlaps
     starts[1:] += overlaps
     for index, (word, space) in enumerate(zip(words, spaces, strict=True)):
         following = starts[index + 1] if index + 1 < len(starts) else ends[index]
-        # Readers take any gap for a space, so a CJK character reaches to the next.
+        # Viewers take any gap for a space, so a CJK character reaches to the next.
         pieces = [(word.text, starts[index], ends[index] if space else following)]
         if space:
             pieces.append((" ", ends[index], following))
@@ -108,10 +106,10 @@ def _words(line: _Placed, up: Array, level: float, font: BlankFont) -> Iterator[
             )
 
 
-def _as_seen(line: Line) -> tuple[list[Word], list[bool]]:
-    """Its words from the left, and whether a space follows each.
+def _in_visual_order(line: Line) -> tuple[list[Word], list[bool]]:
+    """The line's words from the left, and whether a space follows each.
 
-    A PDF holds Arabic and Hebrew as they stand on the page, and viewers turn them round to search.
+    A PDF stores Arabic and Hebrew in visual order, and viewers reverse them for searching.
     """
     if not has_right_to_left(line.text):
         return line.words, spaces_after(line)
