@@ -14,8 +14,8 @@ from markdown_it import MarkdownIt
 from ocrtet_client import Line, Page, Word
 from ocrtet_document.regions import regions_of
 from ocrtet_gateway import writers
-from ocrtet_structure.pipeline import level_image, with_regions
-from ocrtet_structure.zones import LABELS, Zone
+from ocrtet_structure.layout import LABELS, LayoutBox
+from ocrtet_structure.pipeline import deskewed_image, with_regions
 
 SIDE = 900
 TEXTS = ["12.50", "7", "Total due", "the cost of a new crane for the old quay", "• tea", "1. Ferries", "Table 1", "x = 2", "姓名", "(3)", "", "Note: none", "-", "$"]  # fmt: skip
@@ -49,7 +49,7 @@ def structured(lines, rules=(), zones=(), angle=0):
     pixels = np.full((SIDE, SIDE, 3), 255, np.uint8)
     for corners in rules:
         cv2.rectangle(pixels, corners[:2], corners[2:], (0, 0, 0))
-    return with_regions(page, level_image(page, pixels), list(zones))
+    return with_regions(page, deskewed_image(page, pixels), list(zones))
 
 
 @st.composite
@@ -74,7 +74,7 @@ def pages(draw):
         st.booleans()
     )
     zones = st.builds(
-        lambda x, y, label: Zone(x / 4, y / 4, SIDE, SIDE / 2, label, 0.9),
+        lambda x, y, label: LayoutBox(x / 4, y / 4, SIDE, SIDE / 2, label, 0.9),
         place,
         place,
         st.sampled_from(LABELS),

@@ -1,16 +1,17 @@
-"""Upright rectangles on the levelled page."""
+"""Upright rectangles on the deskewed page."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeVar
 
-_T = TypeVar("_T")
+from ocrtet import Array
 
 
 @dataclass(eq=False, slots=True)
 class Rect:
+    """`x` and `y` are its centre."""
+
     left: float
     top: float
     right: float
@@ -36,43 +37,37 @@ class Rect:
     def area(self) -> float:
         return self.width * self.height
 
-    def holds(self, other: Rect) -> bool:
-        """Whether the other's centre is inside."""
+    def contains(self, other: Rect) -> bool:
+        """Whether the other's centre is inside this one."""
         return self.top <= other.y <= self.bottom and self.left <= other.x <= self.right
 
     def shared_width(self, other: Rect) -> float:
-        """Negative for a gap."""
+        """How far the two overlap horizontally. It is negative for a gap."""
         return min(self.right, other.right) - max(self.left, other.left)
 
     def shared_height(self, other: Rect) -> float:
         return min(self.bottom, other.bottom) - max(self.top, other.top)
 
-    def share_in(self, other: Rect) -> float:
-        """How much of this one lies in the other."""
+    def fraction_in(self, other: Rect) -> float:
+        """The fraction of this one's area that lies in the other."""
         shared = max(0, self.shared_width(other)) * max(0, self.shared_height(other))
         return shared / max(self.area, 1e-6)
 
-    def grown(self, across: float, down: float) -> Rect:
+    def crop(self, image: Array) -> Array:
+        """A view of the image's pixels inside this rectangle."""
+        edges = self.left, self.top, self.right, self.bottom
+        left, top, right, bottom = (max(0, round(edge)) for edge in edges)
+        return image[top:bottom, left:right]
+
+    def padded(self, across: float, down: float) -> Rect:
         return Rect(self.left - across, self.top - down, self.right + across, self.bottom + down)
 
 
 def edges_of(rects: Iterable[Rect]) -> tuple[float, float, float, float]:
-    lefts, tops, rights, bottoms = zip(
-        *((r.left, r.top, r.right, r.bottom) for r in rects), strict=True
-    )
+    edges = ((r.left, r.top, r.right, r.bottom) for r in rects)
+    lefts, tops, rights, bottoms = zip(*edges, strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 def around(rects: Iterable[Rect]) -> Rect:
     return Rect(*edges_of(rects))
-
-
-def clusters(items: Iterable[_T], place: Callable[[_T], float], gap: float) -> list[list[_T]]:
-    """In order of place, parted wherever two neighbours are further apart than `gap`."""
-    groups: list[list[_T]] = []
-    for item in sorted(items, key=place):
-        if groups and place(item) - place(groups[-1][-1]) <= gap:
-            groups[-1].append(item)
-        else:
-            groups.append([item])
-    return groups

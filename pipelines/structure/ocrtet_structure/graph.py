@@ -13,14 +13,14 @@ from ocrtet.graphs.editor import Editor
 from ocrtet.graphs.folding import fold_into_convolutions
 from ocrtet.weights.manifest import Entry
 from ocrtet.weights.registry import Source
-from ocrtet_structure.zones import GEAR, LABELS, STRIDES
+from ocrtet_structure.layout import GEAR, LABELS, STRIDES
 
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-_BINS = 8
+_BINS = 8  # the network gives each distance as a distribution over this many values
 
 
 def build(source: Source, folder: Path) -> Entry:
-    """A PicoDet, from uint8 RGB to each place's scores and its distances to a box's four sides."""
+    """Rebuild a PicoDet to take uint8 RGB, and to give each anchor's scores and box distances."""
     model = load_graph(source.path)
     outputs = [output.name for output in model.graph.output]
     places = sum(
@@ -32,16 +32,15 @@ def build(source: Source, folder: Path) -> Entry:
         kernel, bias = graph.weights(first)
         graph.set_weights(first, kernel[:, ::-1], bias)
     mean, deviation = (255 * np.reshape(x[::-1], (1, 3, 1, 1)) for x in (_MEAN, _DEVIATION))
-    planes = graph.add(
-        "Transpose", graph.add("Cast", "pixels", to=TensorProto.FLOAT), perm=[0, 3, 1, 2]
-    )
+    floats = graph.add("Cast", "pixels", to=TensorProto.FLOAT)
+    planes = graph.add("Transpose", floats, perm=[0, 3, 1, 2])
     centred = graph.add("Sub", planes, graph.constant(mean))
     graph.add("Mul", centred, graph.constant(1 / deviation), output=graph.input)
 
     graph.add("Concat", *outputs[: len(STRIDES)], axis=1, output="scores")
     bins = graph.add("Concat", *outputs[len(STRIDES) :], axis=1)
-    shares = graph.add("Softmax", graph.add("Reshape", bins, graph.integers(1, -1, _BINS)), axis=2)
-    sides = graph.add("MatMul", shares, graph.constant(np.arange(_BINS)[:, None]))
+    weights = graph.add("Softmax", graph.add("Reshape", bins, graph.integers(1, -1, _BINS)), axis=2)
+    sides = graph.add("MatMul", weights, graph.constant(np.arange(_BINS)[:, None]))
     graph.add("Reshape", sides, graph.integers(1, places, 4), output="sides")
     prepared = graph.build(
         [tensor("pixels", TensorProto.UINT8, GEAR)],

@@ -1,13 +1,13 @@
-"""What the wording of a line says about it."""
+"""Patterns in a line's wording that hint at its role."""
 
 from __future__ import annotations
 
 import re
 
-from ocrtet_document.text.markers import BULLET, ENUMERATOR
+from ocrtet_document.text.outline import BULLET, ENUMERATOR
 
 _CURRENCY = "$€£¥₹₩￥"
-FIGURE = re.compile(
+_NUMBER = re.compile(
     rf"[-–−+±<>≤≥~(\[]* ?(?:[{_CURRENCY}]|[A-Z]{{3}} )? ?[-–−(]?\.?\d[\d.,:/'’ \-–]*"
     rf"[%{_CURRENCY})\]*†‡⁰¹²³⁴-⁹ \-]*(?:[A-Za-z元]{{1,3}})?"
 )
@@ -31,5 +31,9 @@ SECTION_NUMBER = re.compile(
 )
 
 
-def is_figure(text: str) -> bool:
-    return len(text) < 40 and FIGURE.fullmatch(text) is not None
+def is_number(text: str) -> bool:
+    return len(text) < 40 and _NUMBER.fullmatch(text) is not None
+
+
+def is_caption_or_note(text: str) -> bool:
+    return bool(CAPTION.match(text) or NOTE.match(text))

@@ -1,4 +1,4 @@
-"""A page and its lines to its regions, with no server.
+"""Find a page's regions from its pixels and its lines, with no server.
 
 `steps.py` runs the same two stages as members of the ensemble `ocr_structure`.
 """
@@ -15,39 +15,42 @@ from ocrtet_document.text.embedded import PdfLine
 from ocrtet_document.text.outline import heading_levels
 from ocrtet_document.text.words import cell_text
 from ocrtet_structure.boxes import Rect
-from ocrtet_structure.drawing import find_drawing
-from ocrtet_structure.evidence import Evidence
-from ocrtet_structure.levelling import Levelling, levelling_of
+from ocrtet_structure.deskew import Deskew, deskew_of
+from ocrtet_structure.features import PageFeatures
+from ocrtet_structure.graphics import find_graphics
+from ocrtet_structure.layout import LayoutBox, detect_layout
 from ocrtet_structure.regions import find_regions
 from ocrtet_structure.regions.margins import page_number_lines
 from ocrtet_structure.tables import find_tables
 from ocrtet_structure.tables.cells import TableCell
-from ocrtet_structure.text import lines_of, usual_size
-from ocrtet_structure.zones import Zone, find_zones
+from ocrtet_structure.text import lines_of, median_font_size
 
 
-def structure_page(page: Page, pixels: Array, layout: Network, own: Sequence[PdfLine] = ()) -> Page:
-    """With its `regions`. `own` are the PDF's lines, if it has any, for their fonts."""
-    image = level_image(page, pixels)
-    return with_regions(page, image, find_zones(image, layout), own)
+def structure_page(
+    page: Page, pixels: Array, layout: Network, pdf_lines: Sequence[PdfLine] = ()
+) -> Page:
+    """A copy of the page with `regions`. Any embedded text in `pdf_lines` supplies the fonts."""
+    image = deskewed_image(page, pixels)
+    return with_regions(page, image, detect_layout(image, layout), pdf_lines)
 
 
-def level_image(page: Page, pixels: Array) -> Array:
-    levelling = levelling_of(page)
+def deskewed_image(page: Page, pixels: Array) -> Array:
+    deskew = deskew_of(page)
     if pixels.shape[:2] != (page.height, page.width):  # a user's step read another picture
-        return np.full((*levelling.size[::-1], 3), 255, np.uint8)
-    return levelling.image(pixels)
+        return np.full((*deskew.size[::-1], 3), 255, np.uint8)
+    return deskew.image(pixels)
 
 
-def with_regions(page: Page, image: Array, zones: list[Zone], own: Sequence[PdfLine] = ()) -> Page:
-    levelling = levelling_of(page)
-    lines = lines_of(page, levelling, image, own)
-    size = max(4.0, usual_size(lines))
+def with_regions(
+    page: Page, image: Array, layout: list[LayoutBox], pdf_lines: Sequence[PdfLine] = ()
+) -> Page:
+    deskew = deskew_of(page)
+    lines = lines_of(page, deskew, image, pdf_lines)
+    size = max(4.0, median_font_size(lines))
     report_progress()
-    evidence = Evidence(
-        Rect(0, 0, *levelling.size), lines, size, find_drawing(image, lines, size), zones
-    )
-    blocks = find_regions(evidence, find_tables(evidence, page_number_lines(evidence)))
+    graphics = find_graphics(image, lines, size)
+    features = PageFeatures(Rect(0, 0, *deskew.size), lines, size, graphics, layout)
+    blocks = find_regions(features, find_tables(features, page_number_lines(features)))
     regions = [
         Region(
             kind=block.kind,
@@ -55,16 +58,16 @@ def with_regions(page: Page, image: Array, zones: list[Zone], own: Sequence[PdfL
             lines=[line.index for line in block.lines],
             level=block.level,
             style=block.style_name,
-            cells=_cells(block.cells, levelling) if block.cells else None,
+            cells=_cells(block.cells, deskew) if block.cells else None,
         )
-        for block, box in zip(blocks, levelling.on_page([x.area for x in blocks]), strict=True)
+        for block, box in zip(blocks, deskew.on_page([x.area for x in blocks]), strict=True)
     ]
     page = page.model_copy(update={"regions": regions})
     heading_levels([page])
     return page
 
 
-def _cells(cells: list[TableCell], levelling: Levelling) -> list[Cell]:
+def _cells(cells: list[TableCell], deskew: Deskew) -> list[Cell]:
     return [
         Cell(
             row=cell.rows.start,
@@ -76,5 +79,5 @@ def _cells(cells: list[TableCell], levelling: Levelling) -> list[Cell]:
             text=cell_text((word.line, word.place, word.placed) for word in cell.words),
             words=[(word.line, word.place) for word in cell.words],
         )
-        for cell, box in zip(cells, levelling.on_page(list(cells)), strict=True)
+        for cell, box in zip(cells, deskew.on_page(cells), strict=True)
     ]

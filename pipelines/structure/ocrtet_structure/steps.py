@@ -13,8 +13,8 @@ from ocrtet_client.limits import MAX_PIXELS
 from ocrtet_client.options import PDF_TEXT
 from ocrtet_document.images.decoding import decode_image
 from ocrtet_document.text.embedded import PdfText
-from ocrtet_structure.pipeline import level_image, with_regions
-from ocrtet_structure.zones import Zone, find_zones
+from ocrtet_structure.layout import LayoutBox, detect_layout
+from ocrtet_structure.pipeline import deskewed_image, with_regions
 
 
 def _page(inputs: Tensors) -> Page:
@@ -22,7 +22,7 @@ def _page(inputs: Tensors) -> Page:
 
 
 class Layout(Step):
-    """IMAGE and RESULT to LEVEL_PAGE and ZONES.
+    """Takes IMAGE and RESULT, and gives the deskewed page as LEVEL_PAGE and its layout as ZONES.
 
     It decodes the image again, which spares /dev/shm two more copies of a large page.
     """
@@ -39,29 +39,28 @@ class Layout(Step):
 
     def run(self, inputs: Tensors) -> Tensors:
         pixels = decode_image(read_bytes(inputs["IMAGE"]), self._max_pixels).pixels
-        image = level_image(_page(inputs), pixels)
-        zones = find_zones(image, self._network, self._labels)
-        return {"LEVEL_PAGE": image[None], "ZONES": json_tensor([asdict(zone) for zone in zones])}
+        image = deskewed_image(_page(inputs), pixels)
+        boxes = detect_layout(image, self._network, self._labels)
+        return {"LEVEL_PAGE": image[None], "ZONES": json_tensor([asdict(box) for box in boxes])}
 
     def close(self) -> None:
         self._network.close()
 
 
 class Tables(Step):
-    """RESULT, LEVEL_PAGE, ZONES and OPTIONS to NEW_RESULT, which has the regions."""
+    """Takes RESULT, LEVEL_PAGE, ZONES and OPTIONS, and gives NEW_RESULT, which has regions."""
 
     takes_turns = True
 
     def run(self, inputs: Tensors) -> Tensors:
-        options = (
-            json.loads(read_bytes(inputs["OPTIONS"]).strip() or "{}") if "OPTIONS" in inputs else {}
-        )
-        page, own = _page(inputs), []
+        given = read_bytes(inputs["OPTIONS"]).strip() if "OPTIONS" in inputs else b""
+        options = json.loads(given or "{}")
+        page, pdf_lines = _page(inputs), []
         # If no line came from the PDF, a user's step may have changed the page and its size.
         if PDF_TEXT in options and any(line.source == "pdf" for line in page.lines):
-            own = PdfText.parse(options[PDF_TEXT], page.width, page.height).lines
-        zones = [Zone(**zone) for zone in read_json(inputs["ZONES"])]
-        page = with_regions(page, inputs["LEVEL_PAGE"][0], zones, own)
-        # Into the JSON as it came, so that keys which a user's step added stay where they are.
+            pdf_lines = PdfText.parse(options[PDF_TEXT], page.width, page.height).lines
+        boxes = [LayoutBox(**box) for box in read_json(inputs["ZONES"])]
+        page = with_regions(page, inputs["LEVEL_PAGE"][0], boxes, pdf_lines)
+        # The regions go into the original JSON, so that keys which a user's step added stay put.
         regions = page.model_dump(mode="json", include={"regions"})
         return {"NEW_RESULT": json_tensor(read_json(inputs["RESULT"]) | regions)}

@@ -1,11 +1,11 @@
-"""Part a page's lines into regions. Every line lands in exactly one."""
+"""Divide a page's lines into regions. Every line belongs to exactly one."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from ocrtet_structure.boxes import Rect, around
-from ocrtet_structure.evidence import Evidence
+from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.regions import kinds
 from ocrtet_structure.regions.blocks import Block, rows_of
 from ocrtet_structure.regions.figures import figure_areas, is_label
@@ -15,7 +15,7 @@ from ocrtet_structure.regions.paragraphs import paragraphs_of
 from ocrtet_structure.tables import Table
 
 
-def find_regions(page: Evidence, tables: Sequence[Table]) -> list[Block]:
+def find_regions(page: PageFeatures, tables: Sequence[Table]) -> list[Block]:
     """In reading order."""
     areas, taken = [table.area for table in tables], {n for table in tables for n in table.lines}
     figures = figure_areas(page, areas)
@@ -25,16 +25,15 @@ def find_regions(page: Evidence, tables: Sequence[Table]) -> list[Block]:
         for kind, lines in margin_lines(free, areas, figures, page)
     }
     taken |= {line.index for lines in margins.values() for line in lines}
-    blocks = paragraphs_of(
-        rows_of([line for line in free if line.index not in taken]), page.drawing
-    )
+    body = [line for line in free if line.index not in taken]
+    blocks = paragraphs_of(rows_of(body), page.graphics)
     for table in tables:
         rows = rows_of([page.lines[n] for n in table.lines])
         blocks.append(Block(rows, "table", cells=table.cells, extent=table.area))
     blocks.sort(key=lambda block: block.lines[0].index)
     kinds.mark_captions(blocks)
     for area in figures:
-        blocks = _with_figure(blocks, area, page.size)
+        blocks = _with_figure(blocks, area, page.font_size)
     size = body_style(blocks, page).size
     kinds.mark_code(blocks)
     kinds.mark_formulas(blocks, page)
@@ -49,6 +48,7 @@ def find_regions(page: Evidence, tables: Sequence[Table]) -> list[Block]:
 
 
 def _with_figure(blocks: list[Block], area: Rect, size: float) -> list[Block]:
+    """Replace the figure's labels by one block, placed before the first block below it."""
     labels = [x for x in blocks if x.kind == "paragraph" and is_label(x, area, size)]
     rows = [row for block in labels for row in block.rows]
     figure, gone = Block(rows, "figure", extent=around([area, *rows])), set(labels)

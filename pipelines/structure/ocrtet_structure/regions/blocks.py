@@ -1,4 +1,4 @@
-"""A row is the lines that stand side by side. A block is rows that make one region."""
+"""A row is the lines that stand side by side, and a block is the rows of one region."""
 
 from __future__ import annotations
 
@@ -8,20 +8,21 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ocrtet_client.results import RegionKind
-from ocrtet_document.text.markers import BULLET, DASH, ENUMERATOR
+from ocrtet_document.grouping import runs
+from ocrtet_document.text.outline import BULLET, DASH, ENUMERATOR
 from ocrtet_structure.boxes import Rect, around, edges_of
+from ocrtet_structure.font_style import Style
 from ocrtet_structure.tables.cells import TableCell
 from ocrtet_structure.text import TextLine
-from ocrtet_structure.type_style import Style
 
-ITEM = re.compile(rf"{BULLET}|{DASH} (?!\d)|{ENUMERATOR}(?: |$|(?=[^\x00-\x7f]|[A-Z][a-z]))")
+_ITEM = re.compile(rf"{BULLET}|{DASH} (?!\d)|{ENUMERATOR}(?: |$|(?=[^\x00-\x7f]|[A-Z][a-z]))")
 
 
 @dataclass(eq=False)
 class Row(Rect):
     lines: list[TextLine]
     bulleted: bool = False
-    """Whether a bullet is drawn before it, which is not among its words."""
+    """Whether a bullet that OCR did not read is drawn before it."""
 
     @cached_property
     def text(self) -> str:
@@ -33,14 +34,12 @@ class Row(Rect):
 
     @property
     def is_item(self) -> bool:
-        return self.bulleted or ITEM.match(self.text) is not None
+        return self.bulleted or _ITEM.match(self.text) is not None
 
     @property
     def is_bold(self) -> bool:
-        return (
-            all(line.style.bold for line in self.lines if sum(map(str.isalpha, line.text)) > 2)
-            and self.style.bold
-        )
+        worded = (line for line in self.lines if sum(map(str.isalpha, line.text)) > 2)
+        return self.style.bold and all(line.style.bold for line in worded)
 
 
 @dataclass(eq=False)
@@ -51,7 +50,7 @@ class Block:
     style_name: str | None = None
     cells: list[TableCell] | None = None
     extent: Rect | None = None
-    """A table's or a figure's, which is more than its text."""
+    """The area of a table or a figure, which is larger than that of its text."""
 
     @property
     def area(self) -> Rect:
@@ -71,14 +70,8 @@ class Block:
 
 
 def rows_of(lines: Sequence[TextLine]) -> list[Row]:
-    groups: list[list[TextLine]] = []
-    for line in lines:
-        if groups and _is_beside(groups[-1][-1], line):
-            groups[-1].append(line)
-        else:
-            groups.append([line])
     rows = []
-    for group in groups:
+    for group in runs(lines, lambda group, line: _is_beside(group[-1], line)):
         main = max(group, key=lambda line: len(line.text))
         left, _, right, _ = edges_of(group)
         rows.append(Row(left, main.top, right, main.bottom, group))
@@ -86,7 +79,7 @@ def rows_of(lines: Sequence[TextLine]) -> list[Row]:
 
 
 def _is_beside(last: TextLine, line: TextLine) -> bool:
-    if not (last.level and line.level and line.x > last.x):
+    if not (last.is_horizontal and line.is_horizontal and line.x > last.x):
         return False
     small, large = sorted((last.style.size, line.style.size))
     few, many = sorted((len(last.words), len(line.words)))

@@ -1,4 +1,4 @@
-"""Rows in reading order to paragraphs, by their spacing, type, indents and wording."""
+"""Group rows into paragraphs, by their spacing, font, indents and wording."""
 
 from __future__ import annotations
 
@@ -8,26 +8,26 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
-from ocrtet_document.text.markers import BULLET
+from ocrtet_document.text.outline import BULLET
 from ocrtet_structure.boxes import Rect
-from ocrtet_structure.drawing import Drawing
-from ocrtet_structure.patterns import CAPTION, NOTE
+from ocrtet_structure.font_style import differ_in_colour, same_size
+from ocrtet_structure.graphics import Graphics
+from ocrtet_structure.patterns import is_caption_or_note
 from ocrtet_structure.regions.blocks import Block, Row
-from ocrtet_structure.type_style import differ_in_colour, same_size
 
 _SENTENCE_END = re.compile(r"[.:;!?。：；！？][\"'”’)）\d⁰¹²³⁴-⁹]*$")
 _NEARBY = 6  # rows
-_INDENT = 0.7  # in sizes of the type
+_INDENT = 0.7  # ems
 
 
-def paragraphs_of(rows: Sequence[Row], drawing: Drawing) -> list[Block]:
+def paragraphs_of(rows: Sequence[Row], graphics: Graphics) -> list[Block]:
     for row in rows:
-        row.bulleted = _has_bullet(row, drawing)
+        row.bulleted = _has_bullet(row, graphics)
     blocks: list[Block] = []
     for index, row in enumerate(rows):
         around = rows[max(0, index - _NEARBY) : index + _NEARBY]
         near = [other for other in around if other.shared_width(row) > 0]
-        # A caption or a sidebar may stand beside a paragraph, with their rows taking turns.
+        # A caption or a sidebar may stand beside a paragraph, so that their rows alternate.
         above = [x for x in blocks[-3:] if x.rows[-1].shared_width(row) > -row.style.size]
         if above and _LineBreak(above[-1].rows, row, near).is_inside_a_paragraph():
             above[-1].rows.append(row)
@@ -36,20 +36,24 @@ def paragraphs_of(rows: Sequence[Row], drawing: Drawing) -> list[Block]:
     return blocks
 
 
-def _has_bullet(row: Row, drawing: Drawing) -> bool:
+def _has_bullet(row: Row, graphics: Graphics) -> bool:
     size = row.style.size
     place = Rect(
         row.left - 2.2 * size, row.y - 0.3 * size, row.left - 0.3 * size, row.y + 0.3 * size
     )
-    own, whole = (
-        drawing.busy_share(x) * x.area for x in (place, place.grown(0.5 * size, 0.25 * size))
+    inside, whole = (
+        graphics.picture_density(x) * x.area for x in (place, place.padded(0.5 * size, 0.25 * size))
     )
-    return row.lines[0].level and 0.04 * size**2 < own < 0.45 * size**2 and whole < 1.3 * own
+    return (
+        row.lines[0].is_horizontal
+        and 0.04 * size**2 < inside < 0.45 * size**2
+        and whole < 1.3 * inside
+    )
 
 
 @dataclass(frozen=True, slots=True)
 class _LineBreak:
-    """Between the rows of a block and the next row. `near` are the others of its column."""
+    """The break between a block's rows and the next row. `near` are its column's other rows."""
 
     block: list[Row]
     row: Row
@@ -58,8 +62,8 @@ class _LineBreak:
     def is_inside_a_paragraph(self) -> bool:
         last, row = self._last, self.row
         above, below = last.lines[0], row.lines[0]
-        if not (above.level and below.level):
-            return not (above.level or below.level) and above.block == below.block
+        if not (above.is_horizontal and below.is_horizontal):
+            return not (above.is_horizontal or below.is_horizontal) and above.block == below.block
         pitch = (row.bottom - last.bottom) / self._size
         if pitch < 0.3 or last.shared_width(row) < -self._size:
             return False
@@ -67,14 +71,16 @@ class _LineBreak:
             return pitch < 3  # it may have a blank line
         if row.bulleted or re.match(BULLET, row.text):
             return False
-        if pitch > self._widest_pitch() * (1.15 if self._runs_on else 1):
+        if pitch > self._widest_pitch() * (1.15 if self._continues_a_sentence else 1):
             return False
-        if not (self._runs_on and self._is_full and len(last.text) > 25):
+        if not (self._continues_a_sentence and self._is_full and len(last.text) > 25):
             if not same_size(last.style, row.style):
                 return False
             if last.is_bold != row.is_bold or differ_in_colour(last.style, row.style):
-                return self._runs_on or self._is_emphasis()
-        return not self._begins_an_item() and (self._runs_on or self._keeps_the_shape())
+                return self._continues_a_sentence or self._is_emphasis()
+        return not self._begins_an_item() and (
+            self._continues_a_sentence or self._fits_the_indents()
+        )
 
     @property
     def _last(self) -> Row:
@@ -89,7 +95,7 @@ class _LineBreak:
         return _SENTENCE_END.search(self._last.text) is not None
 
     @property
-    def _runs_on(self) -> bool:
+    def _continues_a_sentence(self) -> bool:
         return self.row.text[:1].islower() and not self.row.is_item and not self._ends_a_sentence
 
     @property
@@ -97,7 +103,7 @@ class _LineBreak:
         """Whether the next word would not have fitted on the last row."""
         last, row = self._last, self.row
         is_long = len(last.text) > 24 or len(last.lines[0].words) > 12
-        # Text may run narrow beside a picture, so a paragraph's own rows show its margin best.
+        # Text may run narrow beside a picture, so the paragraph's own rows show its margin.
         has_own_margin = is_long and (len(self.block) > 1 or row.width > 0.8 * last.width)
         others = (*self.block[-2:], row) if has_own_margin else (last, *self.near)
         first_word = sum(word.width for word in row.lines[0].words[:1])
@@ -113,20 +119,20 @@ class _LineBreak:
         return is_within and self._is_full and not self._ends_a_sentence
 
     def _begins_an_item(self) -> bool:
-        """Of a list, or a caption or a note. A wrapped row may begin like one by chance."""
+        """Whether it starts a list item, caption or note, and does not just look like one."""
         row, first = self.row, self.block[0]
-        if not (row.is_item or CAPTION.match(row.text) or NOTE.match(row.text)):
+        if not (row.is_item or is_caption_or_note(row.text)):
             return False
         is_next_item = first.is_item and abs(first.left - row.left) < 0.6 * self._size
         return is_next_item or self._ends_a_sentence or not self._is_full
 
-    def _keeps_the_shape(self) -> bool:
+    def _fits_the_indents(self) -> bool:
         last, row, size = self._last, self.row, self._size
         indent, is_first = (row.left - last.left) / size, len(self.block) == 1
         if abs(last.x - row.x) < 0.6 * size and abs(indent) > 0.6:  # centred
             edge = min(other.left for other in (last, *self.near))
             return last.left > edge + size or not self._ends_a_sentence
-        if indent > _INDENT:  # only a hanging indent goes on
+        if indent > _INDENT:  # only a hanging indent continues the paragraph
             return is_first and (last.is_item or (self._is_full and not self._ends_a_sentence))
         if indent < -_INDENT and (last.is_item or not is_first):
             return False
@@ -136,7 +142,7 @@ class _LineBreak:
         return self._is_full or (is_title and is_alike and not self._ends_a_sentence)
 
     def _widest_pitch(self) -> float:
-        """Between the baselines of one paragraph, which may be double-spaced."""
+        """The largest line spacing within a paragraph, in ems. The text may be double-spaced."""
         steps = (
             (b.bottom - a.bottom) / max(a.style.size, b.style.size) for a, b in pairwise(self.near)
         )

@@ -1,4 +1,7 @@
-"""Which rows of text in a table's body begin a row of cells. A cell's text may wrap."""
+"""Decide which rows of text in a table's body start a row of cells, and which are wrapped lines.
+
+A band is the rows between two horizontal rules. A pitch is the distance between two rows, in ems.
+"""
 
 from __future__ import annotations
 
@@ -7,13 +10,12 @@ from collections import Counter
 from itertools import groupby, pairwise
 from statistics import median
 
-from ocrtet_structure.tables.columns import Divider
-from ocrtet_structure.tables.placed_rows import PlacedRow, runs_into, runs_on
+from ocrtet_structure.tables.columns import Divider, PlacedRow
 
 _UNFINISHED = re.compile(r"(?:[-,/&(]|\b(?:and|or|of|the|to|for|in|with|by|on|from|a))$")
-# In sizes of the type.
+
 _OVERLAPPING = 0.85  # rows this close are lines of cells that are centred beside one another
-_PADDING = 0.1
+_PADDING = 0.1  # a pitch this much larger than that of wrapped lines starts a new row
 
 
 def body_starts(
@@ -42,7 +44,7 @@ def body_starts(
             starts += [True] + [
                 row.text.y - before.text.y > 1.9 * size
                 and len(row.cells) > len(columns) > 1
-                and not runs_on(row)
+                and not row.starts_in_lower_case
                 for before, row in pairwise(band)
             ]
     return starts
@@ -54,7 +56,7 @@ def _has_described_values(band: list[PlacedRow], numeric: set[int]) -> bool:
         row
         for row in band
         if row.values & (numeric - {0})
-        and not runs_on(row)
+        and not row.starts_in_lower_case
         and any(not x.is_value and x.text[:1].isalpha() for x in row.cells.values())
     ]
     return any(a.values & b.values & numeric for a, b in pairwise(described))
@@ -81,19 +83,16 @@ def _starts_without_rules(rows: list[PlacedRow], numeric: set[int], size: float)
         elif pitch > 1.25 * tightest and (0 in row.cells or bool(row.values) or pitch > 2):
             is_start = True
         else:
-            leads_in = (
-                following and taken and following.values & numeric and runs_into(row, following)
-            )
-            is_start = bool(leads_in) or not _continues(
-                group, row, numeric, bool(taken), capitalised
-            )
+            leads_in = following and following.values & numeric and row.continues_in(following)
+            is_wrapped = _continues(group, row, numeric, bool(taken), capitalised)
+            is_start = bool(taken and leads_in) or not is_wrapped
         group = [row] if is_start else [*group, row]
         starts.append(is_start)
     return starts
 
 
 def _pitches_in_columns(rows: list[PlacedRow], size: float) -> list[float]:
-    """From the nearest text above in one of its own columns, for each row but the first."""
+    """For each row but the first, the pitch to the nearest text above it in its columns."""
     last, pitches = dict.fromkeys(rows[0].cells, rows[0].text.y), []
     for before, row in pairwise(rows):
         above = max((last[column] for column in row.cells if column in last), default=before.text.y)
@@ -103,12 +102,8 @@ def _pitches_in_columns(rows: list[PlacedRow], size: float) -> list[float]:
 
 
 def _pitch_in_cells(rows: list[PlacedRow], pitches: list[float], numeric: set[int]) -> float | None:
-    """That of wrapped lines, if the table's rows are set further apart than they are."""
-    pairs = [
-        (pitch, *pair)
-        for pitch, pair in zip(pitches, pairwise(rows), strict=True)
-        if pitch > _OVERLAPPING
-    ]
+    """The pitch of wrapped lines, if the table's rows are further apart than those."""
+    pairs = [x for x in zip(pitches, rows, rows[1:], strict=False) if x[0] > _OVERLAPPING]
     if not pairs:
         return None
     tightest = min(pitch for pitch, _, _ in pairs)
@@ -116,7 +111,7 @@ def _pitch_in_cells(rows: list[PlacedRow], pitches: list[float], numeric: set[in
     usual = median(pitch for pitch, _, _ in tight)
     full = max(len(row.cells) for row in rows)
     new = sum(
-        bool(a.values & b.values & numeric) or (len(b.cells) == full and not runs_on(b))
+        bool(a.values & b.values & numeric) or (len(b.cells) == full and not b.starts_in_lower_case)
         for _, a, b in tight
     )
     is_mixed = any(pitch > usual + _PADDING for pitch in pitches)
@@ -126,7 +121,7 @@ def _pitch_in_cells(rows: list[PlacedRow], pitches: list[float], numeric: set[in
 def _continues(
     group: list[PlacedRow], row: PlacedRow, numeric: set[int], has_values: bool, capitalised: bool
 ) -> bool:
-    """Whether the wording runs on, where the spacing does not say."""
+    """Whether the wording shows that `row` continues `group`, for when the spacing does not."""
     above = {column: phrase for member in group for column, phrase in member.cells.items()}
     if row.values & numeric and has_values:
         return False
@@ -135,8 +130,6 @@ def _continues(
     if 0 not in above:
         return False
     label = row.cells[0].text
-    return (
-        capitalised
-        and (label[:1].islower() or label[:1] == "(")
-        and (len(row.cells) == 1 or not has_values)
-    ) or bool(_UNFINISHED.search(above[0].text) and not above[0].is_value)
+    is_rest = capitalised and (label[:1].islower() or label[:1] == "(")
+    is_unfinished = bool(_UNFINISHED.search(above[0].text)) and not above[0].is_value
+    return (is_rest and (len(row.cells) == 1 or not has_values)) or is_unfinished

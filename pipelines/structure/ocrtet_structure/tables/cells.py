@@ -1,4 +1,4 @@
-"""A table's cells, from its dividers. Every word lands in exactly one."""
+"""Build a table's cells from its dividers, merging those that span. Each word is in one cell."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from ocrtet_structure.boxes import Rect, around, clusters
+from ocrtet_document.grouping import clusters
+from ocrtet_structure.boxes import Rect, around
 from ocrtet_structure.tables.columns import Divider, columns_of
 from ocrtet_structure.tables.phrases import Phrase, TextRow
 from ocrtet_structure.text import Word
@@ -44,26 +45,20 @@ class Grid:
         reaches = []
         for row in text:
             number = bisect(heights, row.y)
-            phrases = [part for phrase in row.phrases for part in phrase.parted_at(places)]
-            for phrase in phrases:
-                first, last = columns_of(phrase, places, size)
+            phrases = [part for phrase in row.phrases for part in phrase.split_at(places)]
+            spans = {phrase: columns_of(phrase, places, size) for phrase in phrases}
+            for phrase, (first, last) in spans.items():
                 # A long label may overhang the gap beside it without being in the next column.
-                if first < last and any(
-                    columns_of(x, places, size)[0] == last for x in phrases if x is not phrase
-                ):
+                if first < last and any(spans[x][0] == last for x in spans if x is not phrase):
                     last -= 1
-                if first < last and any(
-                    columns_of(x, places, size)[1] == first for x in phrases if x is not phrase
-                ):
+                if first < last and any(spans[x][1] == first for x in spans if x is not phrase):
                     first += 1
                 self._phrases[number, first].append(phrase)
                 reaches.append((number, first, last))
-        self._cores = self._column_cores(reaches)
+        self._extents = self._text_extents(reaches)
         for number, first, last in reaches:
-            if (
-                first < last
-                and self._phrases[number, first][-1].right > self._cores[last].left - size
-            ):
+            right = self._phrases[number, first][-1].right
+            if first < last and right > self._extents[last].left - size:
                 self._join((number, first), (number, last), unless_values=True)
 
     def cells(self) -> list[TableCell]:
@@ -76,20 +71,16 @@ class Grid:
         is_form, cells = self._is_form(), []
         for row, column in places:
             rows, columns = self._span((row, column))
-            # Only a form's rules show that an empty cell is a large one.
+            # Empty cells stay merged only in a form, whose rules show their size.
             is_whole = (is_form and rows[0] >= self._header) or self._has_text(rows, columns)
             if not is_whole:
                 rows, columns = range(row, row + 1), range(column, column + 1)
             if (row, column) == (rows[0], columns[0]):
-                edges = (
-                    self._xs[columns.start],
-                    self._ys[rows.start],
-                    self._xs[columns.stop],
-                    self._ys[rows.stop],
-                )
+                start = self._xs[column], self._ys[row]
+                end = self._xs[columns.stop], self._ys[rows.stop]
                 words = _in_reading_order(self._within(rows, columns))
-                cells.append(TableCell(*edges, rows, columns, row < self._header, words))
-        return _without_idle_rows(cells)
+                cells.append(TableCell(*start, *end, rows, columns, row < self._header, words))
+        return _without_covered_rows(cells)
 
     def _span(self, place: _Place) -> tuple[range, range]:
         row, column = place
@@ -102,7 +93,7 @@ class Grid:
         return any(place in self._phrases for place in product(rows, columns))
 
     def _join(self, first: _Place, second: _Place, unless_values: bool = False) -> None:
-        """Into the smallest rectangle that holds both cells and cuts no other."""
+        """Merge two cells into the smallest rectangle that holds both and cuts no other cell."""
         spans, span = {self._span(first), self._span(second)}, None
         while len(spans) > 1:
             rows, columns = (
@@ -118,15 +109,12 @@ class Grid:
             return  # two amounts in one cell would be a wrong answer
         self._spans |= dict.fromkeys(product(*span), span)
 
-    def _column_cores(self, reaches: list[tuple[int, int, int]]) -> list[Rect]:
-        """Where each column's own text lies."""
+    def _text_extents(self, reaches: list[tuple[int, int, int]]) -> list[Rect]:
+        """For each column, the rectangle around the text that lies in it alone."""
         own: dict[int, list[Phrase]] = defaultdict(list)
         for number, first, _ in {x for x in reaches if x[1] == x[2]}:
-            own[first] += [
-                x
-                for x in self._phrases[number, first]
-                if x.right < self._xs[first + 1] + self._size
-            ]
+            limit = self._xs[first + 1] + self._size
+            own[first] += [x for x in self._phrases[number, first] if x.right < limit]
         return [
             around(own[n]) if own[n] else Rect(self._xs[n], 0, self._xs[n + 1], 0)
             for n in range(len(self._xs) - 1)
@@ -137,17 +125,15 @@ class Grid:
         for column, divider in enumerate(self._columns):
             if not divider.rules:
                 continue
-            ruled = [self._is_walled(divider, row) for row in range(len(self._ys) - 1)]
-            if (
-                sum(ruled[self._header :]) < 0.3 * len(ruled[self._header :])
-                and not self._is_form()
-            ):
-                ruled[self._header :] = [True] * len(ruled[self._header :])
+            ruled = [self._has_vertical_rule(divider, row) for row in range(len(self._ys) - 1)]
+            body = ruled[self._header :]
+            if sum(body) < 0.3 * len(body) and not self._is_form():
+                ruled[self._header :] = [True] * len(body)
             for row in (row for row, is_ruled in enumerate(ruled) if not is_ruled):
                 left, right = (self._phrases.get((row, column + n)) for n in (0, 1))
                 is_short = left and right and len(left[-1].text) == len(right[0].text) == 1
                 # Stripes of shading have edges in every other row only.
-                is_striped = not any(self._is_walled(x, row) for x in self._columns) and (
+                is_striped = not any(self._has_vertical_rule(x, row) for x in self._columns) and (
                     sum((row, n) in self._phrases for n in range(len(self._xs) - 1)) > 1
                 )
                 if is_short or not ((left and right) or is_striped):
@@ -156,39 +142,38 @@ class Grid:
     def _is_form(self) -> bool:
         return all(divider.rules for divider in (*self._rows, *self._columns))
 
-    def _is_walled(self, divider: Divider, row: int) -> bool:
+    def _has_vertical_rule(self, divider: Divider, row: int) -> bool:
         band = Rect(0, self._ys[row], 0, self._ys[row + 1])
         return sum(max(0, rule.shared_height(band)) for rule in divider.rules) > 0.4 * band.height
 
-    def _is_floored(self, divider: Divider, column: int) -> bool:
-        core = self._cores[column]
-        return sum(max(0, rule.shared_width(core)) for rule in divider.rules) > 0.4 * core.width
+    def _has_horizontal_rule(self, divider: Divider, column: int) -> bool:
+        extent = self._extents[column]
+        return sum(max(0, rule.shared_width(extent)) for rule in divider.rules) > 0.4 * extent.width
 
     def _open_tops(self) -> Iterator[tuple[_Place, _Place]]:
         """Neighbours in a column with no rule between them, where other columns have one."""
         count, is_grid = len(self._xs) - 1, any(divider.rules for divider in self._columns)
         for row, divider in enumerate(self._rows):
             in_header = row + 1 < self._header
-            floored = [self._is_floored(divider, column) for column in range(count)]
-            for column in (column for column in range(count) if not floored[column]):
+            ruled = [self._has_horizontal_rule(divider, column) for column in range(count)]
+            for column in (column for column in range(count) if not ruled[column]):
                 above, below = (self._within(*self._span((row + n, column))) for n in (0, 1))
                 same_width = self._span((row, column))[1] == self._span((row + 1, column))[1]
                 if in_header:
-                    is_open = same_width and (any(floored) or not (above and below))
+                    is_open = same_width and (any(ruled) or not (above and below))
                 elif is_grid:
-                    is_open = any(floored)
+                    is_open = any(ruled)
                 else:
-                    is_open = (
-                        all(floored[column + 1 :]) and column + 2 < count and not (above and below)
-                    )
+                    is_label = all(ruled[column + 1 :]) and column + 2 < count
+                    is_open = is_label and not (above and below)
                 if is_open:
                     yield (row, column), (row + 1, column)
 
     def _widen_headings(self) -> None:
-        """One over several columns covers those that its rule does, or that it is centred on."""
+        """Span each group heading over the columns that it underlines or is centred on."""
         count = len(self._xs) - 1
         for row in range(self._header - 1):
-            if any(self._is_walled(divider, row) for divider in self._columns):
+            if any(self._has_vertical_rule(divider, row) for divider in self._columns):
                 continue
             starts = [n for n in range(count) if (row, n) in self._phrases]
             headings = {
@@ -204,14 +189,10 @@ class Grid:
                 while last + 1 < count and not self._within(*self._span((row, last + 1))):
                     last += 1
                 choices = list(product(range(first, own[0] + 1), range(own[-1], last + 1)))
-                wanted = self._underlined(
-                    row, heading, list(headings.values())
-                ) or self._even_share(column, list(headings))
-                best = (
-                    wanted
-                    if wanted in choices
-                    else min(choices, key=partial(self._off_centre, heading))
-                )
+                best = self._underlined(row, heading, list(headings.values()))
+                best = best or self._equal_group(column, list(headings))
+                if best not in choices:
+                    best = min(choices, key=partial(self._off_centre, heading))
                 self._join((row, best[0]), (row, best[1]))
 
     def _underlined(self, row: int, heading: Rect, headings: list[Rect]) -> tuple[int, int] | None:
@@ -219,48 +200,44 @@ class Grid:
         for rule in self._rows[row].rules:
             if [x for x in headings if rule.left < x.x < rule.right] == [heading]:
                 covered = [
-                    n for n, core in enumerate(self._cores) if n and rule.left < core.x < rule.right
+                    n
+                    for n, extent in enumerate(self._extents)
+                    if n and rule.left < extent.x < rule.right
                 ]
                 return (covered[0], covered[-1]) if covered else None
         return None
 
-    def _even_share(self, column: int, headings: list[int]) -> tuple[int, int] | None:
-        """Its columns, if each of several headings falls in an equal share of them."""
-        width, rest = divmod(len(self._cores) - 1, len(headings))
-        if (
-            rest
-            or len(headings) < 2
-            or [(n - 1) // width for n in headings] != list(range(len(headings)))
-        ):
+    def _equal_group(self, column: int, headings: list[int]) -> tuple[int, int] | None:
+        """The heading's columns, if the headings divide the columns into equal groups."""
+        width, rest = divmod(len(self._extents) - 1, len(headings))
+        if rest or len(headings) < 2 or any((x - 1) // width != n for n, x in enumerate(headings)):
             return None
         first = 1 + headings.index(column) * width
         return first, first + width - 1
 
     def _off_centre(self, heading: Rect, columns: tuple[int, int]) -> float:
         first, last = columns
-        middle = (self._cores[first].left + self._cores[last].right) / 2
+        middle = (self._extents[first].left + self._extents[last].right) / 2
         return abs(middle - heading.x) - 0.4 * self._size * (last - first)
 
 
 def _in_reading_order(phrases: list[Phrase]) -> list[Word]:
-    """Line by line. The page's own order may have taken the table's rows for others."""
-    rows = clusters(
-        phrases, lambda phrase: phrase.y, 0.45 * min((x.height for x in phrases), default=0)
-    )
+    """A cell's words, line by line. The page's own order may be wrong within a table."""
+    height = min((phrase.height for phrase in phrases), default=0)
+    rows = clusters(phrases, lambda phrase: phrase.y, 0.45 * height)
     words = [word for row in rows for x in sorted(row, key=lambda x: x.left) for word in x.words]
     ranks = {line: rank for rank, line in enumerate(dict.fromkeys(word.line for word in words))}
     return sorted(words, key=lambda word: (ranks[word.line], word.place))
 
 
-def _without_idle_rows(cells: list[TableCell]) -> list[TableCell]:
-    """A row that holds only the lower parts of tall cells, and no text of its own, is no row."""
+def _without_covered_rows(cells: list[TableCell]) -> list[TableCell]:
+    """Drop the rows that hold only the lower parts of tall cells."""
     started = {
         cell.rows.start for cell in cells if cell.words or len(cell.rows) * len(cell.columns) > 1
     }
-    idle = sorted({row for cell in cells for row in cell.rows[1:]} - started)
-    kept = [cell for cell in cells if cell.rows.start not in idle]
-    for cell in kept if idle else []:
-        cell.rows = range(
-            *(row - bisect(idle, row - 1) for row in (cell.rows.start, cell.rows.stop))
-        )
+    dropped = sorted({row for cell in cells for row in cell.rows[1:]} - started)
+    kept = [cell for cell in cells if cell.rows.start not in dropped]
+    for cell in kept if dropped else []:
+        start, stop = (row - bisect(dropped, row - 1) for row in (cell.rows.start, cell.rows.stop))
+        cell.rows = range(start, stop)
     return kept

@@ -1,21 +1,23 @@
-"""Where a table's columns part: at vertical rules, and at gaps that run down through its rows."""
+"""Divide a table into columns, at vertical rules and at gaps that run down through its rows."""
 
 from __future__ import annotations
 
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_structure.boxes import Rect, clusters
-from ocrtet_structure.patterns import MARKER, is_figure
+from ocrtet_document.grouping import clusters
+from ocrtet_structure.boxes import Rect
+from ocrtet_structure.patterns import MARKER, is_number
 from ocrtet_structure.tables.phrases import Phrase, TextRow
 
-_CROSSING = 0.4  # the most rows that may cross a gap, as a share of those in the thinner column
+_CROSSING = 0.4  # how many rows may cross a gap, as a fraction of those in the emptier column
 
 
 @dataclass(slots=True)
@@ -25,29 +27,58 @@ class Divider:
     place: float
     rules: list[Rect] = field(default_factory=list)
 
+    def absorb(self, other: Divider, length: Callable[[Rect], float]) -> None:
+        """Merge a divider that has no text between it and this. The longer one gives the place."""
+        if sum(map(length, other.rules)) > sum(map(length, self.rules)):
+            self.place = other.place
+        self.rules += other.rules
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedRow:
+    """A row of text, with its phrases placed in the table's columns."""
+
+    text: TextRow
+    cells: dict[int, Phrase]
+    """The first phrase that starts in each column."""
+    band: int
+    """How many horizontal rules lie above it."""
+
+    @cached_property
+    def values(self) -> set[int]:
+        """The columns in which it has a number."""
+        return {column for column, phrase in self.cells.items() if phrase.is_value}
+
+    @property
+    def starts_in_lower_case(self) -> bool:
+        return any(phrase.text[:1].islower() for phrase in self.cells.values())
+
+    def continues_in(self, following: PlacedRow) -> bool:
+        """Whether it begins a cell whose text wraps into the following row."""
+        shared = self.cells.keys() & following.cells.keys()
+        wraps = any(following.cells[column].text[:1].islower() for column in shared)
+        return wraps and not self.starts_in_lower_case
+
 
 def column_dividers(
-    rows: Sequence[TextRow], upright: Sequence[Rect], area: Rect, size: float
+    rows: Sequence[TextRow], vertical: Sequence[Rect], area: Rect, size: float
 ) -> list[Divider]:
     phrases = [phrase for row in rows for phrase in row.phrases]
-    ruled = _ruled(phrases, upright, area, size)
-    long = [
-        x
-        for x in ruled
-        if sum(rule.height for rule in x.rules) > 0.5 * (rows[-1].bottom - rows[0].top)
-    ]
+    ruled = _ruled(phrases, vertical, area, size)
+    height = rows[-1].bottom - rows[0].top
+    long = [x for x in ruled if sum(rule.height for rule in x.rules) > 0.5 * height]
     edges = [-np.inf, *(divider.place for divider in ruled), np.inf]
     dividers = list(ruled)
     for left, right in pairwise(edges):
         inside = [[x for x in row.phrases if left < x.x <= right] for row in rows]
         inside = [row for row in inside if row]
         gaps = _gaps(inside) if inside else []
-        dividers += [Divider(x) for x in gaps if not long or _parts_cells(inside, x, size)]
-    return _without_idle(sorted(dividers, key=lambda divider: divider.place), rows, size)
+        dividers += [Divider(x) for x in gaps if not long or _separates_cells(inside, x, size)]
+    return _without_needless(sorted(dividers, key=lambda divider: divider.place), rows, size)
 
 
 def columns_of(phrase: Rect, places: Sequence[float], size: float) -> tuple[int, int]:
-    """The first and the last that it reaches into."""
+    """The first and the last column that the phrase reaches into."""
     slack = min(0.4 * size, phrase.width / 2)
     return bisect(places, phrase.left + slack), bisect(places, phrase.right - slack)
 
@@ -55,15 +86,15 @@ def columns_of(phrase: Rect, places: Sequence[float], size: float) -> tuple[int,
 def split_at_columns(
     rows: Sequence[TextRow], places: Sequence[float], size: float
 ) -> list[TextRow]:
-    """Part a phrase that runs over several columns, if its words stand where their cells do."""
+    """Split phrases that span several columns, if their words line up with those columns."""
     edges: list[list[Phrase]] = [[] for _ in range(len(places) + 1)]
     for phrase in (phrase for row in rows for phrase in row.phrases):
         first, last = columns_of(phrase, places, size)
         if first == last:
             edges[first].append(phrase)
     usual = [
-        (median(x.left for x in own), median(x.right for x in own)) if own else (np.inf, np.inf)
-        for own in edges
+        (median(x.left for x in found), median(x.right for x in found)) if found else (np.inf,) * 2
+        for found in edges
     ]
 
     def parts(phrase: Phrase) -> list[Phrase]:
@@ -73,20 +104,12 @@ def split_at_columns(
             (left, right), (next_left, _) = usual[column - 1 : column + 1]
             for n, (a, b) in list(enumerate(pairwise(words), 1))[cuts[-1] :]:
                 is_across = a.x < places[column - 1] < b.x
-                is_clear = last - first > 1 or is_figure(b.text) or b.left - a.right > 0.45 * size
-                from_left = (
-                    max(abs(b.left - next_left), abs(words[cuts[-1]].left - left)) < 0.35 * size
-                )
-                from_right = (
-                    is_across
-                    and abs(a.right - right) < 0.35 * size
-                    and abs(phrase.right - usual[last][1]) < 0.35 * size
-                )
-                if (
-                    (from_left and is_clear)
-                    or from_right
-                    or (is_across and is_figure(a.text) and is_figure(b.text))
-                ):
+                is_clear = last - first > 1 or is_number(b.text) or b.left - a.right > 0.45 * size
+                off_left = max(abs(b.left - next_left), abs(words[cuts[-1]].left - left))
+                off_right = max(abs(a.right - right), abs(phrase.right - usual[last][1]))
+                are_numbers = is_number(a.text) and is_number(b.text)
+                from_left = is_clear and off_left < 0.35 * size
+                if from_left or (is_across and (off_right < 0.35 * size or are_numbers)):
                     cuts.append(n)
                     break
         if first == last or len(cuts) <= last - first:
@@ -97,26 +120,20 @@ def split_at_columns(
 
 
 def _ruled(
-    phrases: list[Phrase], upright: Sequence[Rect], area: Rect, size: float
+    phrases: list[Phrase], vertical: Sequence[Rect], area: Rect, size: float
 ) -> list[Divider]:
-    inner = [
-        x
-        for x in upright
-        if area.left + size < x.x < area.right - size and x.shared_height(area) > 0.8 * size
-    ]
+    inside = (rule for rule in vertical if area.left + size < rule.x < area.right - size)
+    inner = [rule for rule in inside if rule.shared_height(area) > 0.8 * size]
     dividers: list[Divider] = []
     centres = sorted(phrase.x for phrase in phrases)
     for rules in clusters(inner, lambda rule: rule.x, 0.35 * size):
         place = max(rules, key=lambda rule: rule.height).x
         last = dividers[-1].place if dividers else area.left
         # Double rules, and shading that stops short of a rule, leave slivers with no text.
-        if place - last < 2 * size and bisect(centres, place) == bisect(centres, last):
-            if dividers:
-                if sum(x.height for x in rules) > sum(x.height for x in dividers[-1].rules):
-                    dividers[-1].place = place
-                dividers[-1].rules += rules
-        else:
+        if place - last >= 2 * size or bisect(centres, place) != bisect(centres, last):
             dividers.append(Divider(place, rules))
+        elif dividers:
+            dividers[-1].absorb(Divider(place, rules), lambda rule: rule.height)
     return dividers
 
 
@@ -126,13 +143,12 @@ def _gaps(rows: list[list[Phrase]]) -> list[float]:
     steps = np.zeros(len(places), int)
     np.add.at(steps, np.searchsorted(places, [x.left for x in phrases]), 1)
     np.add.at(steps, np.searchsorted(places, [x.right for x in phrases]), -1)
-    cover = steps.cumsum()[:-1]  # how many phrases lie over each stretch
+    cover = steps.cumsum()[:-1]  # how many phrases cover each interval
     gaps, pending = [], [(0, len(cover))]
     while pending:
         first, end = pending.pop()
-        if (
-            valley := _deepest_valley(cover[first:end], np.diff(places[first : end + 1]))
-        ) is not None:
+        valley = _deepest_valley(cover[first:end], np.diff(places[first : end + 1]))
+        if valley is not None:
             gaps.append(float(places[first + valley : first + valley + 2].mean()))
             pending += [(first, first + valley), (first + valley + 1, end)]
     return sorted(gaps)
@@ -148,14 +164,13 @@ def _deepest_valley(cover: Array, widths: Array) -> int | None:
     return int(deep[np.lexsort((-widths[deep], cover[deep]))[0]]) if len(deep) else None
 
 
-def _parts_cells(rows: list[list[Phrase]], place: float, size: float) -> bool:
-    """Between vertical rules a gap counts only if values follow it, or text with an even edge."""
+def _separates_cells(rows: list[list[Phrase]], place: float, size: float) -> bool:
+    """In a ruled table, a gap counts only if numbers or left-aligned texts follow it."""
     pairs = [(a, b) for row in rows for a, b in pairwise(row) if a.x < place < b.x]
     if sum(b.is_value for _, b in pairs) >= max(2, 0.5 * len(rows)):
         return True
-    if any(x.left < place < x.right for row in rows for x in row) or len(pairs) < max(
-        4, 0.4 * len(rows)
-    ):
+    is_crossed = any(x.left < place < x.right for row in rows for x in row)
+    if is_crossed or len(pairs) < max(4, 0.4 * len(rows)):
         return False
     edge = median(b.left for _, b in pairs)
     return all(
@@ -164,8 +179,10 @@ def _parts_cells(rows: list[list[Phrase]], place: float, size: float) -> bool:
     )
 
 
-def _without_idle(dividers: list[Divider], rows: Sequence[TextRow], size: float) -> list[Divider]:
-    """A heading that stands beside its values, or an indented label, makes no column of its own."""
+def _without_needless(
+    dividers: list[Divider], rows: Sequence[TextRow], size: float
+) -> list[Divider]:
+    """Drop dividers that only set an offset heading or an indented label apart."""
     while True:
         places = [divider.place for divider in dividers]
         used: list[set[int]] = [set() for _ in range(len(places) + 1)]
@@ -174,19 +191,19 @@ def _without_idle(dividers: list[Divider], rows: Sequence[TextRow], size: float)
                 first, last = columns_of(phrase, places, size)
                 if first == last:
                     used[first].add(number)
-        idle = []
+        needless = []
         for n, divider in enumerate(dividers):
             left, right = used[n], used[n + 1]
             if not divider.rules and not left & right:
                 few, many = (left, right) if len(left) <= len(right) else (right, left)
                 if n == 0 or len(few) <= 1 or max(few) < min(many):
-                    idle.append((len(few), _width(rows, divider.place), n))
-        if not idle:
+                    needless.append((len(few), _gap_width(rows, divider.place), n))
+        if not needless:
             return dividers
-        del dividers[min(idle)[2]]
+        del dividers[min(needless)[2]]
 
 
-def _width(rows: Sequence[TextRow], place: float) -> float:
+def _gap_width(rows: Sequence[TextRow], place: float) -> float:
     phrases = [phrase for row in rows for phrase in row.phrases]
     left = max((x.right for x in phrases if x.right <= place), default=place)
     return min((x.left for x in phrases if x.left >= place), default=place) - left

@@ -6,14 +6,13 @@ from itertools import pairwise
 
 from ocrtet_structure.boxes import Rect
 from ocrtet_structure.patterns import YEAR
-from ocrtet_structure.tables.columns import Divider
-from ocrtet_structure.tables.placed_rows import PlacedRow, runs_into
+from ocrtet_structure.tables.columns import Divider, PlacedRow
 
-_TALLEST_HEADER = 8  # rows of text
+_MAX_HEADER_ROWS = 8  # rows of text
 
 
 def header_length(table: list[PlacedRow], ruled: list[Divider], area: Rect) -> int:
-    """In rows of text: down to the first rule across the table, or else to the first values."""
+    """In rows of text: down to the first rule across the table, or else to the first numbers."""
 
     def is_data(row: PlacedRow) -> bool:
         values = [row.cells[column].text for column in row.values - {0}]
@@ -28,15 +27,12 @@ def header_length(table: list[PlacedRow], ruled: list[Divider], area: Rect) -> i
         last = [row for row in table[:end] if row.band == table[end - 1].band]
         filled = {column for row in last for column in row.cells}
         below = {column for row in table[end : end + 6] for column in row.cells}
-        if (
-            end > _TALLEST_HEADER
-            or end > data + 2
-            or (data == 0 and end == 1 and len(ends) > 2 and not _is_bold(table[0]))
-        ):
+        is_first_record = data == 0 and end == 1 and len(ends) > 2 and not _is_bold(table[0])
+        if end > min(_MAX_HEADER_ROWS, data + 2) or is_first_record:
             break
         if len(filled) >= len(below) - 1 or end >= data:
             return end
-    if 0 < data <= _TALLEST_HEADER and data < len(table):
+    if 0 < data <= _MAX_HEADER_ROWS and data < len(table):
         while data > 1 and _is_before_data(table[data - 1], table[data], table[0]):
             data -= 1
         full = [n for n in range(data) if 0 in table[n].cells and len(table[n].cells) > 1]
@@ -46,7 +42,7 @@ def header_length(table: list[PlacedRow], ruled: list[Divider], area: Rect) -> i
 
 def _is_before_data(row: PlacedRow, following: PlacedRow, first: PlacedRow) -> bool:
     """Whether it is the title of a group of rows, or the start of a cell that wraps."""
-    is_lone = len(row.cells) == 1 and (0 in row.cells or runs_into(row, following))
+    is_lone = len(row.cells) == 1 and (0 in row.cells or row.continues_in(following))
     return is_lone or (_is_bold(first) and len(row.cells) == 1 and not _is_bold(row))
 
 
@@ -55,7 +51,7 @@ def _is_bold(row: PlacedRow) -> bool:
 
 
 def header_starts(header: list[PlacedRow], is_grid: bool, size: float) -> list[bool]:
-    """Headings wrap. Only one that spans columns has a row to itself."""
+    """Whether each row of text starts a row of cells. Most are only wrapped headings."""
     starts = [True][: len(header)]
     upper = header[0] if header else None
     for before, row in pairwise(header):
@@ -72,8 +68,7 @@ def header_starts(header: list[PlacedRow], is_grid: bool, size: float) -> list[b
             for column, x in upper.cells.items()
             if column
         )
-        apart = row.text.y - before.text.y > 2.1 * size and bool(
-            row.cells.keys() & before.cells.keys()
-        )
+        is_under = bool(row.cells.keys() & before.cells.keys())
+        apart = is_under and row.text.y - before.text.y > 2.1 * size
         starts.append(is_over_several or (not is_grid and (is_offset or apart)))
     return starts

@@ -1,4 +1,4 @@
-"""A table's words as rows of phrases. A phrase is words too close together to be in two cells."""
+"""Group a table's words into rows of phrases: words that are too close to be in two cells."""
 
 from __future__ import annotations
 
@@ -6,27 +6,29 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median_high
 
+from ocrtet_document.grouping import runs
 from ocrtet_document.text.scripts import is_unspaced
 from ocrtet_structure.boxes import Rect, edges_of
-from ocrtet_structure.patterns import CURRENCY_SIGN, LEADER, MARKER, NO_VALUE, is_figure
+from ocrtet_structure.patterns import CURRENCY_SIGN, LEADER, MARKER, NO_VALUE, is_number
 from ocrtet_structure.text import Word
 
-# In sizes of the type.
-_SPACE = 0.8
-_SPACE_IN_FIGURES = 0.48
+# All in ems, that is, in multiples of the font size.
+_SPACE = 0.8  # the widest gap within a phrase
+_SPACE_IN_NUMBERS = 0.48  # the same between two numbers
 _TWO_SPACES = 0.6
-_SAME_ROW = 0.38
+_SAME_ROW = 0.38  # how far apart the centres of one row's words may be vertically
 
 
 @dataclass(eq=False, slots=True)
 class Phrase(Rect):
-    """Its edges leave out a leader."""
+    """Its edges and its text leave out any dot leader at its end."""
 
     words: list[Word]
     text: str
     is_value: bool
-    """A figure, or a sign that stands for none."""
+    """Whether it is a number, or a sign such as a dash that stands in place of one."""
 
     @classmethod
     def of(cls, words: list[Word]) -> Phrase:
@@ -34,18 +36,15 @@ class Phrase(Rect):
         while len(inked) > 1 and _is_leader(inked[-1], len(words)):
             inked.pop()
         left, top, right, bottom = edges_of(inked)
-        text = "".join(
-            " " * (word.placed.spaced or not word.place) + word.text for word in inked
-        ).strip()
+        text = "".join(" " * (x.placed.spaced or not x.place) + x.text for x in inked).strip()
         if (leader := LEADER.search(text)) and leader.end() == len(text) and leader.start():
             right -= min(0.27 * (bottom - top) * len(leader[0]), 0.9 * inked[-1].width)
             text = text[: leader.start()]
-        return cls(
-            left, top, right, bottom, words, text, is_figure(text) or bool(NO_VALUE.fullmatch(text))
-        )
+        is_value = is_number(text) or bool(NO_VALUE.fullmatch(text))
+        return cls(left, top, right, bottom, words, text, is_value)
 
-    def parted_at(self, places: Sequence[float]) -> list[Phrase]:
-        """Tight headings are taken for one phrase, until the columns' borders fall between them."""
+    def split_at(self, places: Sequence[float]) -> list[Phrase]:
+        """Split closely set column headings, where a column's border falls between them."""
         groups = [self.words[:1]]
         for last, word in pairwise(self.words):
             is_wide = word.left - last.right > _TWO_SPACES * word.style.size
@@ -71,40 +70,26 @@ class TextRow(Rect):
         return [word for phrase in self.phrases for word in phrase.words]
 
 
-def text_rows(words: Iterable[Word], upright: Sequence[Rect] = ()) -> list[TextRow]:
-    """`upright` are the vertical rules, from the left. No phrase crosses one."""
-    rows: list[list[Word]] = []
-    for word in sorted(words, key=lambda word: word.y):
-        if rows and word.y - rows[-1][len(rows[-1]) // 2].y < _SAME_ROW * max(
-            word.height, rows[-1][0].height
-        ):
-            rows[-1].append(word)
-        else:
-            rows.append([word])
-    places = [rule.x for rule in upright]
-    return [_row(row, upright, places) for row in rows]
+def text_rows(words: Iterable[Word], vertical: Sequence[Rect] = ()) -> list[TextRow]:
+    """`vertical` are the vertical rules, from the left. No phrase crosses one."""
+
+    def is_in_row(row: list[Word], word: Word) -> bool:
+        return word.y - row[len(row) // 2].y < _SAME_ROW * max(word.height, row[0].height)
+
+    places = [rule.x for rule in vertical]
+    rows = runs(sorted(words, key=lambda word: word.y), is_in_row)
+    return [_row(row, vertical, places) for row in rows]
 
 
-def _row(words: list[Word], upright: Sequence[Rect], places: list[float]) -> TextRow:
-    groups: list[list[Word]] = []
-    for word in sorted(words, key=lambda word: word.x):
-        if groups and _continues(groups[-1], word):
-            between = upright[bisect(places, groups[-1][-1].x) : bisect(places, word.x)]
-            if not any(rule.top < word.y < rule.bottom for rule in between):
-                groups[-1].append(word)
-                continue
-        groups.append([word])
-    phrases = list(map(Phrase.of, groups))
-    middle, height = (
-        sorted(x)[len(words) // 2] for x in ([w.y for w in words], [w.height for w in words])
-    )
-    return TextRow(
-        phrases[0].left,
-        middle - height / 2,
-        max(x.right for x in phrases),
-        middle + height / 2,
-        phrases,
-    )
+def _row(words: list[Word], vertical: Sequence[Rect], places: list[float]) -> TextRow:
+    def is_in_phrase(phrase: list[Word], word: Word) -> bool:
+        between = vertical[bisect(places, phrase[-1].x) : bisect(places, word.x)]
+        return _continues(phrase, word) and not any(x.top < word.y < x.bottom for x in between)
+
+    phrases = list(map(Phrase.of, runs(sorted(words, key=lambda word: word.x), is_in_phrase)))
+    middle, height = median_high(x.y for x in words), median_high(x.height for x in words)
+    right = max(phrase.right for phrase in phrases)
+    return TextRow(phrases[0].left, middle - height / 2, right, middle + height / 2, phrases)
 
 
 def _continues(phrase: list[Word], word: Word) -> bool:
@@ -113,11 +98,11 @@ def _continues(phrase: list[Word], word: Word) -> bool:
     if _is_leader(last, len(phrase)) and len(phrase) > 1:
         return _is_leader(word, 4)
     if len(phrase) == 1 and CURRENCY_SIGN.fullmatch(last.text):
-        return gap < 8 and is_figure(word.text)
+        return gap < 8 and is_number(word.text)
     if len(phrase) == 1 and len(last.text) == 1 and MARKER.fullmatch(last.text):
         return gap < 3
-    if is_figure(last.text) and (is_figure(word.text) or word.text == "$"):
-        return gap < _SPACE_IN_FIGURES
+    if is_number(last.text) and (is_number(word.text) or word.text == "$"):
+        return gap < _SPACE_IN_NUMBERS
     if word.style.monospaced:
         return gap < 0.9
     if word.line == last.line and (word.text.islower() or is_unspaced(word.text[0])):

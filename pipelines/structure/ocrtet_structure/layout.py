@@ -1,4 +1,4 @@
-"""The layout network's guesses at what lies where. It is weak, so they only count as evidence."""
+"""Run the layout network. It is often wrong, so its boxes are only one input to the rules."""
 
 from __future__ import annotations
 
@@ -18,46 +18,45 @@ LABELS = [
     "header", "footer", "reference", "equation",
 ]  # fmt: skip
 
-_LEAST_SCORE = 0.3
-_LONGEST = 3  # times its width: a longer page is squashed beyond recognition
+_MIN_SCORE = 0.3
+_MAX_OVERLAP = 0.4  # intersection over union, for non-maximum suppression
+_MAX_ASPECT = 3  # a longer page would be too distorted in the network's input
 
 
 @dataclass(eq=False, slots=True)
-class Zone(Rect):
+class LayoutBox(Rect):
     label: str
     score: float
 
 
-def find_zones(image: Array, network: Network, labels: Sequence[str] = LABELS) -> list[Zone]:
+def detect_layout(
+    image: Array, network: Network, labels: Sequence[str] = LABELS
+) -> list[LayoutBox]:
     """The network gives `scores` [1, places, labels] and `sides` [1, places, 4], in strides."""
     height, width = image.shape[:2]
-    if max(height, width) > _LONGEST * min(height, width):
+    if max(height, width) > _MAX_ASPECT * min(height, width):
         return []
     _, rows, columns, _ = GEAR
     pixels = cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA)
     (scores,), (sides,) = run_in_gears(network, pixels[None])
-    places, kinds = np.nonzero(scores > _LEAST_SCORE)
+    places, kinds = np.nonzero(scores > _MIN_SCORE)
     centres, strides = _anchors()
     boxes = np.tile(centres[places], 2) + sides[places] * strides[places] * [-1, -1, 1, 1]
     boxes = boxes.clip(0, (columns, rows) * 2) * ((width / columns, height / rows) * 2)
-    found, sizes = (
-        scores[places, kinds].tolist(),
-        np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]),
-    )
-    kept = (
-        cv2.dnn.NMSBoxesBatched(sizes.tolist(), found, kinds.tolist(), _LEAST_SCORE, 0.4)
-        if found
-        else []
-    )
+    if not (found := scores[places, kinds].tolist()):
+        return []
+    sizes = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
+    kept = cv2.dnn.NMSBoxesBatched(sizes.tolist(), found, kinds.tolist(), _MIN_SCORE, _MAX_OVERLAP)
     return [
-        Zone(left, top, right, bottom, labels[kinds[n]], found[n])
+        LayoutBox(left, top, right, bottom, labels[kinds[n]], found[n])
         for n, (left, top, right, bottom) in zip(kept, boxes[list(kept)].tolist(), strict=True)
     ]
 
 
-def support(zones: Sequence[Zone], area: Rect, *labels: str) -> float:
-    """The best score of a zone with one of these labels that holds most of the area."""
-    return max((z.score for z in zones if z.label in labels and area.share_in(z) > 0.6), default=0)
+def best_score(boxes: Sequence[LayoutBox], area: Rect, *labels: str) -> float:
+    """The best score of a box that has one of these labels and covers most of the area."""
+    covering = (box for box in boxes if box.label in labels and area.fraction_in(box) > 0.6)
+    return max((box.score for box in covering), default=0)
 
 
 def _anchors() -> tuple[Array, Array]:

@@ -1,0 +1,207 @@
+"""Tell a table from the charts, lists, formulas and columns of prose that line up like one."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from statistics import median
+from typing import Literal
+
+from ocrtet_structure.boxes import Rect
+from ocrtet_structure.features import PageFeatures
+from ocrtet_structure.layout import best_score
+from ocrtet_structure.patterns import MARKER, SECTION_NUMBER, YEAR
+from ocrtet_structure.tables.cells import TableCell
+from ocrtet_structure.tables.phrases import Phrase, TextRow
+
+TableSource = Literal["frame", "bands", "alignment", "network"]
+"""What proposed an area: a frame, horizontal rules, aligned words, or the layout network."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    cells: Sequence[TableCell]
+    text: Sequence[TextRow]
+    area: Rect
+    page: PageFeatures
+
+    @cached_property
+    def rows(self) -> int:
+        return max(cell.rows.stop for cell in self.cells)
+
+    @cached_property
+    def columns(self) -> int:
+        return max(cell.columns.stop for cell in self.cells)
+
+    @cached_property
+    def filled(self) -> list[TableCell]:
+        return [cell for cell in self.cells if cell.words]
+
+    @cached_property
+    def full_rows(self) -> int:
+        """The number of rows that have text in two cells or more."""
+        return sum(count > 1 for count in Counter(x.rows.start for x in self.filled).values())
+
+    @property
+    def density(self) -> float:
+        return len(self.filled) / (self.rows * self.columns)
+
+    @property
+    def coverage(self) -> float:
+        """Like `density`, but a cell counts for every place that it spans."""
+        return sum(len(x.rows) * len(x.columns) for x in self.filled) / (self.rows * self.columns)
+
+    @cached_property
+    def phrases(self) -> list[Phrase]:
+        return [phrase for row in self.text for phrase in row.phrases]
+
+    @cached_property
+    def pictures(self) -> float:
+        """The fraction of its area that has the edges of pictures."""
+        return self.page.graphics.picture_density(self.area)
+
+    @cached_property
+    def vertical(self) -> list[Rect]:
+        area = self.area.padded(self.page.font_size, 0)
+        return [rule for rule in self.page.graphics.vertical if area.contains(rule)]
+
+    @cached_property
+    def has_long_rules(self) -> bool:
+        """Whether most horizontal rules are long. The tops of a chart's bars are not."""
+        area = self.area.padded(self.page.font_size, self.page.font_size)
+        widths = [rule.width for rule in self.page.graphics.horizontal if area.contains(rule)]
+        return sum(x for x in widths if x > 0.3 * self.area.width) >= 0.6 * sum(widths)
+
+    @cached_property
+    def table_score(self) -> float:
+        return self.page.layout_score(self.area, "table")
+
+    @cached_property
+    def figure_score(self) -> float:
+        """The network also labels whole pages, and tables with nothing drawn, as figures."""
+        has_tall_rules = any(rule.height > 2.5 * self.page.font_size for rule in self.vertical)
+        if self.pictures < 0.002 and not has_tall_rules and self.full_rows > 2:
+            return 0
+        boxes = [
+            x
+            for x in self.page.layout
+            if x.area < 0.5 * self.page.bounds.area or self.pictures > 0.01
+        ]
+        return best_score(boxes, self.area, "figure")
+
+
+def is_table(table: Candidate, source: TableSource) -> bool:
+    if len(table.filled) < 3 or not table.full_rows or table.pictures > 0.12 or _is_chart(table):
+        return False
+    if source == "frame":
+        return _is_ruled_table(table)
+    if table.full_rows < 2 or table.coverage < 0.4 or table.pictures > 0.04:
+        return False
+    if table.figure_score > table.table_score and (table.density < 0.8 or table.full_rows < 4):
+        return False
+    if _has_bars(table) or _is_formula(table) or _is_prose(table, source):
+        return False
+    return source == "bands" or (not _is_list(table) and _is_unruled_table(table))
+
+
+def _is_ruled_table(table: Candidate) -> bool:
+    area, size = table.area, table.page.font_size
+    has_sides = all(
+        any(abs(x.x - side) < size for x in table.vertical) for side in (area.left, area.right)
+    )
+    if not has_sides and max(len(cell.words) for cell in table.filled) > 120:
+        return False  # columns of a page, with a line between them
+    top = sum(cell.rows.start == 0 for cell in table.filled)
+    labels = sum(cell.columns.start == 0 for cell in table.filled)
+    is_blank_form = (
+        table.has_long_rules and top >= max(2, table.columns - 1) and table.pictures < 0.015
+    )
+    if is_blank_form and (labels >= table.rows - 1 > 1 or table.figure_score <= table.table_score):
+        return True
+    if table.figure_score > table.table_score or not table.has_long_rules:
+        is_orderly = table.has_long_rules or table.table_score > 0
+        return (
+            table.density > 0.6 and len(table.filled) > 5 and table.pictures < 0.04 and is_orderly
+        )
+    return table.coverage > 0.35 and table.full_rows >= 2
+
+
+def _is_unruled_table(table: Candidate) -> bool:
+    values = sum(x.is_value for row in table.text for x in row.phrases[1:]) / len(table.phrases)
+    if table.table_score > 0.5:
+        return table.full_rows >= 3 or values > 0.2
+    if table.columns == 2:
+        return table.full_rows >= 3 and values > 0.3
+    is_short_but_clear = table.full_rows == table.rows and values > 0.25
+    return table.coverage > 0.55 and (table.full_rows >= 3 or is_short_but_clear)
+
+
+def _is_chart(table: Candidate) -> bool:
+    """Whether it is a legend inside a figure, or has an axis of evenly falling numbers."""
+    figures = [
+        x
+        for x in table.page.layout
+        if x.label == "figure" and x.score > 0.7 and x.contains(table.area)
+    ]
+    is_inside = any(table.area.area < 0.3 * x.area < 0.15 * table.page.bounds.area for x in figures)
+    if is_inside and len(table.filled) < 10 and table.table_score < 0.35:
+        return True
+    edge = min(row.phrases[0].right for row in table.text)
+    labels = [re.sub("[,%$ ]", "", row.phrases[0].text) for row in table.text if row.left < edge]
+    numbers = [
+        float(x) for x in labels if re.fullmatch(r"-?[0-9]+\.?[0-9]*", x) and not YEAR.fullmatch(x)
+    ]
+    steps = Counter(round(a - b, 6) for a, b in pairwise(numbers) if a > b)
+    return table.density < 0.6 and max(steps.values(), default=0) >= max(3, 0.6 * len(numbers))
+
+
+def _has_bars(table: Candidate) -> bool:
+    tall = [
+        x for x in table.vertical if 2.5 * table.page.font_size < x.height < 0.8 * table.area.height
+    ]
+    return len(tall) > 3 and not table.has_long_rules
+
+
+def _is_formula(table: Candidate) -> bool:
+    """Fractions and limits stand in rows too, but those are closer together."""
+    text = table.text
+    values = sum(phrase.is_value for phrase in table.phrases)
+    if table.table_score > 0.5 or len(text) > 12 or 2 * values > len(table.phrases):
+        return False
+    with_sign = sum(bool(re.search("[=×∑∫]", row.text)) for row in text)
+    crowded = sum(b.y - a.y < 0.95 * a.height for a, b in pairwise(text))
+    is_hinted = with_sign or len(text) < 5 or table.page.layout_score(table.area, "equation")
+    return with_sign > 0.4 * len(text) or bool(is_hinted and crowded >= 0.3 * len(text))
+
+
+def _is_prose(table: Candidate, source: TableSource) -> bool:
+    """Columns of running text, whose lines are long and alike."""
+    wide = (phrase for phrase in table.phrases if phrase.width > 0.15 * table.area.width)
+    long = [phrase for phrase in wide if len(phrase.words) >= 4 and not phrase.is_value]
+    if len(long) < 0.7 * len(table.phrases):
+        return False
+    usual = median(x.width for x in long)
+    alike = sum(abs(x.width - usual) < 0.12 * usual for x in long)
+    return alike > 0.55 * len(table.phrases) or source == "alignment"
+
+
+def _is_list(table: Candidate) -> bool:
+    """Numbered items, or a table of contents."""
+    split = [row.phrases for row in table.text if len(row.phrases) > 1]
+    firsts = [phrases[0].text for phrases in split]
+    marked = sum(
+        bool(MARKER.fullmatch(x) or SECTION_NUMBER.fullmatch(x + " ") or x.isdecimal())
+        for x in firsts
+    )
+    is_numbered = table.columns == 2 and 2 * marked > len(split)
+    if is_numbered and not all(x[1].is_value for x in split[1:]):
+        return True
+    numbers = [int(x[-1].text) for x in split if re.fullmatch("[0-9]{1,3}", x[-1].text)]
+    rising = sum(a <= b for a, b in pairwise(numbers))
+    is_worded = table.columns <= 3 and not any(x[-2].is_value for x in split)
+    has_page_numbers = len(numbers) > max(4, 0.8 * len(split))
+    return is_worded and has_page_numbers and rising >= 0.9 * (len(numbers) - 1)
