@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from ocrtet_client import Line, Page, Word
+from ocrtet_document.export.registry import encode_page, join_pages
 from ocrtet_document.regions import regions_of
-from ocrtet_gateway import writers
 from ocrtet_structure.layout import LABELS, LayoutBox
 from ocrtet_structure.pipeline import deskewed_image, with_regions
 
@@ -107,14 +107,14 @@ def test_lines_words_and_places_are_each_used_once(page):
         rows, columns = np.max(places, axis=0) + 1
         assert sorted(places) == list(product(range(rows), range(columns)))
     printed = letters("".join(x.text for x in page.lines))
-    markdown = writers.joined("markdown", [writers.written_page("markdown", page)]).decode()
+    markdown = join_pages("markdown", [encode_page("markdown", page)]).decode()
     shown = re.sub(
         r"<!-- (?:page \w+:|figure|formula)(.*?)-->",
         r"\1",
         MarkdownIt().enable("table").render(markdown),
     )
     assert letters(lxml.html.fromstring(f"<div>{shown}</div>").text_content()) == printed
-    html = writers.joined("html", [writers.written_page("html", page)])
+    html = join_pages("html", [encode_page("html", page)])
     assert letters(lxml.html.fromstring(html).body.text_content()) == printed
 
 

@@ -11,10 +11,9 @@ from PIL import Image
 
 from ocrtet_client import BadInput, PageWarning
 from ocrtet_client.exports import WarningTally
+from ocrtet_document.export.registry import ExportOptions, export_stored
 from ocrtet_document.images.blackout import blacked_out
 from ocrtet_document.source import Source
-from ocrtet_gateway import writers
-from ocrtet_gateway.http.query import ExportQuery
 from support import pdfs
 from support.drawing import changed, document, draw, encoded
 from support.pdf_writing import line_of, look_of, opened, page_of, stored_images, text_in, written
@@ -209,7 +208,7 @@ def test_export_carries_the_redactions_of_a_stored_result(tmp_path):
         json.dumps({"pages": [x.model_dump() for x in PAGES]})
     )
     (file := tmp_path / "file").write_bytes(LETTER)
-    pdf, _ = writers.exported(result, Source(file, None, 10**7), ExportQuery(format="pdf"), 10)
+    pdf, _ = export_stored(result, Source(file, None, 10**7), ExportOptions(format="pdf"), 10)
     assert b"anna" not in everything_in(pdf) and text_in(pdf) == LINE.text
 
 

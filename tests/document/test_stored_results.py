@@ -9,10 +9,10 @@ import pytest
 
 from ocrtet_client import BadInput, ImageTooLarge
 from ocrtet_client.formats import FORMATS
+from ocrtet_document.export.registry import encode_page, join_pages
 from ocrtet_document.export.stored import check_file, stored_pages
 from ocrtet_document.pages import indexed
 from ocrtet_document.source import Source
-from ocrtet_gateway import writers
 from support.pdfs import pdf
 
 BOX = [[0, 0], [100, 0], [100, 100], [0, 100]]
@@ -41,7 +41,7 @@ def page(lines=(), regions=None, **more):
 
 def written(format, *pages):
     checked = stored_pages(json.dumps({"pages": pages}).encode(), 100)
-    return writers.joined(format, [writers.written_page(format, x) for x in checked])
+    return join_pages(format, [encode_page(format, x) for x in checked])
 
 
 def warnings(codes):
