@@ -1,6 +1,6 @@
 """What the author of an ensemble step needs: `Step`, `Network` and a few tensor helpers.
 
-`read` reads a file from a script.
+It also exports `read`, with which a script reads a file without starting a server itself.
 """
 
 from ocrtet.adapter import triton_model

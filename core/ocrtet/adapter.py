@@ -1,4 +1,4 @@
-"""The only module that knows Triton's `pb_utils`."""
+"""Runs a `Step` as a model of Triton's Python backend. No other module uses `pb_utils`."""
 
 from __future__ import annotations
 
@@ -22,16 +22,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ocrtet.owed_answers import OwedAnswers
 from ocrtet.step import Step, StepContext
 from ocrtet.system.metering import network_cpu_seconds
 from ocrtet.system.watchdog import watching
 from ocrtet.tensors import Tensors
 from ocrtet.turns import Turns
+from ocrtet.unanswered import UnansweredRequests
 from ocrtet_client.errors import BadInput, OcrError, SetupError, TimedOut, Unavailable
 
-_PATIENCE_SECONDS = 1.0  # for which a batch keeps Triton from handing over the next
-_MOST_OWED = 16  # requests that are still being worked on when the next batch is taken
+# A step that takes turns asks Triton for the next batch after this long, even if the present one
+# is unfinished, unless it would then hold more than this many unanswered requests.
+_BATCH_WAIT_SECONDS = 1.0
+_MAX_UNANSWERED = 16
 
 
 def triton_model(step: type[Step]) -> type:
@@ -41,7 +43,7 @@ def triton_model(step: type[Step]) -> type:
 
 
 def answer_each(step: Step, batch: Sequence[Tensors]) -> list[Tensors | Exception]:
-    """Run a batch so that no request fails for another's fault."""
+    """Run a batch. If it raises, run each request alone, so that only the faulty one fails."""
     try:
         answers = list(step.run_batch(batch))
         if len(answers) != len(batch):
@@ -69,14 +71,14 @@ def call_model(name: str, inputs: Tensors, outputs: Sequence[str]) -> Tensors:
 
 @dataclass(eq=False, slots=True)
 class _Call:
-    """A request, in a form that can outlast `execute`."""
+    """A Triton request, unpacked so that it can still be used after `execute` has returned."""
 
     id: str
     inputs: Tensors
     outputs: Sequence[str]
     deadline: float
     request: Any
-    """It owns the shared memory that `inputs` lie in."""
+    """Kept because it owns the shared memory that `inputs` point into."""
 
     @classmethod
     def of(cls, request: Any) -> _Call:
@@ -84,7 +86,7 @@ class _Call:
         outputs = request.requested_output_names()
         return cls(request.request_id(), inputs, outputs, _deadline_of(request), request)
 
-    def leave_shared_memory(self) -> None:
+    def copy_out_of_shared_memory(self) -> None:
         self.inputs = {name: array.copy() for name, array in self.inputs.items()}
         self.request = None
 
@@ -97,7 +99,7 @@ class _Adapter:
 
         self._triton = triton_python_backend_utils
         self._name = args["model_name"]
-        _speak_utf8()
+        _switch_to_utf8()
         try:
             if not np.__version__.startswith("1."):
                 raise SetupError(f"Triton 2.51 cannot use NumPy {np.__version__}; install numpy<2.")
@@ -106,15 +108,15 @@ class _Adapter:
             self._open(context)
         except OcrError as error:
             raise self._triton.TritonModelException(error.tagged()) from None
-        self._metered, self._meter = network_cpu_seconds(), None
-        self._metering = threading.Lock()
+        self._counted_seconds, self._cpu_counter = network_cpu_seconds(), None
+        self._counter_lock = threading.Lock()
         with contextlib.suppress(self._triton.TritonModelException):  # if metrics are switched off
             self._family = self._triton.MetricFamily(
                 name="ocrtet_network_cpu_seconds",
                 description="CPU time spent inside the networks",
                 kind=self._triton.MetricFamily.COUNTER,
             )
-            self._meter = self._family.Metric(labels={"model": self._name})
+            self._cpu_counter = self._family.Metric(labels={"model": self._name})
 
     def execute(self, requests: list[Any]) -> list[Any]:
         with watching(self._step_timeout):
@@ -133,10 +135,10 @@ class _Adapter:
     def _answer(self, calls: Sequence[_Call]) -> list[Tensors | Exception]:
         live = [call for call in calls if call.deadline > time.time()]
         answers = iter(answer_each(self._step, [call.inputs for call in live]) if live else [])
-        with self._metering:
-            if self._meter and (spent := network_cpu_seconds()) > self._metered:
-                self._meter.increment(spent - self._metered)
-                self._metered = spent
+        with self._counter_lock:
+            if self._cpu_counter and (spent := network_cpu_seconds()) > self._counted_seconds:
+                self._cpu_counter.increment(spent - self._counted_seconds)
+                self._counted_seconds = spent
         late = TimedOut(f"The request's deadline passed before {self._name} could start on it.")
         return [next(answers) if call in live else late for call in calls]
 
@@ -168,24 +170,27 @@ class _Adapter:
 
 
 class _TurnTakingAdapter(_Adapter):
-    """Triton hands over a batch only when `execute` has returned from the last one.
+    """For a step that sets `takes_turns`, in which long requests must not block short ones.
 
-    So `execute` returns without the requests that take long, and each of those is answered later
-    through its response sender. One response a request needs no decoupled model.
+    Triton sends no new batch until `execute` returns. So `execute` returns without the requests
+    that take long, and each of those is answered later through its response sender. As long as a
+    request gets exactly one response, the model need not be decoupled for that.
     """
 
     def execute(self, requests: list[Any]) -> list[Any]:
         calls = {_Call.of(request): request for request in requests}
-        if self._owed:  # shared memory never shrinks, so a backlog must not gather there
+        if self._unanswered.count:  # shared memory never shrinks, so keep a backlog out of it
             for call in calls:
-                call.leave_shared_memory()
+                call.copy_out_of_shared_memory()
         work = {
             self._turns.start(partial(self._answer, group), max(x.deadline for x in group)): group
             for group in self._groups(calls)
         }
-        done, unfinished = wait(work, _PATIENCE_SECONDS)
-        while unfinished and self._owed + sum(len(work[x]) for x in unfinished) > _MOST_OWED:
-            done, unfinished = wait(work, _PATIENCE_SECONDS)
+        while True:
+            done, unfinished = wait(work, _BATCH_WAIT_SECONDS)
+            backlog = self._unanswered.count + sum(len(work[future]) for future in unfinished)
+            if not unfinished or backlog <= _MAX_UNANSWERED:
+                break
         responses = {
             call: self._respond(call, answer)
             for future in done
@@ -193,21 +198,18 @@ class _TurnTakingAdapter(_Adapter):
         }
         for future in unfinished:
             senders = {call: calls[call].get_response_sender() for call in work[future]}
-            self._owe(len(senders))
+            self._unanswered.add(len(senders))
             future.add_done_callback(partial(self._send, senders))
         return [responses.get(call) for call in calls]
 
     def finalize(self) -> None:
         self._turns.close()
-        if self._record:
-            self._record.close()
+        self._unanswered.close()
         super().finalize()
 
     def _open(self, context: StepContext) -> None:
-        folder = context.parameters.get("run_folder")
-        self._record = OwedAnswers(Path(folder), self._name) if folder else None
+        self._unanswered = UnansweredRequests(context.parameters.get("run_folder"), self._name)
         self._turns = Turns(self._step_timeout)
-        self._owed, self._owing = 0, threading.Lock()
         super()._open(context)
 
     def _groups(self, calls: Iterable[_Call]) -> list[list[_Call]]:
@@ -225,21 +227,15 @@ class _TurnTakingAdapter(_Adapter):
             for (call, sender), answer in zip(senders.items(), work.result(), strict=True):
                 sender.send(self._respond(call, answer), final)
         except BaseException:
-            # No caller may wait for ever, so this is handled as a death of the step would be.
+            # The callers would wait for ever. If the step exits, the launcher restarts Triton.
             traceback.print_exc()
             os._exit(1)
-        self._owe(-len(senders))
-        senders.clear()  # an error's traceback can keep this alive, and with it an unloaded model
-
-    def _owe(self, more: int) -> None:
-        with self._owing:
-            self._owed += more
-            if self._record:
-                self._record.record(self._owed)
+        self._unanswered.add(-len(senders))
+        senders.clear()  # a traceback may still refer to them, and they keep the model loaded
 
 
 def _deadline_of(request: Any) -> float:
-    """Triton's cancellation stops at an ensemble's edge, so the deadline travels as a parameter."""
+    """Triton does not cancel the steps of an ensemble, so callers send a deadline parameter."""
     try:
         deadline = json.loads(request.parameters())["deadline_ms"]
     except (ValueError, KeyError):  # a caller's odd parameters must not fail the whole batch
@@ -248,7 +244,10 @@ def _deadline_of(request: Any) -> float:
 
 
 def instance_number(name: str, groups: Sequence[Mapping[str, Any]]) -> int:
-    """Triton names an instance after its group, with `_N` added where the group has several."""
+    """The instance's position, from 0, among the instances of all the model's groups.
+
+    Triton names an instance after its group, and adds `_N` if the group has several.
+    """
     names = [
         f"{group['name']}_{index}" for group in groups for index in range(group.get("count", 1))
     ]
@@ -264,8 +263,8 @@ def _context(args: dict[str, str]) -> StepContext:
     )
 
 
-def _speak_utf8() -> None:
-    """Triton starts Python isolated and in ASCII, whatever the environment says."""
+def _switch_to_utf8() -> None:
+    """Triton starts Python with an ASCII locale, whatever the environment says."""
     with contextlib.suppress(locale.Error):
         locale.setlocale(locale.LC_CTYPE, "C.UTF-8")
     for stream in (sys.stdout, sys.stderr):

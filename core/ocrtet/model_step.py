@@ -16,7 +16,7 @@ from ocrtet_client.errors import SetupError
 class ModelStep(Step):
     """Parameters: `file`; `inputs` and `outputs`, in the file's order; `gears` if it has any.
 
-    With `batched` set to `true`, requests of like shape run as one batch.
+    With `batched` set to `true`, requests of the same shape run as one batch.
     """
 
     def load(self) -> None:
@@ -54,7 +54,7 @@ class ModelStep(Step):
 
 
 def parse_gears(text: str) -> list[Shape]:
-    """Shapes written as `1,3,224,224;4,3,224,224`."""
+    """Parse shapes that are written as `1,3,224,224;4,3,224,224`."""
     try:
         gears = [tuple(map(int, gear.split(","))) for gear in text.split(";") if gear.strip()]
     except ValueError:

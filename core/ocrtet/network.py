@@ -17,16 +17,16 @@ Shape = tuple[int, ...]
 
 @dataclass(frozen=True, slots=True)
 class Placement:
-    """What runs a network, and with how much of the machine."""
+    """The runtime, device and threads that a network is to run on."""
 
     runtime: str = "auto"
     threads: int = 1
     streams: int = 1
-    """Calls that may run at once. They share the threads."""
+    """How many calls may run at once. They share the threads."""
     device: int | None = None
     """The NPU or GPU, counted as the driver shows them to this process."""
     settings: Mapping[str, str] = field(default_factory=dict)
-    """What only one runtime understands, such as `om_mode` or `torch_mode`."""
+    """Settings for one particular runtime, such as `om_mode` or `torch_mode`."""
 
 
 class Network(Protocol):
@@ -38,7 +38,7 @@ class Network(Protocol):
         """
 
     def run(self, *inputs: Array) -> list[Array]:
-        """Inputs and outputs in the graph's order. Safe to call from several threads."""
+        """Inputs and outputs are in the graph's order. This is thread-safe."""
 
     def close(self) -> None:
         """Free the weights and any device memory."""
@@ -50,7 +50,11 @@ def batch_gears(network: Network, row_shape: Shape) -> list[int]:
 
 
 def run_in_gears(network: Network, *inputs: Array) -> list[Array]:
-    """Run a batch of any size: split at the largest batch gear, and pad the rest to the next."""
+    """Run a batch of any size on a network that takes only certain batch sizes.
+
+    It is split into chunks of the largest size, and the last chunk is padded with zeros to the
+    smallest size that holds it.
+    """
     if not network.gears:
         return _call(network, *inputs)
     sizes = batch_gears(network, inputs[0].shape[1:])

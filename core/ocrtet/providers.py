@@ -1,6 +1,6 @@
-"""What the core offers and a higher layer implements.
+"""Functions that the core exports or calls, but that only `ocrtet_server` can implement.
 
-The core imports nothing above it. `ocrtet_server` supplies these as entry points.
+The core must not import the server, so it finds them in the entry point group `ocrtet.providers`.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""A member of an ensemble: a class from arrays to arrays that needs no server."""
+"""One step of an ensemble: a class that maps arrays to arrays, and runs without a server too."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ class StepContext:
 
     @property
     def placement(self) -> Placement:
-        """Where this instance's networks run, from the `runtime`, `threads` and `devices`
-        parameters. Instances take the devices in turn."""
+        """Where this instance's networks run, from the parameters `runtime`, `threads` and
+        `devices`. The instances are spread over the devices round-robin."""
         devices = [int(d) for d in self.parameters.get("devices", "").split(",") if d.strip()]
         return Placement(
             runtime=self.parameters.get("runtime", "auto"),
@@ -46,9 +46,9 @@ class Step:
     takes_turns: ClassVar[bool] = False
     """Set it so that a long request does not keep later ones waiting.
 
-    Requests then run in threads, and give way to one another at `report_progress` and at every
-    call of `run_in_gears`. So `run` must be safe to call from several threads, and keep nothing of
-    a request in `self`. A subclass does not inherit this promise, and must set it again.
+    Requests then run in threads, and may be paused for one another at `report_progress` and at
+    every call of `run_in_gears`. So `run` must be thread-safe, and must not keep a request's state
+    in `self`. The setting is not inherited: a subclass that is thread-safe too must set it again.
     """
 
     def __init__(self, context: StepContext | None = None) -> None:
@@ -56,7 +56,7 @@ class Step:
         self.load()
 
     def load(self) -> None:
-        """Open weights and whatever else lives as long as the step."""
+        """Open the weights, and anything else that the step keeps between requests."""
 
     def warm_up(self) -> None:
         """Do the slow first run. Triton reports the step ready only after this."""
@@ -68,7 +68,7 @@ class Step:
     def run_batch(self, batch: Sequence[Tensors]) -> Sequence[Tensors | Exception]:
         """Answer each request with its outputs or its error, in order.
 
-        If this raises, the requests are tried again one at a time, to find whose fault it was.
+        If this raises, the requests are run again one at a time, so that only the faulty one fails.
         """
         answers: list[Tensors | Exception] = []
         for inputs in batch:
@@ -81,9 +81,9 @@ class Step:
     def batch_key(self, inputs: Tensors) -> Hashable | None:
         """With `takes_turns`: requests with equal keys may share a call of `run_batch`.
 
-        They are answered together, so they should be of like size. `None` keeps a request alone.
+        They are answered together, so they should be of similar size. With `None` it runs alone.
         """
         return None
 
     def close(self) -> None:
-        """Release what `load` took."""
+        """Release what `load` opened."""

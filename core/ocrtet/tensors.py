@@ -1,4 +1,4 @@
-"""Bytes and JSON as Triton's BYTES tensors."""
+"""Convert bytes and JSON to and from Triton's BYTES tensors."""
 
 from __future__ import annotations
 

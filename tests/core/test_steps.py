@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from ocrtet import BadInput, Step, StepContext, bytes_tensor, read_bytes, run_in_gears
 from ocrtet.adapter import answer_each, instance_number
 from ocrtet.system.cores import usable_cores
+from support.places import ROOT
 
 
 class Doubler:
@@ -31,7 +33,7 @@ def test_a_batch_is_split_and_padded_and_never_run_row_by_row(rows):
     assert len(network.batches) == -(-rows // 8)
 
 
-def test_a_batch_that_raises_is_retried_so_that_only_the_culprit_fails():
+def test_a_batch_that_raises_is_retried_so_that_only_the_faulty_request_fails():
     class Together(Step):
         def run_batch(self, batch):
             if any(inputs["X"] < 0 for inputs in batch):
@@ -78,12 +80,20 @@ def test_cores_follow_the_cgroup(tmp_path, monkeypatch, group, files, cores):
     assert usable_cores(tmp_path) == cores
 
 
+STEP_MODULES = {
+    module
+    for script in ROOT.glob("model_repo*/*/1/model.py")
+    for module in re.findall(r"^from (\S+)", script.read_text(), re.MULTILINE)
+}
+STAGES = ["ocrtet_ocr.detect", "ocrtet_ocr.recognize", "ocrtet_ocr.page", "ocrtet_document.images.decoding"]  # fmt: skip
+RUNTIMES = [f"ocrtet.runtimes.{name}" for name in ("onnxruntime", "om", "triton")]
+
+
 @pytest.mark.parametrize(
     ("imports", "banned"),
     [
         (
-            "ocrtet_ocr.steps, ocrtet_ocr.detect, ocrtet_ocr.recognize, ocrtet_ocr.page, "
-            "ocrtet_classify, ocrtet_document.images.decoding, ocrtet.runtimes.onnxruntime",
+            ", ".join([*STEP_MODULES, *STAGES, *RUNTIMES, "ocrtet_classify", "ocrtet.model_step"]),
             ["google.protobuf", "onnx", "tritonclient", "grpc", "ocrtet_server"],
         ),
         ("ocrtet_gateway.http.server", ["ocrtet_ocr", "ocrtet_classify", "ocrtet_server", "cv2"]),

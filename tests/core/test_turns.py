@@ -54,7 +54,7 @@ def test_work_whose_turn_is_over_waits_for_the_next(monkeypatch):
     assert "".join(seen) == "abcabcabc"
 
 
-def test_work_that_never_gives_way_is_overtaken():
+def test_work_that_never_reports_progress_does_not_block_the_next():
     turns, release = Turns(turn_seconds=0.01), threading.Event()
     stuck = turns.start(lambda: release.wait(60))
     turns.start(release.set)
@@ -68,18 +68,18 @@ def test_work_is_given_up_at_its_deadline_and_the_next_goes_on():
     assert isinstance(late.exception(), TimedOut)
 
 
-def test_waiting_for_a_turn_is_no_hang():
+def test_waiting_for_a_turn_does_not_count_as_a_hang():
     code = """if True:
         import time
         from ocrtet import report_progress
         from ocrtet.turns import Turns
 
         def work():
-            for _ in range(70):
+            for _ in range(35):
                 time.sleep(0.05)
                 report_progress()
 
-        turns = Turns(step_timeout=2, turn_seconds=3)
+        turns = Turns(step_timeout=1, turn_seconds=1.5)
         print([x.result() for x in (turns.start(work), turns.start(work))])
     """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[None, None]\n"
@@ -96,14 +96,14 @@ def test_a_subclass_takes_turns_only_if_it_says_so_itself():
     assert triton_model(Ours).__base__ is not triton_model(Step).__base__
 
 
-def test_a_step_loads_again_unless_its_last_process_died_owing_answers(tmp_path):
+def test_a_step_loads_again_unless_its_last_process_died_with_requests_unanswered(tmp_path):
     def process(then):
         code = (
-            "import os, pathlib; from ocrtet.owed_answers import OwedAnswers; "
-            f"mine = OwedAnswers(pathlib.Path({str(tmp_path)!r}), 'step'); {then}; os._exit(0)"
+            "import os; from ocrtet.unanswered import UnansweredRequests; "
+            f"requests = UnansweredRequests({str(tmp_path)!r}, 'step'); {then}; os._exit(0)"
         )
         return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
 
-    assert process("mine.record(1); mine.record(0)").returncode == 0
-    assert process("mine.record(1)").returncode == 0
+    assert process("requests.add(1); requests.add(-1)").returncode == 0
+    assert process("requests.add(1)").returncode == 0
     assert "only a restart of Triton" in process("pass").stderr

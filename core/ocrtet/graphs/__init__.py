@@ -1,1 +1,1 @@
-"""Edits that prepare an ONNX graph. Steps never import these, as they need protobuf."""
+"""Edits that prepare an ONNX graph. They need protobuf, so no step may import them."""

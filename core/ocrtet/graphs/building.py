@@ -1,4 +1,4 @@
-"""What the functions that prepare networks share. Steps never import this."""
+"""Load and save graphs, for the functions that `NetworkSpec.build` names."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from ocrtet.weights.registry import Source
 
 
 def as_published(source: Source, folder: Path) -> Entry:
+    """The default builder, which leaves the graph unchanged."""
     entry = Entry(file=f"{folder.name}.onnx", gears=[])
     return save_graph(load_graph(source.path), folder, entry)
 
@@ -22,10 +23,15 @@ def load_graph(path: Path) -> onnx.ModelProto:
     return model
 
 
+def graph_inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
+    """The inputs that a caller must give. Older exporters list the weights as inputs too."""
+    constants = {tensor.name for tensor in model.graph.initializer}
+    return [tensor for tensor in model.graph.input if tensor.name not in constants]
+
+
 def save_graph(model: onnx.ModelProto, folder: Path, entry: Entry) -> Entry:
     """Write it as `entry.file`, and return the entry with the names of its tensors."""
     (folder / entry.file).write_bytes(model.SerializeToString())
-    constants = {tensor.name for tensor in model.graph.initializer}
-    entry.inputs = [tensor.name for tensor in model.graph.input if tensor.name not in constants]
+    entry.inputs = [tensor.name for tensor in graph_inputs(model)]
     entry.outputs = [tensor.name for tensor in model.graph.output]
     return entry

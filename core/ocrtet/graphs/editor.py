@@ -1,4 +1,4 @@
-"""Small edits to an ONNX graph, for the recipes that prepare networks. Steps never import this."""
+"""Add, remove and rewire the nodes of an ONNX graph."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from onnx import NodeProto, helper, numpy_helper
 
 from ocrtet.tensors import Array
 
+# The opset from which each operator takes its axes as an input, and no longer as an attribute.
 _AXES_BECAME_INPUTS = {
     "Squeeze": 13,
     "Unsqueeze": 13,
@@ -40,7 +41,7 @@ class Editor:
             self.opset = _OLDEST_OPSET
             model = onnx.version_converter.convert_version(model, self.opset)
         self.constants = {t.name: numpy_helper.to_array(t) for t in model.graph.initializer}
-        # A graph that has been through here before has names of ours already.
+        # A graph that was edited before has generated names already, so go on from the highest.
         names = [*self.constants, *(node.name for node in model.graph.node)]
         taken = [int(name.rpartition("_")[2]) for name in names if name.startswith("ocrtet_")]
         self._numbers = itertools.count(max(taken, default=-1) + 1)
@@ -103,7 +104,7 @@ class Editor:
     def build(
         self, inputs: Sequence[onnx.ValueInfoProto], outputs: Sequence[onnx.ValueInfoProto]
     ) -> onnx.ModelProto:
-        """The model that computes `outputs`, without the nodes and constants left idle."""
+        """The model that computes `outputs`, without unused nodes and constants."""
         producers = {name: i for i, node in enumerate(self.nodes) for name in node.output}
         sources: dict[int, list[int]] = {}
         pending = [producers[tensor.name] for tensor in outputs]

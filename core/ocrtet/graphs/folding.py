@@ -12,7 +12,7 @@ from ocrtet.tensors import Array
 def fold_into_convolutions(graph: Editor) -> None:
     """Fold each BatchNorm, constant scale and constant shift into the convolution before it.
 
-    PP-OCRv4's detector has variances near 1e8, which fp16 cannot hold; folded, they are gone.
+    Published networks can have variances near 1e8, which overflow fp16. Folding removes them.
     """
     for node in list(graph.nodes):
         transposed = node.op_type == "ConvTranspose" and attribute(node, "group", 1) == 1

@@ -26,7 +26,7 @@ def fastest_on_cpu() -> str:
 
 
 def choose_runtime(name: str) -> str:
-    """Settle `auto`, and refuse a runtime that this machine cannot run."""
+    """Resolve `auto` to a runtime, and refuse one that this machine cannot run."""
     if name == "auto":
         name = "om" if ascend.device_count() else fastest_on_cpu()
     if name not in RUNTIMES:
@@ -47,17 +47,15 @@ def open_network(
 ) -> Network:
     """Load an ONNX, TorchScript or OM file. `gears` lists the shapes of its first input.
 
-    With the runtime `auto`, the kind of file decides.
+    With the runtime `auto`, the file's suffix decides which one is used.
     """
     placement = placement or Placement()
     if not path.is_file():
         raise SetupError(f"The model file {path} does not exist.")
-    name = placement.runtime
+    name, needed = placement.runtime, _BY_SUFFIX.get(path.suffix)
     if name == "auto":
-        name = _BY_SUFFIX.get(path.suffix) or fastest_on_cpu()
-    if name != "triton" and _BY_SUFFIX.get(path.suffix) != (
-        None if name in ONNX_RUNTIMES else name
-    ):
+        name = needed or fastest_on_cpu()
+    if name not in ("triton", *([needed] if needed else ONNX_RUNTIMES)):
         raise SetupError(f"The {name} runtime cannot run {path.name}; set the runtime to auto.")
     runtime = importlib.import_module(f"{__name__}.{choose_runtime(name)}")
     network: Network = runtime.load(path, placement, tuple(gears))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import threading
 from collections.abc import Iterator, Sequence
@@ -14,12 +13,9 @@ from typing import Any
 from ocrtet.network import Placement, Shape
 from ocrtet.runtimes.cuda_weights import without_weights
 from ocrtet.runtimes.devices import nvidia
+from ocrtet.runtimes.onnxruntime import onnxruntime
 from ocrtet.tensors import Array
 from ocrtet_client.errors import SetupError
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-import onnxruntime
 
 _PROVIDER = "CUDAExecutionProvider"
 _OUT_OF_MEMORY = re.compile("out of memory|failed to allocate|alloc_failed", re.IGNORECASE)
@@ -28,7 +24,7 @@ _OUT_OF_MEMORY = re.compile("out of memory|failed to allocate|alloc_failed", re.
 class CudaNetwork:
     """Each gear gets a session of its own, when it is first used.
 
-    A session plans its convolutions anew at every change of shape, which takes far longer than
+    A session plans its convolutions again whenever the shape changes, which takes far longer than
     running them. The sessions share one copy of the weights.
     """
 
@@ -62,7 +58,7 @@ class CudaNetwork:
         self._weights.clear()
 
     def _open(self) -> Any:
-        _prepare(self._device)
+        _load_cuda(self._device)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
@@ -73,7 +69,7 @@ class CudaNetwork:
             "cudnn_conv_algo_search": "HEURISTIC",
             "cudnn_conv_use_max_workspace": 0,
             "arena_extend_strategy": "kSameAsRequested",
-            "use_tf32": 0,  # so that a page reads as it does in float32 on a CPU
+            "use_tf32": 0,  # so that the results are those of float32 on a CPU
         }
         with self._explaining_failure():
             session = onnxruntime.InferenceSession(
@@ -104,13 +100,13 @@ class CudaNetwork:
 
 
 @cache
-def _prepare(device: int) -> None:
+def _load_cuda(device: int) -> None:
     """Load CUDA, and give this process one arena on the GPU for all its sessions to share."""
-    # The libraries in NVIDIA's wheels lie where the loader does not look.
+    # The libraries in NVIDIA's wheels are not on the loader's search path.
     onnxruntime.preload_dlls()
     kind, place = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
     memory = onnxruntime.OrtMemoryInfo("Cuda", kind, device, place)
-    arena = onnxruntime.OrtArenaCfg({"arena_extend_strategy": 1})  # by what is asked, not double
+    arena = onnxruntime.OrtArenaCfg({"arena_extend_strategy": 1})  # grow as needed, not by doubling
     with suppress(Exception):  # if CUDA does not load, opening a session says so
         onnxruntime.create_and_register_allocator_v2(_PROVIDER, memory, {}, arena)
 

@@ -1,4 +1,4 @@
-"""The five ways in which an OM file can take shapes. `convert` and the runtime must agree."""
+"""ais_bench's five modes for input shapes. `ocrtet convert` and the runtime choose alike."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ MODES = ("static", "dymbatch", "dymhw", "dymdims", "dymshape")
 
 
 def geared_axes(gears: Sequence[Shape]) -> list[int]:
+    """The axes whose size differs between the gears."""
     return [axis for axis, sizes in enumerate(zip(*gears, strict=True)) if len(set(sizes)) > 1]
 
 
@@ -24,7 +25,7 @@ def mode_for(gears: Sequence[Shape]) -> str:
 
 
 def shapes_for_gear(declared: Sequence[Sequence[int]], gear: Shape) -> list[Shape]:
-    """Every input's shape: an open axis (-1) follows the same axis of the first input."""
+    """Every input's shape at this gear. A dynamic axis (-1) takes the gear's size on that axis."""
     return [
         tuple(gear[axis] if size < 0 else size for axis, size in enumerate(shape))
         for shape in declared

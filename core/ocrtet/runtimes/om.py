@@ -24,8 +24,8 @@ DTYPES = {
 }  # fmt: skip
 """aclruntime.dtype to NumPy's names."""
 
-_OUTPUT_BYTES = 64 << 20
-_CALLS_BETWEEN_TRIMS = 100
+_OUTPUT_BYTES = 64 << 20  # reserved for each output in the mode dymshape, unless a setting says
+_CALLS_BETWEEN_TIMING_RESETS = 100
 
 
 class OmNetwork:
@@ -35,8 +35,8 @@ class OmNetwork:
         self._ranks = [len(output.shape) for output in self._session.get_outputs()]
         declared = tuple(self._inputs[0].shape)
         fixed = all(size >= 0 for tensor in self._inputs for size in tensor.shape)
-        usual = "static" if fixed else mode_for(gears) if gears else "dymshape"
-        self._mode = placement.settings.get("om_mode", usual)
+        mode = "static" if fixed else mode_for(gears) if gears else "dymshape"
+        self._mode = placement.settings.get("om_mode", mode)
         self.gears = gears or ([declared] if fixed else [])
         self._output_bytes = int(placement.settings.get("om_output_bytes", _OUTPUT_BYTES))
         # Setting a gear and running are two calls on shared state.
@@ -55,9 +55,9 @@ class OmNetwork:
         with self._lock:
             outputs = self._infer(feeds)
             self._calls += 1
-            if self._calls % _CALLS_BETWEEN_TRIMS == 0:
+            if self._calls % _CALLS_BETWEEN_TIMING_RESETS == 0:
                 self._forget_timings()
-        # When ACL cannot tell an output's shape, ais_bench hands it back flat without a word.
+        # When ACL cannot tell an output's shape, ais_bench silently returns it flattened.
         if any(out.ndim < rank for out, rank in zip(outputs, self._ranks, strict=True)):
             raise RuntimeError(f"ais_bench lost the outputs' shapes: {[o.shape for o in outputs]}")
         return list(outputs)
@@ -67,13 +67,16 @@ class OmNetwork:
         self._session.free_resource()
 
     def _infer(self, feeds: list[Array]) -> Any:
-        """aclruntime leaks host memory whenever dims are set, which `infer` does on every call."""
+        """Set the shapes only if they have changed.
+
+        aclruntime leaks host memory whenever they are set, and `infer` sets them on every call.
+        """
         shapes, former, self._shapes_set = [x.shape for x in feeds], self._shapes_set, []
         if shapes == former:
             outputs = self._session.run(feeds, out_array=True)
         else:
             outputs = self._session.infer(feeds, mode=self._mode, custom_sizes=self._output_bytes)
-        self._shapes_set = shapes  # only now: after a failure, nothing is known to be set
+        self._shapes_set = shapes  # not earlier: after a failure, the session's state is unknown
         return outputs
 
     def _check_inputs(self, inputs: Sequence[Array]) -> None:
@@ -93,7 +96,7 @@ class OmNetwork:
             raise ValueError(f"{inputs[0].shape} is none of the gears {list(self.gears)}.")
 
     def _check_gears(self, path: Path, fixed: bool) -> None:
-        """An OM file cannot list its gears, but it refuses to be set to one that it lacks."""
+        """Try to set each gear. An OM file cannot list its gears, but refuses one that it lacks."""
         if self._mode not in MODES or (self._mode == "static") != fixed:
             raise SetupError(
                 f"{path.name} takes {list(self._inputs[0].shape)}, which does not go with the mode "
@@ -123,7 +126,7 @@ class OmNetwork:
             )
 
     def _forget_timings(self) -> None:
-        """ais_bench records every call for its benchmark report, for ever."""
+        """ais_bench keeps the timings of all calls for its benchmark report, which leaks memory."""
         from ais_bench.infer.interface import MemorySummary
 
         reset = getattr(self._session, "reset_summaryinfo", None) or self._session.reset_sumaryinfo

@@ -9,10 +9,10 @@ from pathlib import Path
 from ocrtet.network import Placement, Shape
 from ocrtet.tensors import Array
 
-# Read once, as the library loads. Without it, recent builds report usage to Microsoft.
+# The library reads this once, when imported. Without it, recent builds report usage to Microsoft.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import onnxruntime
+import onnxruntime as onnxruntime
 
 
 class OnnxRuntimeNetwork:
@@ -22,7 +22,7 @@ class OnnxRuntimeNetwork:
         options.intra_op_num_threads = max(1, placement.threads // placement.streams)
         # Spinning threads would take the cores from the other steps.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # A memory plan is kept for every shape ever seen.
+        # Otherwise it keeps a memory plan for every shape that it has ever seen.
         options.enable_mem_pattern = False
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(

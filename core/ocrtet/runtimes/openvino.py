@@ -1,4 +1,4 @@
-"""OpenVINO on the CPU. With `precision` at `bf16` or `auto`, in bf16 if the CPU has it."""
+"""OpenVINO on the CPU, in float32 unless the setting `precision` asks for bf16 or auto."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ocrtet.network import Placement, Shape
-from ocrtet.runtimes.precision import cpu_flags
+from ocrtet.runtimes.precision import cpu_flags, settle_precision
 from ocrtet.system.files import write_atomically
 from ocrtet.tensors import Array
 
@@ -23,24 +23,23 @@ sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 
 import openvino
 
-_DIGEST_SIZE = 32
+_DIGEST_SIZE = hashlib.sha256().digest_size
 _first_call, _has_run = threading.Lock(), threading.Event()
 
 
 class OpenVinoNetwork:
     def __init__(self, path: Path, placement: Placement, gears: Sequence[Shape]) -> None:
         self.gears = gears
-        core = openvino.Core()
-        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        bf16 = has_bf16 and placement.settings.get("precision") in ("bf16", "auto")
+        # int8 is a property of the graph, whose other layers then run in float32.
+        precision = settle_precision(placement.settings.get("precision"), has_int8=False)
         config = {
-            "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
+            "INFERENCE_PRECISION_HINT": precision,
             "INFERENCE_NUM_THREADS": placement.threads,
             "NUM_STREAMS": placement.streams,
             # Every step's process would pin its threads to the same first cores.
             "ENABLE_CPU_PINNING": False,
         }
-        model = _compiled(core, path.read_bytes(), config, placement.settings.get("compiled_dir"))
+        model = _compile(path.read_bytes(), config, placement.settings.get("compiled_dir"))
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for _ in range(placement.streams):
             self._idle.put(model.create_infer_request())
@@ -65,11 +64,12 @@ class OpenVinoNetwork:
         del self._idle
 
 
-def _compiled(core: Any, graph: bytes, config: dict[str, Any], folder: str | None) -> Any:
-    """Kept in `folder` for the next start.
+def _compile(graph: bytes, config: dict[str, Any], folder: str | None) -> Any:
+    """Compile the graph, and cache the result in `folder` for the next start.
 
-    OpenVINO's own cache has no checksum, and damaged weights would read as confident nonsense.
+    OpenVINO's own cache has no checksum, and damaged weights would silently give wrong answers.
     """
+    core = openvino.Core()
     if not folder:
         return core.compile_model(core.read_model(graph), "CPU", config)
     facts = repr([openvino.get_version(), sorted(cpu_flags()), config]).encode()
@@ -79,7 +79,7 @@ def _compiled(core: Any, graph: bytes, config: dict[str, Any], folder: str | Non
         digest, blob = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
         if hashlib.sha256(blob).digest() == digest:
             return core.import_model(io.BytesIO(blob), "CPU", config)
-    model = _compiled(core, graph, config, None)
+    model = core.compile_model(core.read_model(graph), "CPU", config)
     with suppress(OSError):  # a read-only or full disk only makes the next start slower
         blob = model.export_model().getvalue()
         write_atomically(path, hashlib.sha256(blob).digest() + blob)

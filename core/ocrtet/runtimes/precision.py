@@ -1,4 +1,4 @@
-"""The arithmetic in which OpenVINO runs a network."""
+"""Choose the precision in which OpenVINO runs a network."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ PRECISIONS = ("auto", "int8", "bf16", "f32")
 
 
 def settle_precision(wanted: str | None, has_int8: bool) -> str:
-    """What `wanted` comes to on this CPU, for a network that may have no int8 form."""
+    """`int8`, `bf16` or `f32`: what was asked for, if this CPU and this network support it."""
     flags = cpu_flags()
-    # With AMX, bf16 runs on the matrix unit too, and it also halves the layers that int8 leaves.
+    # With AMX, `auto` prefers bf16: it runs on the matrix unit as int8 does, and it also speeds up
+    # the layers that the int8 graph leaves in float.
     if has_int8 and (wanted == "int8" or (wanted == "auto" and "amx_bf16" not in flags)):
         return "int8"
     has_bf16 = not flags.isdisjoint({"avx512_bf16", "amx_bf16"})

@@ -30,7 +30,7 @@ class TorchNetwork:
         self.gears = gears
         self._lock = threading.Lock()
         torch.set_num_threads(placement.threads)
-        self._device = "cpu" if mode == "cpu" else _claim_npu(placement.device or 0)
+        self._device = "cpu" if mode == "cpu" else _select_npu(placement.device or 0)
         self._module = module.to(self._device).eval()
         self._graph_mode = mode == "torchair"
         if self._graph_mode:
@@ -42,25 +42,25 @@ class TorchNetwork:
         if self._graph_mode and inputs[0].shape not in self.gears:
             raise ValueError(f"{inputs[0].shape} is none of the gears {list(self.gears)}.")
         with self._lock, torch.no_grad():
-            # A fresh tensor has the usual strides, on which a compiled graph depends.
+            # A fresh tensor has contiguous strides, which a compiled graph relies on.
             tensors = [torch.tensor(array.ravel()).reshape(array.shape) for array in inputs]
             result = self._module(*(tensor.to(self._device) for tensor in tensors))
-        return [tensor.cpu().numpy() for tensor in flatten(result)]
+        return [tensor.cpu().numpy() for tensor in _flatten(result)]
 
     def close(self) -> None:
         del self._module
 
 
-def flatten(result: Any) -> list[Any]:
+def _flatten(result: Any) -> list[Any]:
     """A module's tensors in order, whether it returns one, a tuple or a dictionary."""
     if isinstance(result, dict):
         result = list(result.values())
     if isinstance(result, (list, tuple)):
-        return [tensor for part in result for tensor in flatten(part)]
+        return [tensor for part in result for tensor in _flatten(part)]
     return [result]
 
 
-def _claim_npu(number: int) -> str:
+def _select_npu(number: int) -> str:
     try:
         import torch_npu
     except ImportError as error:
@@ -73,13 +73,13 @@ def _claim_npu(number: int) -> str:
         raise SetupError(f"torch_npu sees no NPU; {remedy}.")
     device = f"npu:{number}"
     torch_npu.npu.set_device(device)
-    # On a 310P the default compiles operators anew for every batch size.
+    # On a 310P the default compiles operators again for every batch size.
     torch_npu.npu.set_compile_mode(jit_compile=False)
     return device
 
 
 def _compiled(module: Any, gears: Sequence[Shape]) -> Any:
-    """One static graph a gear. TorchAir's own `set_dim_gears` has no gear for a batch of one."""
+    """Compile one static graph per gear. TorchAir's `set_dim_gears` excludes a batch of one."""
     if not gears or isinstance(module, torch.jit.ScriptModule):
         raise SetupError("TorchAir needs gears and an nn.Module; for TorchScript use the mode npu.")
     import torchair  # torch_npu registers it

@@ -32,7 +32,7 @@ class TritonNetwork:
         return [outputs[name] for name in self._outputs]
 
     def close(self) -> None:
-        """The model is Triton's to unload."""
+        """There is nothing to free, since Triton owns the model."""
 
 
 load = TritonNetwork

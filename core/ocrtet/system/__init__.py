@@ -1,1 +1,1 @@
-"""Processes, cores and files."""
+"""Helpers for processes, cores and files."""

@@ -18,7 +18,7 @@ def _quotas(root: Path) -> Iterator[float]:
     for row in _read(root / "proc/self/cgroup").splitlines():
         _, controllers, path = row.split(":", 2)
         group = Path(path.lstrip("/"))
-        # A parent's quota binds too, and a container sees its own group at the top.
+        # The parents' quotas apply too, and in a container the own group is mounted as the root.
         for level in (group, *group.parents):
             if not controllers:
                 values = _read(mount / level / "cpu.max").split()

@@ -1,4 +1,4 @@
-"""Files that are whole or absent, never half written."""
+"""Write files atomically, hash them, and explain a full disk."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ocrtet_client.errors import SetupError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path beside `path`, which takes its place if the block succeeds."""
+    """Yield a temporary path beside `path`, and rename it to `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
@@ -28,7 +28,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def naming_full_disk(folder: Path, setting: str) -> Iterator[None]:
-    """`setting` is what the user would change to write somewhere else."""
+    """Turn a full disk into a `SetupError` that names the folder and the setting that moves it."""
     try:
         yield
     except OSError as error:

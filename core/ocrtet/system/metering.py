@@ -13,6 +13,7 @@ _in_calls = 0.0
 
 @contextmanager
 def metered() -> Iterator[None]:
+    """Count this thread's CPU time during the block as time in a network."""
     global _in_calls
     start = time.thread_time()
     try:
@@ -23,10 +24,11 @@ def metered() -> Iterator[None]:
 
 
 def network_cpu_seconds() -> float:
-    """That of the calling threads during calls, and of the runtimes' own, non-Python threads."""
+    """The time in `metered` blocks, plus that of all non-Python threads, which are runtimes'."""
     python = 0.0
     for thread in threading.enumerate():
-        # Linux's clock for a thread id. Unlike a pthread handle, it is safe after the thread ends.
+        # This is how Linux derives a CPU clock from a thread id. Unlike pthread_getcpuclockid, it
+        # fails safely if the thread has just ended.
         with suppress(OSError):
             python += time.clock_gettime(~(thread.native_id or 0) << 3 | 6)
     return _in_calls + time.process_time() - python if _in_calls else 0.0

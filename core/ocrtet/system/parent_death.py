@@ -1,8 +1,9 @@
-"""Tie a child's life to its parent's, so that even `kill -9` leaves nothing behind.
+"""Kill a child process when its parent dies, so that even `kill -9` leaves nothing behind.
 
-As a script, `python tether.py PIPE stopped|running COMMAND...` becomes COMMAND. Its whole process
-group is killed when the parent's end of that pipe closes. If `stopped`, COMMAND waits for SIGCONT
-before its first instruction. Its children leave no zombies.
+`die_with_parent` does that for one process. For a whole process group, run this file as a script:
+`python parent_death.py PIPE stopped|running COMMAND...` executes COMMAND, whose group is killed
+when the parent's end of that pipe closes. With `stopped`, COMMAND waits for SIGCONT before its
+first instruction. COMMAND ignores SIGCHLD, so that its children leave no zombies.
 """
 
 import ctypes
@@ -20,7 +21,7 @@ def die_with_parent() -> None:
 
 
 def _signal_group_on_close(reading_end: int, number: int) -> None:
-    """The kernel sends it, for as long as any member of the group holds the reading end."""
+    """The kernel sends the signal, as long as some member of the group has the reading end open."""
     os.set_inheritable(reading_end, True)
     fcntl.fcntl(reading_end, fcntl.F_SETOWN, -os.getpgrp())
     fcntl.fcntl(reading_end, fcntl.F_SETSIG, number)
@@ -30,7 +31,7 @@ def _signal_group_on_close(reading_end: int, number: int) -> None:
 if __name__ == "__main__":
     _, pipe, state, *command = sys.argv
     _signal_group_on_close(int(pipe), signal.SIGKILL)
-    if not select.select([int(pipe)], [], [], 0)[0]:  # else the parent died before the tie held
+    if not select.select([int(pipe)], [], [], 0)[0]:  # otherwise the parent has died already
         if state == "stopped":
             _signal_group_on_close(os.pipe()[0], signal.SIGSTOP)  # `exec` closes the other end
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)

@@ -1,4 +1,8 @@
-"""Text files as people really save them."""
+"""Read a text file that a user has saved, such as a config, a list of labels or a key file.
+
+Other encodings are refused and not guessed: on a few short lines a guess is often wrong, and it
+would silently change a label or a key.
+"""
 
 from __future__ import annotations
 

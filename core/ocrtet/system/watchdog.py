@@ -1,7 +1,7 @@
 """End a step's process when it hangs, so that the launcher can replace it.
 
 Triton never notices a hung step. faulthandler's timer runs outside the GIL, so it also catches a
-call that is stuck in native code, and it logs where every thread stood.
+call that is stuck in native code, and it logs every thread's stack.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ class _Watch:
     limit: float
     on_progress: Callable[[], None] | None
     due: float = math.inf
-    """When the process is ended, by `time.monotonic`."""
+    """The `time.monotonic()` at which the process is to be ended."""
 
 
 _watches: dict[threading.Thread, _Watch] = {}
@@ -35,8 +35,8 @@ _lock = threading.Lock()
 def watching(seconds: float, on_progress: Callable[[], None] | None = None) -> Iterator[None]:
     """Exit if the block goes this long without `report_progress`. Zero means no limit.
 
-    With `on_progress`, the block is one of several. Only its own thread can then report for it, so
-    that the progress of others does not hide its hang, and each report calls `on_progress`.
+    Pass `on_progress` if several blocks are watched at once. Then only reports from the block's own
+    thread count, so that other threads cannot hide its hang, and each report calls `on_progress`.
     """
     thread = threading.current_thread()
     with _lock:
@@ -52,7 +52,7 @@ def watching(seconds: float, on_progress: Callable[[], None] | None = None) -> I
 
 @contextmanager
 def unwatched() -> Iterator[None]:
-    """Inside `watching`: this thread is waiting for others, which is no hang of its own."""
+    """Suspend this thread's `watching` while it waits for other threads."""
     with _lock:
         watch = _watches[threading.current_thread()]
         watch.due = math.inf
@@ -67,12 +67,13 @@ def unwatched() -> Iterator[None]:
 def report_progress() -> None:
     """Say that a long piece of work is still moving, so that it is not taken for a hang.
 
-    In a step that takes turns, this is also where a request waits while others have theirs.
+    In a step that takes turns, this is also where a request may be paused for others.
     """
     with _lock:
         own = _watches.get(threading.current_thread())
         for watch in [own] if own else [x for x in _watches.values() if not x.on_progress]:
-            if watch.due - time.monotonic() < 0.9 * watch.limit:  # setting the timer takes time
+            # Setting the timer is slow, so do it only when a tenth of the limit has passed.
+            if watch.due - time.monotonic() < 0.9 * watch.limit:
                 _renew(watch)
     if own and own.on_progress:
         own.on_progress()

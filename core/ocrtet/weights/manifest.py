@@ -6,6 +6,7 @@ Users keep such folders, so every released `format` must stay readable.
 
 from __future__ import annotations
 
+import codecs
 from pathlib import Path
 from typing import Any
 
@@ -19,25 +20,25 @@ FORMAT = 1
 
 
 class Entry(BaseModel):
-    """One network."""
+    """One network's files, shapes and labels."""
 
     file: str
     gears: list[tuple[int, ...]]
     """The static shapes that its first input may have."""
     npu_gears: list[tuple[int, ...]] = []
-    """Those for an NPU or a GPU, where they differ."""
+    """The gears for an NPU or a GPU, if they differ."""
     accelerator_file: str | None = None
-    """The graph for an NPU or a GPU, where that differs."""
+    """The graph for an NPU or a GPU, if it differs."""
     float_input: bool = False
     """Whether it takes as float32 the values that callers give as uint8."""
     int8_file: str | None = None
     """The same graph with its costly layers in 8-bit integers, for OpenVINO."""
     profile: dict[str, Any] = {}
-    """The model's traits, in the terms of the pipeline that runs it."""
+    """Facts about the model that only the pipeline that runs it understands."""
     inputs: list[str] = []
     outputs: list[str] = []
     labels: list[str] = []
-    """What its classes mean: a recogniser's alphabet, a classifier's class names."""
+    """The names of its output classes."""
     model: str = ""
     """The catalogue name of the weights, or the name in their export."""
     source_sha256: str = ""
@@ -49,7 +50,7 @@ class Entry(BaseModel):
     """A digest of everything that went into the file, to tell when it needs rebuilding."""
 
     def for_accelerator(self) -> Entry:
-        """With the graph and the gears that an NPU or a GPU is to run."""
+        """A copy with the graph and the gears that an NPU or a GPU is to run."""
         own = {"file": self.accelerator_file or self.file, "gears": self.npu_gears or self.gears}
         others: dict[str, Any] = {"npu_gears": [], "accelerator_file": None, "int8_file": None}
         return self.model_copy(update=own | others)
@@ -72,7 +73,7 @@ class Manifest(BaseModel):
     def read(cls, folder: Path) -> Manifest:
         path = folder / FILE_NAME
         try:
-            data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+            data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
             version = _Header.model_validate_json(data).format
             if version > FORMAT:
                 raise SetupError(f"{path} has format {version}, from a newer ocrtet; upgrade.")

@@ -18,11 +18,12 @@ from ocrtet_client.errors import SetupError
 def open_named_network(
     context: StepContext, streams: int = 1, *, name: str | None = None
 ) -> tuple[Network, Entry]:
-    """A registered network, downloaded and prepared if need be, with its manifest entry.
+    """Open a registered network, downloading and preparing it if necessary, and return it with its
+    manifest entry.
 
     By default it is the one that the config's `network` parameter names.
     """
-    name = name or _configured(context)
+    name = name or _network_parameter(context)
     path, entry = find_entry(context, name)
     settings = {"triton_model": f"{name}_ge", **context.parameters}
     placement = dataclasses.replace(context.placement, streams=streams, settings=settings)
@@ -30,7 +31,7 @@ def open_named_network(
 
 
 def open_entry(path: Path, entry: Entry, placement: Placement) -> Network:
-    """`path` is the entry's file. Another form of it may suit the placement better."""
+    """Open the entry's file at `path`, or the variant beside it that the runtime needs."""
     settings = {**entry.runtime_settings(), **placement.settings}
     if placement.runtime == "cuda":
         entry = entry.for_accelerator()
@@ -62,9 +63,9 @@ class _FloatInput:
 
 def find_entry(context: StepContext, name: str | None = None) -> tuple[Path, Entry]:
     """The network's file and manifest entry."""
-    name = name or _configured(context)
-    # The launcher sets `weights` for the config's own network, and NAME_weights for those that
-    # it adds. A stock tritonserver does not.
+    name = name or _network_parameter(context)
+    # The launcher sets `weights` for the config's own network, and NAME_weights for any others.
+    # Under a stock tritonserver neither is set, and the provider finds the weights.
     is_own = name == context.parameters.get("network")
     given = context.parameters.get("weights" if is_own else f"{name}_weights")
     folder = Path(given or provider("weights")(name, context.folder.parent))
@@ -74,7 +75,7 @@ def find_entry(context: StepContext, name: str | None = None) -> tuple[Path, Ent
     return folder / entry.file, entry
 
 
-def _configured(context: StepContext) -> str:
+def _network_parameter(context: StepContext) -> str:
     if "network" not in context.parameters:
         raise SetupError("The step names no network; set the parameter `network` in its config.")
     return context.parameters["network"]

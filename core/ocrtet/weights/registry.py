@@ -1,4 +1,4 @@
-"""Networks by name: where each one's weights come from, and how they are prepared."""
+"""The register of networks: where each one's weights come from, and how they are prepared."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ocrtet_client.errors import SetupError
 
 @dataclass(frozen=True, slots=True)
 class HubFile:
-    """A published file. Give its path on one hub or both, or neither for --weights-dir alone."""
+    """A published file. With no path on either hub, it can come only from --weights-dir."""
 
     name: str
     """What it is called in the cache and in --weights-dir."""
@@ -37,7 +37,7 @@ class HubFile:
 
 @dataclass(frozen=True, slots=True)
 class NetworkSpec:
-    """How to come by a network. Without `build`, its first file is ONNX and is served as it is."""
+    """How to obtain a network. Without `build`, its first file is ONNX and is served as it is."""
 
     name: str
     files: Sequence[HubFile] = ()
@@ -47,7 +47,7 @@ class NetworkSpec:
     """A `module:function` that takes a `Source` and an empty folder, writes the prepared graph
     there, and returns its manifest `Entry`. It runs once, in a process of its own."""
     role: str = ""
-    """Instead of `files`: which of the files that --model chooses it is made from."""
+    """In place of `files`: the network is built from the file that has this role in --model."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ _registered: dict[str, NetworkSpec] = {}
 
 
 def register_network(spec: NetworkSpec) -> None:
-    """Let a config's `network` parameter, and `open_named_network`, name it."""
+    """Make a network available to `open_named_network` and to a config's parameter `network`."""
     if not (spec.name.isascii() and spec.name.isidentifier()):
         raise SetupError(f"{spec.name!r} cannot name a network; use ASCII letters, digits and _.")
     if not (spec.files or spec.role):

@@ -1,1 +1,1 @@
-"""What can be told about this machine's accelerators without loading their libraries."""
+"""Find and check this machine's accelerators, without loading a runtime."""

@@ -1,4 +1,4 @@
-"""What can be told about this machine's Ascend NPUs without loading CANN."""
+"""Find and check this machine's Ascend NPUs, without loading CANN."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ NO_DEVICE = (
     "no NPU (/dev/davinci0) is visible: install the Ascend driver, or pass the device into the "
     "container"
 )
-_MOST_DEVICES = 256
+_MAX_DEVICES = 256
 _SHARED_DEVICES = ("davinci_manager", "devmm_svm", "hisi_hdc")
 
 
@@ -31,22 +31,25 @@ def _cards() -> list[Path]:
 
 
 def access_fault() -> str | None:
-    """Why this user cannot open the NPUs, with the remedy. Some cards may be meant for others."""
+    """Why this user cannot open the NPUs, with the remedy, or None if there is no such fault.
 
-    def is_closed(path: Path) -> bool:
+    One accessible card is enough, since the others may be meant for other users.
+    """
+
+    def is_denied(path: Path) -> bool:
         return path.exists() and not os.access(path, os.R_OK | os.W_OK, effective_ids=True)
 
     cards = _cards()
     needed = [DEVICE_FOLDER / name for name in _SHARED_DEVICES]
-    if all(map(is_closed, cards)):
+    if all(map(is_denied, cards)):
         needed = cards + needed
-    if not (closed := next(filter(is_closed, needed), None)):
+    if not (denied := next(filter(is_denied, needed), None)):
         return None
-    status, cause = closed.stat(), f"user {os.geteuid()} may not open {closed}"
+    status, cause = denied.stat(), f"user {os.geteuid()} may not open {denied}"
     group = status.st_gid
     if group in (os.getegid(), *os.getgroups()) or ~status.st_mode & 0o060:
         return f"{cause} ({stat.filemode(status.st_mode)}): let its group {group} read and write it"
-    import grp  # Windows has none, and ocrtet must start there to say what it needs
+    import grp  # not on Windows, where ocrtet must still start, to say that it needs Linux
 
     name = next((entry.gr_name for entry in grp.getgrall() if entry.gr_gid == group), None)
     return (
@@ -60,7 +63,7 @@ def visible_limit() -> int:
     """How many NPUs the environment leaves visible, at most."""
     visible = os.environ.get(VISIBLE)
     if not visible:
-        return _MOST_DEVICES if visible is None else 0
+        return _MAX_DEVICES if visible is None else 0
     ids = [int(part) for part in visible.split(",")] if re.fullmatch(r"\d+(,\d+)*", visible) else []
     if not ids or ids != sorted(set(ids)):
         raise SetupError(f"{VISIBLE}={visible!r} must be ascending ids without spaces, as in 0,1.")
@@ -68,9 +71,10 @@ def visible_limit() -> int:
 
 
 def missing_for_om() -> list[str]:
-    """What stands between this machine and the `om` runtime, each with its remedy.
+    """What this machine lacks for the `om` runtime, each with its remedy.
 
-    Where ais_bench is installed, it has the last word on whether there is a device.
+    If ais_bench is installed, a missing /dev/davinciN is not reported: some containers reach their
+    cards without it, and ais_bench fails clearly if there is no device.
     """
     access = [fault] if (fault := access_fault()) else []
     if all(map(importlib.util.find_spec, ("aclruntime", "ais_bench"))):

@@ -25,7 +25,7 @@ _EXCLUSIVE = 0x100000
 class Target(NamedTuple):
     capability: Capability
     is_ptx: bool
-    """The driver compiles PTX for any later GPU. Machine code stays within its major version."""
+    """The driver compiles PTX for any later GPU. Machine code needs the same major version."""
     is_exclusive: bool
     """As in sm_90a: for this capability and no later one."""
 
@@ -36,7 +36,7 @@ class Target(NamedTuple):
 
 
 def targets_in(library: Path) -> set[Target]:
-    """Empty if it has no fat binaries that we can read."""
+    """The GPUs that the library has kernels for. It is empty if the library cannot be parsed."""
     with (
         suppress(OSError, ValueError, struct.error),
         library.open("rb") as file,

@@ -1,4 +1,4 @@
-"""What can be told about this machine's NVIDIA GPUs without loading ONNX Runtime."""
+"""Find and check this machine's NVIDIA GPUs, without loading ONNX Runtime."""
 
 from __future__ import annotations
 
@@ -24,13 +24,13 @@ INSTALL_FOR_CUDA_12 = (
 )
 _NO_DEVICE = 100  # CUDA_ERROR_NO_DEVICE
 _CAPABILITY_ATTRIBUTES = (75, 76)  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR and _MINOR
-_OLDEST_GPU = (6, 0)  # that onnxruntime-gpu 1.26 has kernels for
+_OLDEST_GPU = (6, 0)  # the lowest capability that onnxruntime-gpu 1.26 has kernels for
 _TURING = (7, 5)
 _CUDNN_9_11 = 91100  # the first to need a GPU of at least Turing's capability
 
 
 def device_names() -> list[str]:
-    """Of the GPUs that this process sees, in the driver's order."""
+    """The names of the GPUs that this process sees, in the driver's order."""
     driver, count, names = _driver(), ctypes.c_int(), []
     driver.cuDeviceGetCount(ctypes.byref(count))
     for number in range(count.value):
@@ -56,7 +56,7 @@ def provider_library() -> Path:
 
 
 def install_command() -> str:
-    """For the build of ONNX Runtime that suits the driver, or the one that was chosen before."""
+    """The pip command to advise: that for CUDA 12 if the driver or the present build has 12."""
     with suppress(SetupError):
         if 12 in (_major(cuda_version()), _major(_built_for())):
             return INSTALL_FOR_CUDA_12
@@ -80,7 +80,7 @@ def check_provider() -> str:
 
 
 def check_cudnn() -> str:
-    """Newer builds open a session without cuDNN, and fail only at the first convolution."""
+    """Name the cuDNN library. Without one, newer builds fail only at the first convolution."""
     return str(_cudnn()._name)
 
 
@@ -103,9 +103,9 @@ def check_gpu(number: int) -> str:
 
 
 def missing_for_cuda() -> list[str]:
-    """What stands between this machine and the `cuda` runtime, each with its remedy.
+    """What this machine lacks for the `cuda` runtime, each with its remedy.
 
-    `check_gpu` is not among them, since only the GPUs that are used must pass it.
+    This leaves out `check_gpu`, since only the GPUs that are used must pass it.
     """
     missing = []
     for check in (device_names, lambda: check_provider() and check_cudnn()):
@@ -153,7 +153,7 @@ def _provider_targets() -> set[Target]:
 
 @cache
 def _cudnn() -> ctypes.CDLL:
-    """From where ONNX Runtime takes it: NVIDIA's wheel, or else the loader's path."""
+    """Load the same cuDNN as ONNX Runtime does: from NVIDIA's wheel, or else the loader's path."""
     in_wheel = _package().parent / "nvidia/cudnn/lib/libcudnn.so.9"
     for library in (str(in_wheel), in_wheel.name, "libcudnn.so"):
         with suppress(OSError):
@@ -163,7 +163,7 @@ def _cudnn() -> ctypes.CDLL:
 
 @cache
 def _driver() -> ctypes.CDLL:
-    """It knows of MIG and of every form that CUDA_VISIBLE_DEVICES can take."""
+    """Only the driver accounts for MIG and for every form that CUDA_VISIBLE_DEVICES can take."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
@@ -175,8 +175,8 @@ def _driver() -> ctypes.CDLL:
         chosen = f", and {VISIBLE}={os.environ[VISIBLE]!r}" if VISIBLE in os.environ else ""
         raise SetupError(f"NVIDIA's driver sees no GPU: check nvidia-smi{chosen}")
     if status:
-        words = ctypes.c_char_p()
-        driver.cuGetErrorString(status, ctypes.byref(words))
-        cause = (words.value or b"unknown").decode(errors="replace")
+        message = ctypes.c_char_p()
+        driver.cuGetErrorString(status, ctypes.byref(message))
+        cause = (message.value or b"unknown").decode(errors="replace")
         raise SetupError(f"NVIDIA's driver does not start ({cause}, {status}): check nvidia-smi")
     return driver
