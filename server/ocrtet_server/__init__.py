@@ -1,1 +1,1 @@
-"""Weights, conversion for Ascend, model repositories, and starting, watching and healing Triton."""
+"""Weights, conversion for Ascend, model repositories, and the launcher that supervises Triton."""

@@ -1,11 +1,11 @@
-"""The engine's settings. Each field is a flag, and an `OCRTET_*` variable."""
+"""The settings of Triton and its models. Each field is a flag and an `OCRTET_*` variable."""
 
 from __future__ import annotations
 
 import os
 import shlex
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_origin
 
 from platformdirs import user_cache_path
 from pydantic import BaseModel, DirectoryPath, Field, FilePath, ValidationError
@@ -18,6 +18,7 @@ from ocrtet_ocr.language.tags import languages_in
 
 ATC_PRECISIONS = ("fp16", "origin", "cube_fp16in_fp32out", "mixed_float16", "mixed_bfloat16")
 
+_Port = Annotated[int, Field(ge=0, le=65535, description="0 takes a free port.")]
 _Config = TypeVar("_Config", bound=BaseModel)
 _Weights = TypeVar("_Weights", bound="WeightsConfig")
 
@@ -41,7 +42,7 @@ class WeightsConfig(BaseModel):
         return (self.cache_dir or user_cache_path("ocrtet")).absolute()
 
     def with_language(self: _Weights, option: str) -> _Weights:
-        """Also loading what a page's option `language` names."""
+        """A copy that also loads the languages that the request option `language` names."""
         tags = [language.tag for language in languages_in(option)]
         return self.model_copy(update={"languages": [*self.languages, *tags]})
 
@@ -59,7 +60,7 @@ class RuntimeConfig(WeightsConfig):
     )
     precision: str = Field(
         default="auto",
-        # OCRTET_PRECISION is also read by `convert`, so its values must do no harm here.
+        # `convert` reads OCRTET_PRECISION too, so its values are accepted here and mean auto.
         pattern=f"^({'|'.join((*PRECISIONS, *ATC_PRECISIONS))})$",
         description="OpenVINO's arithmetic: int8, bf16, f32, or auto for the fastest on this CPU.",
     )
@@ -71,7 +72,8 @@ class RuntimeConfig(WeightsConfig):
 
 class RepositoryConfig(BaseModel):
     repository: list[DirectoryPath] = Field(
-        default=[], description="Your models, laid over the built-in ones by name."
+        default=[],
+        description="A folder of your models, which replace built-in ones of the same name.",
     )
     load: list[str] = Field(default=[], description="An extra model to load, such as classify.")
     triton_binary: FilePath | None = Field(
@@ -81,11 +83,11 @@ class RepositoryConfig(BaseModel):
 
 class EngineConfig(Limits, RepositoryConfig, RuntimeConfig):
     instances_per_device: int = Field(
-        default=2, gt=0, description="Of each network, on each NPU or GPU."
+        default=2, gt=0, description="Instances of each network on each NPU or GPU."
     )
     torch_on_cpu: bool = Field(default=False, description="Run torch_npu's models on the CPU.")
     image_folder: DirectoryPath | None = Field(
-        default=None, description="The one folder whose files ocr_npu's callers may name."
+        default=None, description="The only folder whose files ocr_npu's callers may name."
     )
     max_lines: int = Field(default=MAX_LINES, gt=0, description="The most lines on a page.")
     step_timeout: float = Field(
@@ -98,32 +100,31 @@ class EngineConfig(Limits, RepositoryConfig, RuntimeConfig):
     triton_arg: list[str] = Field(default=[], description="An argument to pass to tritonserver.")
     triton_keys_visible: bool = Field(
         default=False,
-        description="Put Triton's keys in its command line, for a kernel that lets us hide none.",
+        description="Put Triton's keys in its command line, if the kernel cannot hide them.",
     )
 
 
 class TritonPorts(BaseModel):
     triton_host: str = Field(default="127.0.0.1", description="Triton's address.")
-    triton_grpc_port: int = Field(default=8001, ge=0, le=65535, description="0 takes a free one.")
-    triton_http_port: int = Field(default=8000, ge=0, le=65535, description="0 takes a free one.")
-    triton_metrics_port: int = Field(
-        default=8002, ge=0, le=65535, description="0 takes a free one."
-    )
+    triton_grpc_port: _Port = 8001
+    triton_http_port: _Port = 8000
+    triton_metrics_port: _Port = 8002
     triton_admin_key: str | None = Field(
         default=None,
         pattern=r"^[A-Za-z0-9._~+/-]+$",
         repr=False,
-        description="Opens Triton's control APIs to the operator; by default it is random.",
+        description="The key for Triton's control APIs; by default it is random.",
     )
 
 
 class TritonTls(BaseModel):
-    """For `serve`, Triton's side of gRPC. For `gateway`, the caller's side."""
+    """TLS for gRPC. `serve` uses these files as the server, and `gateway` as the client."""
 
     triton_tls_cert: FilePath | None = Field(default=None, description="Our certificate for gRPC.")
     triton_tls_key: FilePath | None = Field(default=None, description="Its private key.")
     triton_tls_ca: FilePath | None = Field(
-        default=None, description="Who signs the other side's; for serve, this makes TLS mutual."
+        default=None,
+        description="The CA of the other side's certificate; for serve, it makes TLS mutual.",
     )
 
 
@@ -132,10 +133,8 @@ def from_environment(kind: type[_Config], **given: Any) -> _Config:
     for name in given.keys() - kind.model_fields.keys():
         raise SetupError(f"Unknown setting {name!r}; choose from {', '.join(kind.model_fields)}.")
     for name, field in kind.model_fields.items():
-        text, repeats = (
-            os.environ.get(f"OCRTET_{name.upper()}"),
-            get_origin(field.annotation) is list,
-        )
+        text = os.environ.get(f"OCRTET_{name.upper()}")
+        repeats = get_origin(field.annotation) is list
         if text and name not in given:
             given[name] = split_variable(name, text) if repeats else text
         elif repeats and isinstance(given.get(name), (str, os.PathLike)):
@@ -148,7 +147,7 @@ def from_environment(kind: type[_Config], **given: Any) -> _Config:
 
 
 def split_variable(name: str, text: str) -> list[str]:
-    """The values of a flag that repeats: parted by commas, unless they may hold one."""
+    """Split a repeatable flag's variable: at commas and spaces, unless values may hold those."""
     if name == "repository":
         return text.split(":")
     if name == "languages" and "=" in text:

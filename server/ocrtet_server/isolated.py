@@ -1,4 +1,4 @@
-"""Call a function in a fresh Python, which leaves this process's imports and memory as they are.
+"""Call a function in a new Python process, so that its imports and memory do not stay in this one.
 
 multiprocessing would import the caller's main module again, and so run a user's script twice.
 """
@@ -16,7 +16,7 @@ from ocrtet_client import OcrError, SetupError
 
 
 def call_isolated(function: str, *arguments: Any) -> Any:
-    """`function` is `module:name`. Its result, or its `OcrError` or `OSError`, comes back."""
+    """`function` is `module:name`. Return its result, or raise its `OcrError` or `OSError`."""
     done = subprocess.run(
         [sys.executable, "-m", __name__, function],
         input=pickle.dumps(arguments),
@@ -32,19 +32,19 @@ def call_isolated(function: str, *arguments: Any) -> Any:
 
 
 def same_imports() -> dict[str, str]:
-    """The environment for a child Python that is to find the packages that we find."""
+    """An environment in which a child Python imports the same packages as this one."""
     folders = os.pathsep.join(filter(None, sys.path))
     return {**os.environ, "PYTHONPATH": folders, "PYTHONSAFEPATH": "1"}
 
 
 def _answer() -> None:
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as reply:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not spoil the reply
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # keep prints out of the reply
         try:
             result = pkgutil.resolve_name(sys.argv[1])(*pickle.load(sys.stdin.buffer))
         except (OcrError, OSError) as error:
             result = error
-        except KeyboardInterrupt:  # the caller has it too
+        except KeyboardInterrupt:  # the caller gets it too, and reports it
             sys.exit(1)
         pickle.dump(result, reply)
 

@@ -16,7 +16,7 @@ from ocrtet_server.ascend.atc import atc_command, compile_om, find_soc
 from ocrtet_server.config import RuntimeConfig
 from ocrtet_server.doctor.machine import check_machine
 from ocrtet_server.repository.devices import chosen_devices
-from ocrtet_server.repository.signatures import Spec, read_signature
+from ocrtet_server.repository.signatures import TensorSpec, read_signature
 from support.graphs import save_graph
 
 pytestmark = pytest.mark.usefixtures("npu")
@@ -35,7 +35,7 @@ def build(folder, mode):
         folder / "g.onnx", "g (float[n, 3, h, w] x) => (float[n, 3, h, w] y) { y = Neg(x) }"
     )
     command = atc_command(
-        [Spec("x", "FP32", (-1, 3, -1, -1))],
+        [TensorSpec("x", "FP32", (-1, 3, -1, -1))],
         GEARS[mode] or GEARS["static"],
         "Ascend910B4-1",
         "fp16",
@@ -119,7 +119,7 @@ def test_a_manifest_that_claims_another_gear_is_refused_at_load(tmp_path):
         open_network(path, gears=[*GEARS["dymbatch"], (8, 3, 4, 6)])
     signature = read_signature(path, [], [])
     assert signature.inputs + signature.outputs == [
-        Spec(name, "FP32", (-1, 3, 4, 6)) for name in "xy"
+        TensorSpec(name, "FP32", (-1, 3, 4, 6)) for name in "xy"
     ]
 
 

@@ -1,1 +1,1 @@
-"""Getting networks onto Ascend NPUs. None of this has yet run on a real card."""
+"""Convert networks for Ascend NPUs. None of this has yet run on a real card."""

@@ -1,4 +1,4 @@
-"""CANN's model compiler, and the tool that names the chip."""
+"""Run ATC, which is CANN's model compiler, and ask npu-smi which chip to compile for."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ocrtet.runtimes.devices.ascend import access_fault, device_count
 from ocrtet.runtimes.gear_modes import geared_axes, mode_for, shapes_for_gear
 from ocrtet.system.files import plain_temporary_root, replacing
 from ocrtet_client import SetupError
-from ocrtet_server.repository.signatures import Spec
+from ocrtet_server.repository.signatures import TensorSpec
 
 SOURCE_CANN = "source /usr/local/Ascend/ascend-toolkit/set_env.sh"
 _CANN_HOMES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME")
@@ -26,7 +26,7 @@ _CHIP_ROW = re.compile(r"^\|\s*\d+\s+(?:Ascend)?(\d{3}[A-Za-z][\w-]*|\d{3})\s+\|
 
 
 def find_soc() -> str:
-    """`Ascend` and the Name column of `npu-smi info`."""
+    """The chip's name for ATC: `Ascend`, followed by the Name column of `npu-smi info`."""
     remedy = "name the chip with --soc, as in --soc Ascend310P3"
     try:
         table = subprocess.run(["npu-smi", "info"], capture_output=True, text=True, timeout=60)
@@ -35,15 +35,15 @@ def find_soc() -> str:
     # The table of processes below has rows of numbers too.
     chips = sorted(set(_CHIP_ROW.findall(table.stdout.partition("Process")[0])))
     if not chips:
-        words = " ".join((table.stdout + table.stderr).split())[-300:]
-        raise SetupError(f"npu-smi shows no chip, and says {words!r}; {access_fault() or remedy}.")
+        output = " ".join((table.stdout + table.stderr).split())[-300:]
+        raise SetupError(f"npu-smi shows no chip, and says {output!r}; {access_fault() or remedy}.")
     if len(chips) > 1:
         raise SetupError(f"npu-smi shows {' and '.join(chips)}; {remedy}.")
     return f"Ascend{chips[0]}"
 
 
-def gear_table(inputs: Sequence[Spec], gears: Sequence[Shape]) -> tuple[str, list[str]]:
-    """The inputs' shapes with -1 on the geared axes, and for each gear the values of those."""
+def gear_table(inputs: Sequence[TensorSpec], gears: Sequence[Shape]) -> tuple[str, list[str]]:
+    """ATC's --input_shape, with -1 on each axis that varies, and each gear's sizes for the -1s."""
     axes = geared_axes(gears)
     declared = [spec.shape for spec in inputs]
     if any(len(gear) != len(declared[0]) for gear in gears) or any(
@@ -65,9 +65,9 @@ def gear_table(inputs: Sequence[Spec], gears: Sequence[Shape]) -> tuple[str, lis
 
 
 def atc_command(
-    inputs: Sequence[Spec], gears: Sequence[Shape], soc: str, precision: str
+    inputs: Sequence[TensorSpec], gears: Sequence[Shape], soc: str, precision: str
 ) -> list[str]:
-    """To be run beside `model.onnx`."""
+    """A command that compiles `model.onnx` in the working folder."""
     if not re.fullmatch(r"Ascend[\w-]+", soc):
         raise SetupError(f"--soc is Ascend and the Name that npu-smi shows, not {soc!r}.")
     shapes, rows = gear_table(inputs, gears)
@@ -93,7 +93,7 @@ def atc_command(
 def compile_om(
     command: Sequence[str], graph: Path, target: Path, label: str, advice: str = ""
 ) -> None:
-    """ATC is strict about paths and litters its working folder, so it gets a scratch one."""
+    """ATC is strict about paths and leaves files behind, so it runs in a temporary folder."""
     if not (atc := shutil.which("atc")):
         raise SetupError(f"atc is not on PATH. Install the CANN toolkit, then: {SOURCE_CANN}")
     log = target.with_suffix(".log")
@@ -104,7 +104,7 @@ def compile_om(
             process = subprocess.Popen(
                 command, cwd=scratch, env=_environment(Path(atc)), stdout=output, stderr=output
             )
-            status = _wait(process, label)
+            status = _wait_with_clock(process, label)
         built = next(Path(scratch).glob("model*.om"), None)  # or model_linux_aarch64.om
         if status or not built:
             tail = "\n".join(log.read_text(errors="replace").splitlines()[-15:])
@@ -116,7 +116,7 @@ def compile_om(
 
 
 def _environment(atc: Path) -> dict[str, str]:
-    """With no card there is no driver, and ATC needs CANN's stand-ins for its libraries."""
+    """With no card there is no driver, and ATC needs CANN's stub libraries from devlib."""
     homes = [*map(Path, filter(None, map(os.environ.get, _CANN_HOMES))), *atc.resolve().parents]
     folders = (home / f"{platform.machine()}-linux/devlib" for home in homes)
     if device_count() or not (devlib := next(filter(Path.is_dir, folders), None)):
@@ -125,7 +125,7 @@ def _environment(atc: Path) -> dict[str, str]:
     return {**os.environ, "LD_LIBRARY_PATH": ":".join(libraries)}
 
 
-def _wait(process: subprocess.Popen[bytes], label: str) -> int:
+def _wait_with_clock(process: subprocess.Popen[bytes], label: str) -> int:
     with process, tqdm(desc=label, bar_format="{desc}: {elapsed}", disable=None) as clock:
         while True:
             try:

@@ -1,6 +1,7 @@
-"""Name a graph's open output axes from its input's.
+"""Name each dynamic output axis of a graph with a formula of its input axes, such as `width/8`.
 
-npu_ge sizes each output by evaluating those names, and exporters write ones that it cannot.
+npu_ge finds an output's size by evaluating those names, and exporters write names that it cannot
+evaluate. The formulas are found by running the graph at many sizes.
 """
 
 from __future__ import annotations
@@ -12,21 +13,23 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from tritonclient.utils import triton_to_np_dtype
 
 from ocrtet import Placement, open_network
+from ocrtet.graphs.building import graph_inputs
 from ocrtet_client import SetupError
-from ocrtet_server.repository.signatures import Spec, onnx_inputs
+from ocrtet_server.repository.signatures import TensorSpec, run_on_zeros
 
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _EXPRESSION = re.compile(r"[\w+\-*/() ]+", re.ASCII)
 _Sample = tuple[dict[str, int], list[tuple[int, ...]]]
+"""The size of each named input axis in one run, and the shapes of that run's outputs."""
+_MIN_SAMPLES = 3
 
 
-def name_axes(model: onnx.ModelProto, inputs: Sequence[Spec]) -> None:
-    """`inputs` may fix axes that the file leaves open."""
-    names: dict[str, bool] = {}  # whether it is a batch axis
-    for tensor, spec in zip(onnx_inputs(model), inputs, strict=True):
+def name_axes(model: onnx.ModelProto, inputs: Sequence[TensorSpec]) -> None:
+    """`inputs` may fix axes that the file leaves dynamic."""
+    names: dict[str, bool] = {}  # the dynamic input axes, and whether each is a batch axis
+    for tensor, spec in zip(graph_inputs(model), inputs, strict=True):
         for axis, (dim, size) in enumerate(
             zip(tensor.type.tensor_type.shape.dim, spec.shape, strict=True)
         ):
@@ -60,39 +63,33 @@ def name_axes(model: onnx.ModelProto, inputs: Sequence[Spec]) -> None:
 
 
 def _samples(
-    model: onnx.ModelProto, inputs: Sequence[Spec], names: dict[str, bool]
+    model: onnx.ModelProto, inputs: Sequence[TensorSpec], names: dict[str, bool]
 ) -> Iterator[_Sample]:
-    """Output shapes at many input sizes. Sizes that the graph refuses are passed over."""
+    """Output shapes at many input sizes. Sizes that the graph refuses are skipped."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "model.onnx").write_bytes(model.SerializeToString())
         network = open_network(Path(folder, "model.onnx"), Placement("onnxruntime"))
     successes = 0
+    # Many graphs take only multiples of 32. The sizes in between show how the others round.
     for trial, base in enumerate((32, 64, 96, *range(65, 97))):
         given = {
             name: 1 + (trial + place) % 3 if is_batch else base + 32 * (place * (trial + 1) % 4)
             for place, (name, is_batch) in enumerate(names.items())
         }
-        arrays = [
-            np.zeros(
-                [
-                    dim.dim_value or given[dim.dim_param]
-                    for dim in tensor.type.tensor_type.shape.dim
-                ],
-                triton_to_np_dtype(spec.dtype),
-            )
-            for tensor, spec in zip(onnx_inputs(model), inputs, strict=True)
-        ]
+        dims = [tensor.type.tensor_type.shape.dim for tensor in graph_inputs(model)]
+        input_shapes = [[dim.dim_value or given[dim.dim_param] for dim in x] for x in dims]
         try:
-            shapes = [output.shape for output in network.run(*arrays)]
+            shapes = [output.shape for output in run_on_zeros(network, inputs, input_shapes)]
         except Exception:
             continue
         successes += 1
         yield given, shapes
-    if successes < 3:
+    if successes < _MIN_SAMPLES:
         raise SetupError("The model does not run at the sizes tried; fix its shapes with --input.")
 
 
 def _formula(givens: list[dict[str, int]], sizes: list[int]) -> str | None:
+    """The simplest of `axis*factor` and `(axis+shift)/factor` that gives all these sizes."""
     for name in givens[0]:
         values = np.array([given[name] for given in givens])
         for factor in range(1, 33):

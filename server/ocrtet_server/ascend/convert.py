@@ -1,4 +1,4 @@
-"""Prepared graphs to a folder for an NPU: OM files, or models for the npu_ge backend."""
+"""`ocrtet convert`: write a folder of OM files, or of models for the npu_ge backend."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from ocrtet_server.weights.prepare import prepared
 
 log = logging.getLogger("ocrtet")
 
-_ON_FLOAT_INPUT = "This graph takes uint8, which some ATCs refuse. If so, add --float-input."
+_UINT8_ADVICE = "This graph takes uint8, which some ATCs refuse. If so, add --float-input."
 
 
 def convert_to_om(
@@ -57,7 +57,7 @@ def convert_to_om(
             log.info("%s is already built.", label)
             continue
         log.info("%s: compiling %d gears for %s.", label, len(entry.gears), soc)
-        compile_om(command, graph, target, label, _ON_FLOAT_INPUT if uint8_inputs(model) else "")
+        compile_om(command, graph, target, label, _UINT8_ADVICE if uint8_inputs(model) else "")
         # The graph stays beside its OM file, as the reference that `ocrtet doctor` compares with.
         write_atomically(out / entry.file, graph.read_bytes())
         for file in graph.parent.glob("*.yml"):

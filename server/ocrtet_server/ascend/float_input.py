@@ -1,4 +1,4 @@
-"""A graph that takes float32 in place of uint8, since ATC documents only float inputs for ONNX."""
+"""Make a graph take float32 in place of uint8, since ATC documents only float inputs for ONNX."""
 
 from __future__ import annotations
 

@@ -33,7 +33,7 @@ def write_model(
 ) -> list[Path]:
     config = ModelConfig(name=folder.name, backend="npu_ge")
     declare_tensors(config, signature, max_batch_size)
-    if any(-1 in tensor.dims for tensor in config.input):  # it batches only equal, fixed rows
+    if any(-1 in tensor.dims for tensor in config.input):  # it can batch only fixed shapes
         config.ClearField("dynamic_batching")
     # The backend's documented default precision is not what its source sets, so we state one.
     parameters = {"device_ids": "0", PRECISION: "fp16"}

@@ -1,4 +1,4 @@
-"""Whether this machine can serve: what it has, and how well each network runs on it."""
+"""`ocrtet doctor`: check what this machine has, and how well each network runs on it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from ocrtet import Placement
 from ocrtet.runtimes import choose_runtime
 from ocrtet_client import SetupError
 from ocrtet_server.config import RuntimeConfig
-from ocrtet_server.doctor.agreement import Trial, compare_gears
+from ocrtet_server.doctor.agreement import AgreementResult, compare_gears
 from ocrtet_server.doctor.machine import check_machine
 from ocrtet_server.repository.devices import chosen_devices
 from ocrtet_server.repository.tuning import is_compiled
@@ -21,6 +21,7 @@ _REMEDIES = {
 
 
 def examine(config: RuntimeConfig) -> bool:
+    """Print the report, and return whether all is well."""
     if not check_machine(config):
         return False
     runtime = choose_runtime(config.runtime)
@@ -30,7 +31,7 @@ def examine(config: RuntimeConfig) -> bool:
     if runtime in ("torch", "triton"):
         raise SetupError("doctor compares om, cuda, openvino and onnxruntime; choose one of those.")
     converted = converted_in(config).networks
-    trials: list[Trial] = []
+    results: list[AgreementResult] = []
     for name in converted or [*default_networks(config), *extra_recognizers(config)]:
         if runtime == "om" and not is_compiled(name, config):
             raise SetupError(
@@ -39,11 +40,11 @@ def examine(config: RuntimeConfig) -> bool:
         for device in chosen_devices(config, runtime) if runtime in ("om", "cuda") else [None]:
             settings = {"precision": config.cpu_precision}
             placement = Placement(runtime, device=device, settings=settings)
-            trials.append(compare_gears(name, folder_for(name, config), placement))
+            results.append(compare_gears(name, folder_for(name, config), placement))
     print(f"\n{'All gears':<40}{'least agreement':>16}")
-    for trial in trials:
-        print(f"{trial.title:<40}{trial.agreement:>16.1%}{trial.rate:>10.1f} {trial.unit}")
-    agreed = all(trials)
+    for result in results:
+        print(f"{result.title:<40}{result.agreement:>16.1%}{result.rate:>10.1f} {result.unit}")
+    agreed = all(result.agrees for result in results)
     remedy = _REMEDIES.get(runtime, "try --precision f32")
     print("Every gear agrees." if agreed else f"Some gears disagree; {remedy}.")
     return agreed

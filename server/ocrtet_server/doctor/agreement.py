@@ -20,27 +20,28 @@ from ocrtet.system.cores import usable_cores
 from ocrtet.weights.manifest import Manifest
 from ocrtet.weights.opening import open_entry
 from ocrtet_document.images.decoding import decode_image
-from ocrtet_server.repository.signatures import Spec, load_onnx, onnx_signature
+from ocrtet_server.repository.signatures import TensorSpec, load_onnx, onnx_signature
 
-_ENOUGH = 0.9
+_MIN_AGREEMENT = 0.9
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
-    """Of one network on one device. It is true if every gear agrees well enough."""
+class AgreementResult:
+    """How closely one network on one device matches ONNX Runtime, and how fast it is."""
 
     title: str
     agreement: float
-    """Of its worst gear, from 0 to 1."""
+    """That of its worst gear, from 0 to 1."""
     rate: float
-    """Over one call of each gear."""
+    """Lines or images per second, over one call of each gear."""
     unit: str
 
-    def __bool__(self) -> bool:
-        return self.agreement >= _ENOUGH
+    @property
+    def agrees(self) -> bool:
+        return self.agreement >= _MIN_AGREEMENT
 
 
-def compare_gears(name: str, folder: Path, placement: Placement) -> Trial:
+def compare_gears(name: str, folder: Path, placement: Placement) -> AgreementResult:
     """Prints a row for each gear."""
     entry = Manifest.read(folder).networks[name]
     entry = entry.for_accelerator() if placement.runtime == "cuda" else entry
@@ -59,14 +60,14 @@ def compare_gears(name: str, folder: Path, placement: Placement) -> Trial:
             inputs = _inputs(specs, gear)
             network.run(*inputs)  # the first call at a shape is slower
             (ours, ms), (theirs, their_ms) = (_timed(x, inputs) for x in (network, reference))
-            share = _agreement(ours, theirs)
-            worst, rows, total_ms = min(worst, share), rows + gear[0], total_ms + ms
+            agreement = _agreement(ours, theirs)
+            worst, rows, total_ms = min(worst, agreement), rows + gear[0], total_ms + ms
             shape, rate = "x".join(map(str, gear)), 1000 * gear[0] / ms
-            print(f"{shape:<20}{share:>10.1%}{ms:>9.1f}{rate:>10.1f}{their_ms:>17.1f}")
-    return Trial(title, worst, 1000 * rows / total_ms, unit)
+            print(f"{shape:<20}{agreement:>10.1%}{ms:>9.1f}{rate:>10.1f}{their_ms:>17.1f}")
+    return AgreementResult(title, worst, 1000 * rows / total_ms, unit)
 
 
-def _inputs(specs: Sequence[Spec], gear: Shape) -> list[Array]:
+def _inputs(specs: Sequence[TensorSpec], gear: Shape) -> list[Array]:
     """Any further input, such as a recogniser's mask of classes, is all ones."""
     shapes = shapes_for_gear([spec.shape for spec in specs], gear)
     arrays = [_sample(gear), *map(np.ones, shapes[1:])]
@@ -77,7 +78,7 @@ def _inputs(specs: Sequence[Spec], gear: Shape) -> list[Array]:
 
 
 def _sample(gear: Shape) -> Array:
-    """Real text where the shape is an image's: on noise or zeros even a broken network agrees."""
+    """Real text for an image's shape. On noise or zeros even a broken network agrees."""
     if len(gear) != 4 or 3 not in (gear[1], gear[3]):
         return np.random.default_rng(0).uniform(0, 2, gear)
     text = decode_image(files("ocrtet_gateway").joinpath("web/probe.png").read_bytes()).pixels
@@ -94,25 +95,25 @@ def _timed(network: Network, inputs: list[Array]) -> tuple[list[Array], float]:
 
 
 def _agreement(ours: Sequence[Array], theirs: Sequence[Array]) -> float:
-    share = _likeness(ours[0], theirs[0])
-    if share and len(ours) > 1 and ours[0].dtype == np.int32:
-        # A recogniser for another script may read nothing here, but its confidences still tell.
-        return min(share, float(np.nan_to_num(1 - np.abs(ours[1] - theirs[1]).mean())))
-    return share
+    agreement = _similarity(ours[0], theirs[0])
+    if agreement and len(ours) > 1 and ours[0].dtype == np.int32:
+        # A recogniser for another script may read nothing here, so compare confidences too.
+        return min(agreement, float(np.nan_to_num(1 - np.abs(ours[1] - theirs[1]).mean())))
+    return agreement
 
 
-def _likeness(ours: Array, theirs: Array) -> float:
+def _similarity(ours: Array, theirs: Array) -> float:
     if ours.shape != theirs.shape:
         return 0.0
     if np.array_equal(ours, theirs) and ours.any():
         return 1.0
-    if ours.dtype == np.uint8:  # a text map: the overlap of the two
+    if ours.dtype == np.uint8:  # the detector's text map: intersection over union
         return float(np.minimum(ours, theirs).sum() / max(1, np.maximum(ours, theirs).sum()))
-    if ours.dtype == np.int32 and ours.ndim == 2:  # classes by column: compare what they spell
-        pairs = [(_text(a), _text(b)) for a, b in zip(ours, theirs, strict=True)]
+    if ours.dtype == np.int32 and ours.ndim == 2:  # CTC classes: compare the decoded text
+        pairs = [(_ctc_decode(a), _ctc_decode(b)) for a, b in zip(ours, theirs, strict=True)]
         return min(SequenceMatcher(None, a, b, False).ratio() for a, b in pairs)
     return float(np.nan_to_num(np.corrcoef(ours.ravel(), theirs.ravel())[0, 1]))
 
 
-def _text(columns: Array) -> list[int]:
-    return [label for label, _ in groupby(columns.tolist()) if label]
+def _ctc_decode(classes: Array) -> list[int]:
+    return [label for label, _ in groupby(classes.tolist()) if label]

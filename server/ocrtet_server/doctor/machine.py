@@ -23,11 +23,11 @@ from ocrtet_server.weights.prepare import converted_in
 _DRIVER_VERSION = Path("/usr/local/Ascend/driver/version.info")
 
 _Check = tuple[str, Callable[[], object], bool]
-"""A name, what describes the thing or raises a `SetupError`, and whether the thing is needed."""
+"""A name, a function that describes the thing or raises `SetupError`, and whether it is needed."""
 
 
 def check_machine(config: RuntimeConfig) -> bool:
-    """Whether it has what the chosen runtime needs."""
+    """Print each check, and return whether the machine has what the chosen runtime needs."""
     checks: list[_Check] = [
         *(_nvidia_checks(config) if config.runtime == "cuda" else _ascend_checks(config)),
         ("Triton", bundled_triton, True),
@@ -53,9 +53,10 @@ def _ascend_checks(config: RuntimeConfig) -> list[_Check]:
     on_npu = config.runtime == "om" or (config.runtime == "auto" and ascend.device_count() > 0)
     socs = converted_in(config).socs
     return [
-        ("driver", _driver, on_npu and not config.weights_dir),  # running the gears proves more
+        # With --weights-dir the networks are run afterwards, which is a better test of the driver.
+        ("driver", _driver, on_npu and not config.weights_dir),
         *[("access", _access, on_npu)] * bool(ascend.device_count()),
-        ("CANN", _cann, False),  # only converting needs atc; ais_bench shows if the rest loads
+        ("CANN", _cann, False),  # only converting needs atc, and ais_bench checks the libraries
         ("ais_bench", _ais_bench, on_npu),
         ("chip", lambda: _chip(socs), False),
     ]
@@ -94,7 +95,7 @@ def _cann() -> str:
         raise SetupError(
             f"No atc on PATH. Install the toolkit and its kernels, then: {SOURCE_CANN}"
         )
-    return str(Path(os.environ.get("ASCEND_HOME_PATH", atc)).resolve())  # it names the version
+    return str(Path(os.environ.get("ASCEND_HOME_PATH", atc)).resolve())  # the path has the version
 
 
 def _ais_bench() -> str:

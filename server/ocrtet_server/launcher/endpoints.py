@@ -1,4 +1,4 @@
-"""Where Triton listens, and who may do what there."""
+"""The addresses that Triton listens on, and the keys and TLS that protect them."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from ocrtet_client.triton import KEY_NAME, key_in_ascii
 from ocrtet_gateway.http.server import check_certificate, claim_port, refuse_beyond_loopback
 from ocrtet_server.config import TritonPorts, TritonTls
 
-_CLOSED_APIS = "model-repository,shared-memory,trace,logging"
-_CALLERS_APIS = "inference,metadata,model-config,statistics"  # health stays open, for probes
+_ADMIN_APIS = "model-repository,shared-memory,trace,logging"
+_INFERENCE_APIS = "inference,metadata,model-config,statistics"  # health stays open, for probes
 _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -28,7 +28,7 @@ class Endpoints:
         if not (key or tls.triton_tls_ca or no_key):
             refuse_beyond_loopback(ports.triton_host, "--triton-host")
         self.admin_key = ports.triton_admin_key or secrets.token_hex(16)
-        # Triton's HTTP has no TLS, and left public it would be a way around gRPC's.
+        # Triton's HTTP has no TLS, so it stays on loopback whenever gRPC requires TLS.
         plain_host = "127.0.0.1" if tls.triton_tls_cert else ports.triton_host
         hosts = {"grpc": ports.triton_host, "http": plain_host, "metrics": ports.triton_host}
         self._bound: dict[str, tuple[str, int]] = {}
@@ -45,13 +45,13 @@ class Endpoints:
 
     def key_arguments(self) -> list[str]:
         arguments = [
-            f"--grpc-restricted-protocol={_CLOSED_APIS}:admin={self.admin_key}",
-            f"--http-restricted-api={_CLOSED_APIS}:admin={self.admin_key}",
+            f"--grpc-restricted-protocol={_ADMIN_APIS}:admin={self.admin_key}",
+            f"--http-restricted-api={_ADMIN_APIS}:admin={self.admin_key}",
         ]
         if self.key:
             arguments += [
-                f"--grpc-restricted-protocol={_CALLERS_APIS}:{KEY_NAME}={key_in_ascii(self.key)}",
-                f"--http-restricted-api={_CALLERS_APIS}:Authorization=Bearer {self.key}",
+                f"--grpc-restricted-protocol={_INFERENCE_APIS}:{KEY_NAME}={key_in_ascii(self.key)}",
+                f"--http-restricted-api={_INFERENCE_APIS}:Authorization=Bearer {self.key}",
             ]
         return arguments
 
@@ -75,7 +75,7 @@ class Endpoints:
         return arguments
 
     def own_tls(self) -> dict[str, Any] | None:
-        """How we call our own Triton: trusting its certificate, and showing it as ours too."""
+        """For calling our own Triton: its certificate is both the CA and the client's."""
         certificate = self._tls.triton_tls_cert
         if not certificate:
             return None
@@ -96,7 +96,8 @@ def caller_tls(tls: TritonTls) -> dict[str, Any] | None:
 
 
 def _first_name(certificate: Path) -> str:
-    from cryptography import x509  # few servers need it
+    """The first host name that the certificate is valid for."""
+    from cryptography import x509  # slow to import, and needed only with TLS
 
     fields = x509.load_pem_x509_certificate(certificate.read_bytes())
     names: list[object] = []

@@ -1,8 +1,8 @@
-"""Make Triton's steps run in this very Python, with these very packages.
+"""Make Triton's steps run in the launcher's Python, with the launcher's packages and weights.
 
-The backend starts Python isolated and in ASCII: it ignores PYTHONPATH, which CANN relies on, and
-fails on a non-ASCII path. It does follow the first `python3` on PATH, so we give it a small
-virtual environment whose only content is plain links to our own `sys.path`.
+The Python backend starts Python isolated and with an ASCII locale: it ignores PYTHONPATH, which
+CANN relies on, and fails on a non-ASCII path. It does follow the first `python3` on PATH, so we
+give it a small virtual environment that holds only ASCII links to our own `sys.path`.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from ocrtet_server.launcher.machine import PYTHON, bundled_triton, libpython
 from ocrtet_server.launcher.run_folder import RunFolder
 
 _DEFAULTS = {
-    # Each step is told its threads; these libraries would each start one a core as well.
+    # A step's config sets its threads. These libraries would each add one thread per core.
     "OPENBLAS_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
     # glibc keeps freed pages in every thread's arena unless told to hand large blocks back.
@@ -33,6 +33,7 @@ _DEFAULTS = {
 
 
 def step_environment(run: RunFolder) -> dict[str, str]:
+    """Build the virtual environment, and return Triton's variables, without our keys."""
     home = run.path / "python"
     packages = home / sys.platlibdir / f"python{PYTHON}" / "site-packages"
     packages.mkdir(parents=True)
@@ -56,16 +57,16 @@ def step_environment(run: RunFolder) -> dict[str, str]:
     return {
         **_DEFAULTS,
         **inherited,
-        "PATH": _before(home / "bin", os.environ.get("PATH", "") + ":/usr/bin:/bin"),
-        "LD_LIBRARY_PATH": _before(libraries, os.environ.get("LD_LIBRARY_PATH", "")),
+        "PATH": _prepend(home / "bin", os.environ.get("PATH", "") + ":/usr/bin:/bin"),
+        "LD_LIBRARY_PATH": _prepend(libraries, os.environ.get("LD_LIBRARY_PATH", "")),
     }
 
 
-def shield_from_nvidia_driver(config: EngineConfig, run: RunFolder) -> None:
-    """Triton stops at a broken driver, even if it is to use no GPU, but can do without any.
+def hide_nvidia_driver(config: EngineConfig, run: RunFolder) -> None:
+    """Triton exits if the driver is broken, even when it is to use no GPU, but runs without one.
 
-    An empty library hides the driver. Steps see the same, so one that works is left for those
-    that may want it.
+    An empty library of the same name hides the driver. It does so from the steps too, so a working
+    driver stays visible if any step may want it.
     """
     if config.runtime == "cuda" or config.repository or config.triton_binary:
         with suppress(SetupError):
@@ -86,7 +87,7 @@ def weights_environment(config: WeightsConfig, run: RunFolder) -> dict[str, str]
 
 
 def backend_directory(run: RunFolder) -> Path:
-    """The wheel keeps a stub for each Python, and Triton wants one beside the backend."""
+    """Link the backend and the stub for our Python into one folder, as Triton expects them."""
     triton, folder = bundled_triton(), run.path / "backends/python"
     folder.mkdir(parents=True)
     stub = triton / "python_backend_stubs" / PYTHON / "triton_python_backend_stub"
@@ -104,5 +105,5 @@ def _import_hooks() -> list[str]:
     return [line for line in lines if line.startswith("import ") and line.isascii()]
 
 
-def _before(folder: Path, others: str) -> str:
+def _prepend(folder: Path, others: str) -> str:
     return ":".join([str(folder), *filter(None, others.split(":"))])

@@ -1,4 +1,4 @@
-"""What Triton needs of the machine."""
+"""Find and check what Triton needs: its binary, libpython and shared memory."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def bundled_triton() -> Path:
 
 
 def libpython() -> Path:
-    """Looked for by name: conda's sysconfig calls itself static, and has the file all the same."""
+    """Searched for by name, since conda's Python has the file though its sysconfig says not."""
     name = f"libpython{PYTHON}.so.1.0"
     library = Path(sysconfig.get_config_var("LIBDIR") or "/usr/lib")
     multiarch = sysconfig.get_config_var("MULTIARCH") or ""
@@ -44,7 +44,7 @@ def libpython() -> Path:
 
 
 def check_stub(backends: Path, arguments: Sequence[str]) -> None:
-    """Another Triton's steps get our packages, so its stub must embed the same Python as ours."""
+    """The steps of --triton-binary import our packages, so its stub must embed our Python."""
     named = re.findall(r"--backend-directory[=\0]([^\0]+)", "\0".join(arguments))
     folder = Path(named[-1]) if named else backends if backends.is_dir() else _USUAL_BACKENDS
     stub = folder / "python/triton_python_backend_stub"

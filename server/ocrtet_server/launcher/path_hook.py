@@ -1,7 +1,8 @@
-"""Runs as each step's Python starts, from a copy in the run folder. It is never imported here.
+"""Runs when a step's Python starts, from a copy in the run folder. The launcher never imports it.
 
-Some packages, OpenCV among them, resolve our plain links and import from the real path. In ASCII
-mode Python 3.12 cannot load an extension from a non-ASCII one, so this leads them back.
+Some packages, OpenCV among them, resolve the run folder's links and import from the real path.
+With an ASCII locale, Python 3.12 cannot load an extension from a non-ASCII path, so this hook maps
+such paths back to the links.
 """
 
 import os

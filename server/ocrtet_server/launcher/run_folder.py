@@ -1,4 +1,4 @@
-"""One run's private folder and shared memory, swept away even after `kill -9`."""
+"""One run's temporary folder and shared memory. After `kill -9`, the next run removes them."""
 
 from __future__ import annotations
 
@@ -17,11 +17,12 @@ from ocrtet_server.repository.models import CONFIG, Model
 from ocrtet_server.repository.writing import config_text
 
 SHARED_MEMORY = Path("/dev/shm")
-_LINK_ABOVE = 16 << 20
+_MAX_COPIED_BYTES = 16 << 20  # a model's larger files are linked
 
 
 class RunFolder:
-    """Triton cannot start from a path with spaces or non-ASCII letters, so it sees only ours."""
+    """Triton cannot start from a path with spaces or non-ASCII letters, so it is given only
+    paths inside this folder."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -33,7 +34,7 @@ class RunFolder:
         return f"{self.name}-region-"
 
     def alias(self, target: Path) -> Path:
-        """A link, with a plain path, to any file or folder."""
+        """A link to any file or folder, whose own path Triton can use."""
         target = target.absolute()
         link = self.path / "links" / hashlib.sha256(os.fsencode(target)).hexdigest()[:12]
         if not link.is_symlink():
@@ -41,8 +42,8 @@ class RunFolder:
             link.symlink_to(target)
         return link
 
-    def lay_out(self, model: Model, destination: Path) -> None:
-        """Copy a model with its tuned config. Edits to the original wait for a SIGHUP."""
+    def copy_model(self, model: Model, destination: Path) -> None:
+        """Copy a model with its tuned config. Later edits to the original apply at a SIGHUP."""
         ignore = shutil.ignore_patterns("__pycache__", ".*", CONFIG)
         shutil.copytree(model.folder, destination, ignore=ignore, copy_function=_copy_or_link)
         for folder, _, _ in os.walk(destination):  # the original may be read-only
@@ -69,9 +70,9 @@ class RunFolder:
 
 @contextmanager
 def new_run_folder() -> Iterator[RunFolder]:
-    _sweep()
+    _remove_abandoned_runs()
     run = RunFolder(f"ocrtet-{secrets.token_hex(6)}")
-    # Locked before it has its name, so that no other start takes it for abandoned.
+    # The file is locked before it gets its name, or another start might take it for abandoned.
     unnamed = SHARED_MEMORY / f"{run.name}.new"
     try:
         lock = unnamed.open("x")
@@ -90,8 +91,8 @@ def new_run_folder() -> Iterator[RunFolder]:
             run.remove()
 
 
-def _sweep() -> None:
-    """A lock that nobody holds is a run that was killed."""
+def _remove_abandoned_runs() -> None:
+    """A lock file that no process holds belongs to a run that was killed."""
     for path in SHARED_MEMORY.glob("ocrtet-*.lock"):
         with suppress(OSError), path.open() as lock:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -99,7 +100,7 @@ def _sweep() -> None:
 
 
 def _copy_or_link(source: str, destination: str) -> None:
-    if Path(source).stat().st_size > _LINK_ABOVE:
+    if Path(source).stat().st_size > _MAX_COPIED_BYTES:
         Path(destination).symlink_to(source)
     else:
         shutil.copy2(source, destination)

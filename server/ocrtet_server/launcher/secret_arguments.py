@@ -26,10 +26,10 @@ class SecretArguments:
         self.placeholders = [f"--hidden-{n}=" for n in range(len(arguments))]
 
     def put_in_place(self, pid: int) -> None:
-        """`pid` is our child, which stops at once. It runs on afterwards."""
+        """Wait for the child `pid` to stop itself, exchange its pointers, and let it continue."""
         if not self.variables:
             return
-        # Should it end and not stop, it is left to be waited for, and its own words reported.
+        # If it exits instead, WNOWAIT leaves its status for the caller, who reports its output.
         event = os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         if not event or event.si_code != os.CLD_STOPPED:
             return

@@ -1,4 +1,4 @@
-"""Run the engine and the gateway together until told to stop."""
+"""Run Triton, the gateway or both, until a signal comes or the caller's work is done."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from ocrtet_server.launcher.run_folder import new_run_folder
 
 log = logging.getLogger("ocrtet")
 _T = TypeVar("_T")
-_A_WEEK = 7 * 24 * 3600
+_WEEK_SECONDS = 7 * 24 * 3600
 
 
 def serve_until_stopped(
@@ -56,10 +56,14 @@ def with_private_server(config: EngineConfig, work: Callable[[str, str], Awaitab
     """Call `work` with the URL and key of a server that lives only for it."""
     key = secrets.token_hex(16)
     limits = config.model_dump(include=set(Limits.model_fields))
-    # Nobody else is served here, so a file may be as long, and wait as long, as it must.
-    patient = {"queue_timeout": _A_WEEK, "request_timeout": _A_WEEK, "max_pages": 100_000}
+    # There are no other callers to protect, so the limits on pages and time are lifted.
+    lifted = {
+        "queue_timeout": _WEEK_SECONDS,
+        "request_timeout": _WEEK_SECONDS,
+        "max_pages": 100_000,
+    }
     front = GatewayConfig.model_validate(
-        {"port": 0, "api_key": [key], "max_connections": 400, **patient, **limits}
+        {"port": 0, "api_key": [key], "max_connections": 400, **lifted, **limits}
     )
     gateway = Gateway(front)
     ports = TritonPorts(triton_grpc_port=0, triton_http_port=0, triton_metrics_port=0)
@@ -80,7 +84,7 @@ async def gateway_until_stopped(
     with suppress(asyncio.CancelledError):
         async with _serving(gateway, pool) as serving:
             log.info("Listening on %s, for %s.", gateway.url, ", ".join(tritons))
-            await _beside([serving], asyncio.Future())
+            await _unless_any_ends([serving], asyncio.Future())
 
 
 def _run(
@@ -90,29 +94,31 @@ def _run(
     work: Callable[[Engine], Awaitable[_T]],
     shared: bool = False,
 ) -> _T:
-    """A `shared` Triton may have callers of its own, so it is drained and not just killed."""
+    """Run `work` once Triton and the gateway are ready, and then shut them down.
+
+    A `shared` Triton may have direct callers, so it gets time to finish their requests.
+    """
 
     async def run(engine: Engine) -> _T:
         _cancel_on_signals()
         pool = TritonPool([endpoints.address("grpc")], endpoints.own_tls(), endpoints.key)
-        healers: list[asyncio.Task[None]] = []
+        healing = None
         try:
             async with _serving(gateway, pool) as serving:
                 await engine.start()
                 healing = asyncio.create_task(
-                    supervised("Healing", lambda: engine.keep_up(pool.suspend))
+                    supervised("Healing", lambda: engine.watch(pool.suspend))
                 )
-                healers.append(healing)
                 while gateway and not pool.ready and not (healing.done() or serving.done()):
                     await asyncio.sleep(0.02)
                 try:
-                    return await _beside([healing, serving], work(engine))
+                    return await _unless_any_ends([healing, serving], work(engine))
                 finally:
-                    if gateway and healing.done():  # no Triton will come, so nobody should wait
+                    if gateway and healing.done():  # Triton is gone for good, so fail the requests
                         gateway.end_requests()
         finally:
-            for task in healers:  # only now: the drain needs a healthy Triton too
-                task.cancel()
+            if healing:  # not earlier, since the gateway needs Triton to finish its requests
+                healing.cancel()
             if shared:
                 await engine.stop()
 
@@ -140,8 +146,8 @@ async def _serving(gateway: Gateway | None, pool: TritonPool) -> AsyncIterator[a
         await serving
 
 
-async def _beside(background: Sequence[asyncio.Task[Any]], work: Awaitable[_T]) -> _T:
-    """`work`'s result. If a background task ends first, the process must not live on without it."""
+async def _unless_any_ends(background: Sequence[asyncio.Task[Any]], work: Awaitable[_T]) -> _T:
+    """Return `work`'s result, but raise if one of the background tasks ends first."""
     task = asyncio.ensure_future(work)
     try:
         done, _ = await asyncio.wait([task, *background], return_when=asyncio.FIRST_COMPLETED)
@@ -154,7 +160,7 @@ async def _beside(background: Sequence[asyncio.Task[Any]], work: Awaitable[_T]) 
 
 
 def _cancel_on_signals() -> None:
-    """The first signal ends the wait and drains. A second interrupts the draining."""
+    """The first signal starts a graceful shutdown. Each further one cuts a stage of it short."""
     task, loop = asyncio.current_task(), asyncio.get_running_loop()
     assert task
 
@@ -165,6 +171,6 @@ def _cancel_on_signals() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, cancel)
     # Ctrl-C reaches the gateway's worker processes too, which must live to finish their pages.
-    # They inherit this thread's mask, so an idle thread takes the signal in its place.
+    # They inherit this thread's signal mask, so it is blocked here and an idle thread receives it.
     threading.Thread(target=threading.Event().wait, daemon=True).start()
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])

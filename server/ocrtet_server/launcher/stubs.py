@@ -1,4 +1,4 @@
-"""The processes in which Triton runs its steps."""
+"""The processes in which Triton runs its steps, which it calls stubs, and their memory."""
 
 from __future__ import annotations
 
@@ -16,11 +16,12 @@ from ocrtet_server.launcher.run_folder import SHARED_MEMORY
 
 log = logging.getLogger("ocrtet")
 
-_LARGE_REGION = 160 << 20  # bytes: more than a full batch of colour A4 pages at 300 dpi needs
-_IDLE_SECONDS = 1.5
-_IDLE_CPU = 0.1  # of one core, for all steps together
-_LONGEST_WAIT = 60  # seconds, for a server that is never idle
-_TOO_SOON = 120  # seconds after a replacement
+_MAX_REGION_BYTES = 160 << 20  # more than a full batch of colour A4 pages at 300 dpi needs
+_CHECK_SECONDS = 1.5
+_IDLE_CORES = 0.1  # the server is idle if all steps together use less than this between two checks
+_MAX_WAIT_FOR_IDLE_SECONDS = 60
+# A step that is over its limit again this soon after a reload is not leaking, but needs the memory.
+_REGROWTH_SECONDS = 120
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,7 @@ class Stub:
 
     @classmethod
     def of(cls, process: psutil.Process) -> Stub | None:
-        """This must be asked while the process lives."""
+        """None if the process is no stub. This works only while the process lives."""
         arguments = process.cmdline()
         if len(arguments) > 2 and arguments[1].endswith(".py"):
             return cls(process, Path(arguments[1]), SHARED_MEMORY / arguments[2].lstrip("/"))
@@ -44,44 +45,40 @@ class Stub:
         return self.script.parents[1].name
 
     def memory(self) -> int:
-        """The bytes that are its own: neither its libraries nor its shared memory."""
+        """Its private memory in bytes, without libraries and shared memory."""
         usage = self.process.memory_info()
         return int(usage.rss - usage.shared)
 
 
-class Swelling:
+class MemoryMonitor:
     """Finds the steps whose memory or shared memory has grown large. Only a reload shrinks them."""
 
-    def __init__(self, ceiling: int) -> None:
+    def __init__(self, max_step_memory: int) -> None:
         total = psutil.disk_usage(str(SHARED_MEMORY)).total
-        self._largest_region = min(_LARGE_REGION, max(8 << 20, total // 10))
-        self._ceilings = _Ceilings(ceiling)
-        self._looked_at, self._cpu = time.monotonic(), 0.0
-        self._since: dict[Stub, float] = {}
+        # In a small /dev/shm, a step may keep a tenth of it.
+        self._max_region = min(_MAX_REGION_BYTES, max(8 << 20, total // 10))
+        self._ceilings = _Ceilings(max_step_memory)
+        self._checked_at, self._cpu = time.monotonic(), 0.0
+        self._large_since: dict[Stub, float] = {}
 
-    def due(self, stubs: Sequence[Stub]) -> list[str]:
-        """The models to reload now: once the steps are idle, so that nobody waits for it."""
+    def models_to_reload(self, stubs: Sequence[Stub]) -> list[str]:
+        """A reload is put off until the steps are idle, so that no request waits for it."""
         now, cpu, large = time.monotonic(), 0.0, []
-        if now < self._looked_at + _IDLE_SECONDS:
+        if now < self._checked_at + _CHECK_SECONDS:
             return []
         for stub in stubs:
             with suppress(OSError, psutil.Error):
                 cpu += sum(stub.process.cpu_times()[:2])
-                if (
-                    self._ceilings.is_over(stub)
-                    or stub.region.stat().st_size > self._largest_region
-                ):
+                if self._ceilings.is_over(stub) or stub.region.stat().st_size > self._max_region:
                     large.append(stub)
-        idle = abs(cpu - self._cpu) < _IDLE_CPU * (now - self._looked_at)
-        self._looked_at, self._cpu = now, cpu
-        self._since = {stub: self._since.get(stub, now) for stub in large}
-        due = [
-            x for x, since in self._since.items() if since < now - (0 if idle else _LONGEST_WAIT)
-        ]
-        self._since |= dict.fromkeys(due, float("inf"))  # each gets one try
-        return [
-            name for name, x in {x.model: x for x in due}.items() if self._is_worth_replacing(x)
-        ]
+        is_idle = abs(cpu - self._cpu) < _IDLE_CORES * (now - self._checked_at)
+        self._checked_at, self._cpu = now, cpu
+        self._large_since = {stub: self._large_since.get(stub, now) for stub in large}
+        wait = 0 if is_idle else _MAX_WAIT_FOR_IDLE_SECONDS
+        due = [stub for stub, since in self._large_since.items() if since < now - wait]
+        self._large_since |= dict.fromkeys(due, math.inf)  # if a reload fails, it is not retried
+        by_model = {stub.model: stub for stub in due}
+        return [model for model, stub in by_model.items() if self._is_worth_replacing(stub)]
 
     def _is_worth_replacing(self, stub: Stub) -> bool:
         with suppress(psutil.Error):
@@ -91,23 +88,23 @@ class Swelling:
 
 
 class _Ceilings:
-    """--max-step-memory is against leaks. A step that simply needs more gets a higher ceiling."""
+    """Each step's memory limit. --max-step-memory is for leaks, so it rises for a large step."""
 
-    def __init__(self, usual: int) -> None:
-        self._usual = usual
-        self._own: dict[str, int] = {}
+    def __init__(self, default: int) -> None:
+        self._default = default
+        self._by_model: dict[str, int] = {}
         self._replaced_at: dict[str, float] = {}
 
     def is_over(self, stub: Stub) -> bool:
         held = stub.memory()
-        # The first look comes just after loading.
-        return held > self._own.setdefault(stub.model, max(self._usual, 2 * held))
+        # The first check comes just after loading, and a step may always grow to twice that size.
+        return held > self._by_model.setdefault(stub.model, max(self._default, 2 * held))
 
     def enforce(self, stub: Stub) -> bool:
-        """Whether to replace one that is over its ceiling."""
+        """For a stub over its limit: return True to replace it, or else raise its limit."""
         now, held = time.monotonic(), stub.memory()
-        if now < self._replaced_at.pop(stub.model, -math.inf) + _TOO_SOON:
-            self._own[stub.model] = 2 * held
+        if now < self._replaced_at.pop(stub.model, -math.inf) + _REGROWTH_SECONDS:
+            self._by_model[stub.model] = 2 * held
             log.warning(
                 "The step %s holds %d MB again, so its ceiling is now twice that. "
                 "If it needs so much, raise --max-step-memory.",

@@ -25,7 +25,7 @@ from ocrtet_server.repository.writing import (
 )
 
 _SUFFIXES = {"python": (".onnx", ".pt", ".pth", ".om"), "npu_ge": (".onnx", ".pb")}
-_USUAL_BATCH = 8
+_DEFAULT_BATCH_SIZE = 8
 _RUNTIME_SETTINGS = (
     "runtime",
     "precision",
@@ -39,6 +39,8 @@ _RUNTIME_SETTINGS = (
 
 @dataclass(frozen=True, slots=True)
 class ModelRequest:
+    """The arguments of `ocrtet add-model`."""
+
     file: Path
     name: str | None = None
     inputs: Sequence[str] = ()
@@ -91,13 +93,14 @@ def _batch_size(signature: Signature, request: ModelRequest) -> int:
         )
     if request.max_batch_size is not None:
         return request.max_batch_size
-    return max((gear[0] for gear in parse_gears(request.gears)), default=_USUAL_BATCH) * can_batch
+    sizes = [gear[0] for gear in parse_gears(request.gears)] or [_DEFAULT_BATCH_SIZE]
+    return max(sizes) if can_batch else 0
 
 
 def _write_classifier(
     name: str, request: ModelRequest, labels_file: Path, settings: dict[str, str], repository: Path
 ) -> list[Path]:
-    """A step NAME_page from PAGE to CLASSES, and the ensemble NAME for POST /classify."""
+    """Write a step NAME_page from PAGE to CLASSES, and the ensemble NAME for POST /classify."""
     known = [*Recipe.model_fields, *_RUNTIME_SETTINGS]
     for key in settings.keys() - known:
         raise SetupError(f"A classifier has no parameter {key!r}. {suggestion(key, known)}")
@@ -125,10 +128,10 @@ def _write_classifier(
 
 def _shape_settings(signature: Signature) -> dict[str, str]:
     shape = signature.inputs[0].shape
-    last = len(shape) == 4 and shape[3] == 3
-    if len(signature.inputs) > 1 or len(shape) != 4 or not (last or shape[1] == 3):
+    channels_last = len(shape) == 4 and shape[3] == 3
+    if len(signature.inputs) > 1 or len(shape) != 4 or not (channels_last or shape[1] == 3):
         raise SetupError(f"A classifier takes one batch of colour images, not {list(shape)}.")
-    settings = {"layout": "nhwc" if last else "nchw"}
+    settings = {"layout": "nhwc" if channels_last else "nchw"}
     if shape[2] > 0:
         settings["size"] = str(shape[2])
     if min(shape) > 0:

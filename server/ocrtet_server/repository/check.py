@@ -1,10 +1,9 @@
-"""Mistakes in configs, found before Triton starts and told with their likely fix."""
+"""Find mistakes in configs before Triton starts, and report each with its likely fix."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from graphlib import CycleError
 from itertools import filterfalse
 from pathlib import Path
 
@@ -13,15 +12,21 @@ from tritonclient.grpc.model_config_pb2 import TYPE_STRING, ModelInstanceGroup
 from ocrtet.weights.manifest import FILE_NAME
 from ocrtet_client import SetupError
 from ocrtet_server.config import RepositoryConfig
-from ocrtet_server.repository.models import CONFIG, Model, model_folders, select_models
+from ocrtet_server.repository.models import (
+    CONFIG,
+    MODEL_NAME,
+    Model,
+    in_dependency_order,
+    model_folders,
+    select_models,
+)
 from ocrtet_server.repository.redactions import add_redaction_steps
 from ocrtet_server.repository.wiring import wiring_faults
 
-MODEL_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
-
 
 def checked_models(config: RepositoryConfig) -> dict[str, Model]:
-    _refuse_namesakes(config.repository)
+    """The models to serve, with redaction wired in. Raises a `SetupError` that lists all faults."""
+    _refuse_duplicate_names(config.repository)
     models = select_models(config.repository, config.load)
     faults = [
         f"{model.path}: {fault}"
@@ -29,8 +34,7 @@ def checked_models(config: RepositoryConfig) -> dict[str, Model]:
         for fault in _faults(model, models, bundled=config.triton_binary is None)
     ]
     try:
-        calls = {name: [step.model_name for step in model.steps] for name, model in models.items()}
-        TopologicalSorter(calls).prepare()
+        in_dependency_order(models)
     except CycleError as error:
         names = error.args[1]
         faults.append(f"{models[names[0]].path}: {' -> '.join(names)} is a cycle; remove a step.")
@@ -40,8 +44,8 @@ def checked_models(config: RepositoryConfig) -> dict[str, Model]:
     return models
 
 
-def _refuse_namesakes(repositories: Sequence[Path]) -> None:
-    """One would silently replace the other, and with an ensemble, all of its steps."""
+def _refuse_duplicate_names(repositories: Sequence[Path]) -> None:
+    """One model would silently replace the other, which could drop a masking step."""
     seen: dict[str, Path] = {}
     # The repository in a converted folder is ours, and so may be replaced like a built-in one.
     for repository in filterfalse(_is_converted, repositories):
@@ -82,7 +86,7 @@ def _faults(model: Model, models: Mapping[str, Model], bundled: bool) -> Iterato
     else:
         yield from _file_faults(model)
         if bundled:
-            yield from _beyond_the_wheel(model)
+            yield from _unsupported_by_bundled_triton(model)
 
 
 def _file_faults(model: Model) -> Iterator[str]:
@@ -105,7 +109,7 @@ def _file_faults(model: Model) -> Iterator[str]:
                 yield f"{file} must begin with its value's length, as four little-endian bytes."
 
 
-def _beyond_the_wheel(model: Model) -> Iterator[str]:
+def _unsupported_by_bundled_triton(model: Model) -> Iterator[str]:
     backend = model.config.backend or model.config.platform
     if not backend and not any((version / "model.py").is_file() for version in model.versions):
         backend = "the one that its files call for"

@@ -8,12 +8,12 @@ from ocrtet_server.config import RuntimeConfig
 
 
 def chosen_devices(config: RuntimeConfig, runtime: str | None = None) -> list[int]:
-    """GPUs for the runtime `cuda`, and otherwise NPUs. By default it is --runtime's."""
+    """The GPUs' numbers if `runtime` is cuda, or else the NPUs'. It defaults to --runtime."""
     on_gpu = (runtime or config.runtime) == "cuda"
     count = len(nvidia.device_names()) if on_gpu else ascend.device_count()
-    # A model's config may name the other kind of device than --devices counts.
+    # --devices is about --runtime's kind of device. A config that names the other kind gets all.
     if config.devices is None or on_gpu != (config.runtime == "cuda"):
-        return list(range(count or config.runtime == "om"))
+        return list(range(count or (1 if config.runtime == "om" else 0)))
     # Some containers reach their cards without the usual device files; ais_bench then decides.
     count = count or (ascend.visible_limit() if config.runtime in ("om", "torch") else 0)
     devices = list(dict.fromkeys(map(int, config.devices.split(","))))

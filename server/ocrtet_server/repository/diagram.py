@@ -16,12 +16,12 @@ def draw_ensemble(ensemble: Model) -> str:
         name = step.model_name
         nodes.append(f"{name}_{len(nodes)}" if name in nodes else name)
     steps = list(zip(nodes, ensemble.steps, strict=True))
-    makers = {tensor.name: "request([request])" for tensor in ensemble.config.input}
-    makers |= {name: node for node, step in steps for name in step.output_map.values()}
+    producers = {tensor.name: "request([request])" for tensor in ensemble.config.input}
+    producers |= {name: node for node, step in steps for name in step.output_map.values()}
     uses = [(node, name) for node, step in steps for name in sorted(step.input_map.values())]
     uses += [("reply([reply])", tensor.name) for tensor in ensemble.config.output]
     edges = defaultdict(list)
-    for user, name in uses:
-        edges[makers[name], user].append(name)
+    for consumer, name in uses:
+        edges[producers[name], consumer].append(name)
     arrows = [f"  {a} -->|{', '.join(names)}| {b}" for (a, b), names in edges.items()]
     return "\n".join(["flowchart LR", *arrows])

@@ -1,4 +1,4 @@
-"""A digest of what decides a model's answers, by which callers notice that results are stale."""
+"""A digest of all that affects a model's answers. Callers use it to notice outdated results."""
 
 from __future__ import annotations
 

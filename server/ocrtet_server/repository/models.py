@@ -5,8 +5,9 @@ from __future__ import annotations
 import difflib
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from ocrtet.system.text_files import read_text
 from ocrtet_client import SetupError
 
 CONFIG = "config.pbtxt"
+MODEL_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
 
 _PACKAGE = Path(__file__).parents[1]
 _CHECKOUT = _PACKAGE.parents[1]
@@ -54,7 +56,7 @@ class Model:
 
     @property
     def files(self) -> list[Path]:
-        """Those that are served: neither hidden ones nor Python's caches."""
+        """The files that are served, which leaves out hidden ones and Python's caches."""
         found = []
         for folder, folders, names in os.walk(self.folder, followlinks=True):
             folders[:] = [x for x in folders if not x.startswith((".", "__pycache__"))]
@@ -63,7 +65,7 @@ class Model:
 
     @property
     def may_redact(self) -> bool:
-        """Whether what it changes counts as masked. Only its config can say otherwise."""
+        """Whether its changes count as masking: true of a user's step, unless it opts out."""
         return not self.built_in and (self.parameter("redacts") or "").lower() != "false"
 
     def parameter(self, name: str) -> str | None:
@@ -72,7 +74,7 @@ class Model:
 
 
 def model_folders(repositories: Iterable[Path]) -> dict[str, Path]:
-    """By name. A later repository's model replaces an earlier one's."""
+    """Each model's folder by its name. A later repository's model replaces an earlier one's."""
     folders = {}
     for repository in repositories:
         if (repository / CONFIG).exists():
@@ -91,7 +93,7 @@ def _is_model(folder: Path) -> bool:
 
 
 def select_models(repositories: Sequence[Path], load: Sequence[str]) -> dict[str, Model]:
-    """The built-in ensemble, all the user's models, those named, and what any of them call."""
+    """The built-in ensemble, the user's models, those in `load`, and all that any of them call."""
     known = model_folders([EXTRA, BUILT_IN, *repositories])
     for name in load:
         if name not in known:
@@ -109,8 +111,14 @@ def select_models(repositories: Sequence[Path], load: Sequence[str]) -> dict[str
     return models
 
 
+def in_dependency_order(models: Mapping[str, Model]) -> list[Model]:
+    """With each step before the ensembles that call it. Raises `CycleError` if there is a cycle."""
+    calls = {name: [step.model_name for step in model.steps] for name, model in models.items()}
+    return [models[name] for name in TopologicalSorter(calls).static_order() if name in models]
+
+
 def _pass_through(inner: Any, outer: Any) -> None:
-    """Give the outer ensemble whatever tensors a user has added to the one in its first step."""
+    """Give a built-in ensemble that nests `ocr` any inputs and outputs that a user added there."""
     step = outer.ensemble_scheduling.step[0]
     if inner.input and "OPTIONS" not in [tensor.name for tensor in inner.input]:
         del step.input_map["OPTIONS"]
@@ -136,6 +144,7 @@ def read_model(folder: Path) -> Model:
 
 
 def _explain(error: text_format.ParseError, path: Path, text: str) -> str:
+    """Protobuf's error, with the file, the line and the likely fix."""
     message = re.sub(r"^\d+:\d+ : ('.*': )?", "", str(error), flags=re.DOTALL)
     lines = text.split("\n")
     number = min(error.GetLine() or len(lines), len(lines))

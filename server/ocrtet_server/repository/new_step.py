@@ -10,7 +10,13 @@ from tritonclient.grpc.model_config_pb2 import TYPE_STRING, TYPE_UINT8, ModelCon
 
 from ocrtet_client import SetupError
 from ocrtet_server.repository.models import BUILT_IN, CONFIG, EXTRA, model_folders, read_model
-from ocrtet_server.repository.writing import check_free, check_name, config_text, write_files
+from ocrtet_server.repository.writing import (
+    check_free,
+    check_name,
+    config_text,
+    rename_tensor,
+    write_files,
+)
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _PAGE = {"data_type": TYPE_UINT8, "dims": [-1, -1, 3]}
@@ -91,14 +97,16 @@ def write_step(name: str, repository: Path, at: str, ensemble_name: str) -> list
 
 
 def _wire(ensemble: Any, name: str, tensor: str, at: str) -> Any:
-    """Add the step to the ensemble, and return the step's own config."""
+    """Add the step to the ensemble, and return the step's own config.
+
+    `at` is `beside` for a step with an output of its own, `page` for one that changes the page
+    before detection, and `result` for one that changes the result.
+    """
     steps = ensemble.ensemble_scheduling.step
     taken = {tensor.name for tensor in ensemble.input}
     taken |= {shared for step in steps for shared in step.output_map.values()}
-    source, kind = ("RESULT", _JSON) if at == "result" else ("PAGE", _PAGE)
-    made = {"beside": tensor, "page": f"PAGE_AFTER_{tensor}", "result": f"RESULT_BEFORE_{tensor}"}[
-        at
-    ]
+    source, declared = ("RESULT", _JSON) if at == "result" else ("PAGE", _PAGE)
+    made = {"beside": "", "page": "PAGE_AFTER_", "result": "RESULT_BEFORE_"}[at] + tensor
     if source not in taken or made in taken:
         fault = f"has a tensor {made} already" if made in taken else f"has no tensor {source}"
         raise SetupError(
@@ -106,13 +114,13 @@ def _wire(ensemble: Any, name: str, tensor: str, at: str) -> Any:
         )
     config = ModelConfig(name=name, backend="python", max_batch_size=4)
     config.dynamic_batching.SetInParent()
-    config.input.add(name=source, allow_ragged_batch=at != "result", **kind)
+    config.input.add(name=source, allow_ragged_batch=at != "result", **declared)
     if at == "beside":
         for owner in (config, ensemble):
             owner.output.add(name=made, **_JSON)
         maps = {source: source}, {made: made}
     elif at == "page":
-        config.output.add(name="NEW_PAGE", **kind)
+        config.output.add(name="NEW_PAGE", **declared)
         readers = [s for s in steps if s.model_name in ("ocr_detect", "ocr_recognize")]
         if not readers:
             raise SetupError(
@@ -122,9 +130,9 @@ def _wire(ensemble: Any, name: str, tensor: str, at: str) -> Any:
         for reader in readers:
             reader.input_map["PAGE"] = made
     else:
-        config.output.add(name="NEW_RESULT", **kind)
+        config.output.add(name="NEW_RESULT", **declared)
         for mapping in (m for step in steps for m in (step.input_map, step.output_map)):
-            mapping.update({own: made for own, shared in mapping.items() if shared == source})
+            rename_tensor(mapping, source, made)
         maps = {source: made}, {"NEW_RESULT": source}
     steps.add(model_name=name, model_version=-1, input_map=maps[0], output_map=maps[1])
     return config

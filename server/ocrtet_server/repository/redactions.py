@@ -1,4 +1,8 @@
-"""Wire `ocr_redactions` into each ensemble in which users' steps change the page or its text."""
+"""Wire `ocr_redactions` into each ensemble in which users' steps change the page or its text.
+
+That step compares a tensor before and after the users' steps, and adds the boxes of whatever they
+masked to the result. It is added once for each tensor that they change.
+"""
 
 from __future__ import annotations
 
@@ -8,9 +12,10 @@ from typing import Any, NamedTuple
 
 from ocrtet_client.formats import REDACTIONS
 from ocrtet_server.repository.models import EXTRA, Model, read_model
+from ocrtet_server.repository.writing import rename_tensor
 
 # The tensors through which the page and its text reach each of our steps.
-_READERS = {
+_CONTENT_INPUTS = {
     "ocr_preprocess": ("IMAGE",),
     "ocr_detect": ("PAGE",),
     "ocr_recognize": ("PAGE", "QUADS"),
@@ -19,7 +24,7 @@ _READERS = {
 
 
 class _Change(NamedTuple):
-    """What one or more steps in a row take and give, by the ensemble's names."""
+    """The input and the output of one or more users' steps in a row, by the ensemble's names."""
 
     before: str
     after: str
@@ -37,8 +42,8 @@ def add_redaction_steps(models: dict[str, Model]) -> None:
 
 
 def _reads_pages(model: Model) -> bool:
-    takes, gives = ([x.name for x in side] for side in (model.config.input, model.config.output))
-    return bool(model.steps) and "IMAGE" in takes and "RESULT" in gives
+    inputs, outputs = ([x.name for x in side] for side in (model.config.input, model.config.output))
+    return bool(model.steps) and "IMAGE" in inputs and "RESULT" in outputs
 
 
 class _Ensemble:
@@ -63,12 +68,9 @@ class _Ensemble:
             self._compare(after, {"RESULT_BEFORE" if may_redact else "EARLIER_RESULT": before})
 
     def _compare(self, result: str, inputs: Mapping[str, str]) -> None:
-        """Whoever takes the tensor `result` then gets it from the comparison."""
-        unchecked, outputs = (
-            f"{result}_UNCHECKED_{len(self._steps)}",
-            self._maker(result).output_map,
-        )
-        outputs.update({own: unchecked for own, shared in outputs.items() if shared == result})
+        """Insert a comparison between the producer of the tensor `result` and its consumers."""
+        unchecked = f"{result}_UNCHECKED_{len(self._steps)}"
+        rename_tensor(self._producer(result).output_map, result, unchecked)
         self._steps.add(
             model_name=REDACTIONS,
             model_version=-1,
@@ -77,27 +79,31 @@ class _Ensemble:
         )
 
     def _kinds_read_by(self, step: Any) -> tuple[str, ...]:
+        """The inputs through which one of our steps, or a nested ensemble, gets the content."""
         is_nested = _reads_pages(self._models[step.model_name])
-        return ("IMAGE",) if is_nested else _READERS.get(step.model_name, ())
+        return ("IMAGE",) if is_nested else _CONTENT_INPUTS.get(step.model_name, ())
 
-    def _maker(self, tensor: str) -> Any:
+    def _producer(self, tensor: str) -> Any:
         return next((step for step in self._steps if tensor in step.output_map.values()), None)
 
     def _changes(self, tensor: str, kind: str) -> list[_Change]:
-        """In order. Neighbours are joined, since what passes between them may be of any form."""
-        each = list(self._way_back(tensor, kind))[::-1]
+        """The users' changes that lead to `tensor`, in order. `kind` is PAGE, LINES or the like.
+
+        Consecutive steps count as one change, since what passes between them may have any form.
+        """
+        each = list(self._changes_backwards(tensor, kind))[::-1]
         runs = [list(run) for _, run in groupby(each, lambda change: change.may_redact)]
         return [run[0]._replace(after=run[-1].after) for run in runs]
 
-    def _way_back(self, tensor: str, kind: str) -> Iterator[_Change]:
+    def _changes_backwards(self, tensor: str, kind: str) -> Iterator[_Change]:
         while before := self._earlier_form(tensor, kind):
-            model = self._models[self._maker(tensor).model_name]
+            model = self._models[self._producer(tensor).model_name]
             yield _Change(before, tensor, model.may_redact)
             tensor = before
 
     def _earlier_form(self, tensor: str, kind: str) -> str | None:
-        """The input of that kind which the tensor's maker has changed into it, if there is one."""
-        if not (step := self._maker(tensor)) or self._kinds_read_by(step):
+        """If a user's step made this tensor from an input of the same kind, that input."""
+        if not (step := self._producer(tensor)) or self._kinds_read_by(step):
             return None
         if kind in step.input_map:
             return str(step.input_map[kind])
@@ -105,7 +111,8 @@ class _Ensemble:
         return next((x for x in inputs if self._descends_from_ours(x, kind)), None)
 
     def _descends_from_ours(self, tensor: str, kind: str) -> bool:
-        if not (step := self._maker(tensor)):
+        """Whether it is our own tensor of that kind, or users' steps made it from that."""
+        if not (step := self._producer(tensor)):
             return tensor == kind
         if not self._kinds_read_by(step):
             return self._earlier_form(tensor, kind) is not None

@@ -1,4 +1,4 @@
-"""Load `ocr_structure` where its weights are at hand."""
+"""Serve `ocr_structure` too, without being asked, if its weights are available."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ log = logging.getLogger("ocrtet")
 
 
 def models_to_serve(config: EngineConfig) -> dict[str, Model]:
-    """What was not asked for must not stop a server that would start without it."""
+    """If `ocr_structure` was not asked for, a failure to prepare it is only a warning."""
     models = checked_models(config)
-    if STRUCTURE in models or not _is_at_hand(config):
+    if STRUCTURE in models or not _has_layout_weights(config):
         return models
     try:
         folder_for("layout", config)
@@ -30,7 +30,7 @@ def models_to_serve(config: EngineConfig) -> dict[str, Model]:
         return models
 
 
-def _is_at_hand(config: EngineConfig) -> bool:
+def _has_layout_weights(config: EngineConfig) -> bool:
     runtime = choose_runtime(config.runtime)
     if runtime == "om" or (runtime == "torch" and choose_runtime("auto") == "om"):
         return is_compiled("layout", config)

@@ -1,6 +1,6 @@
 """Fill in what a config leaves open: weights, runtime, instances, threads and limits.
 
-Whatever a config states, it keeps, but for a `precision` when --precision is given.
+What a config states is kept, except that --precision overrides its `precision`.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ _CORES_PER_INSTANCE = 4
 
 
 class Tuner:
-    """`alias` gives a plain ASCII path to a folder, which is all that a step can open."""
+    """`alias` returns an ASCII path to a folder, since a step can open no other."""
 
     def __init__(self, config: EngineConfig, alias: Callable[[Path], Path]) -> None:
         self._config, self._alias = config, alias
@@ -53,7 +53,7 @@ class Tuner:
         instances = self._set_instances(model, len(devices) if network else 0)
         defaults: dict[str, object] = {
             "runtime": runtime,
-            # With a device the host only cuts out lines, and ais_bench holds the GIL.
+            # With a device the CPU only crops lines, and ais_bench holds the GIL, so one is enough.
             "threads": 1 if devices and network else max(1, usable_cores() // instances),
             "devices": ",".join(map(str, devices)),
             "step_timeout": config.step_timeout,
@@ -79,6 +79,7 @@ class Tuner:
             model.config.parameters["torch_mode"].string_value = "cpu"
 
     def _more_recognizers(self, model: Model, runtime: str) -> dict[str, object]:
+        """The parameters for the recognisers of --languages, and for ppocr-v6-fast's tiny one."""
         names = extra_recognizers(self._config)
         converted = converted_in(self._config).networks
         own = converted if "recognizer" in converted else ocr_networks(self._config)
@@ -89,7 +90,7 @@ class Tuner:
         return {"more_recognizers": ",".join(names), "quick_network": "".join(quick), **folders}
 
     def _runtime_for(self, model: Model, network: str | None) -> str:
-        if network is None:  # a user's file: its kind decides, but ONNX's runtime can be chosen
+        if network is None:  # a user's file: --runtime applies only if it is ONNX
             is_onnx = (model.parameter("file") or ".onnx").endswith(".onnx")
             return self._runtime if is_onnx and self._config.runtime in ONNX_RUNTIMES else "auto"
         if self._runtime == "torch" and network != "resnet50":
@@ -99,6 +100,7 @@ class Tuner:
         return self._runtime
 
     def _set_instances(self, model: Model, devices: int) -> int:
+        """Add an instance group unless the config has its own, and return the instance count."""
         groups = model.config.instance_group
         if devices and model.built_in:
             del groups[:]
@@ -109,7 +111,8 @@ class Tuner:
         return sum(max(1, group.count) for group in groups)
 
     def _weights(self, model: Model, network: str, runtime: str) -> Path:
-        choose_runtime(runtime)
+        """The folder of the prepared or converted network. This may download and prepare it."""
+        choose_runtime(runtime)  # refuses one that this machine cannot run
         config = self._config
         load_definitions([model.folder])
         if runtime == "om" and not is_compiled(network, config):
@@ -123,13 +126,13 @@ class Tuner:
         folder = prepared(network, config) if runtime == "torch" else folder_for(network, config)
         entry = Manifest.read(folder).networks[network]
         if runtime == "openvino":
-            runtime += (
-                f", in {settle_precision(model.parameter('precision'), bool(entry.int8_file))}"
-            )
+            precision = settle_precision(model.parameter("precision"), bool(entry.int8_file))
+            runtime += f", in {precision}"
         log.info("%s: %s on %s.", model.name, entry.model + " (tiny)" * (network == QUICK), runtime)
         return folder
 
 
 def is_compiled(network: str, config: RuntimeConfig) -> bool:
+    """Whether --weights-dir has the network as an OM file."""
     entry = converted_in(config).networks.get(network)
     return entry is not None and entry.soc is not None

@@ -1,4 +1,4 @@
-"""Whether an ensemble's tensors lead from its inputs, through its steps, to its outputs."""
+"""Check that an ensemble's tensors lead from its inputs, through its steps, to its outputs."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ocrtet_server.repository.models import Model, suggestion
 
 
 @dataclass(frozen=True, slots=True)
-class _End:
+class _Declaration:
     """A tensor as one model declares it."""
 
     model: Model
@@ -24,7 +24,7 @@ class _End:
     def shape(self) -> list[int]:
         return [-1] * bool(self.model.config.max_batch_size) + list(self.tensor.dims)
 
-    def fits(self, other: _End) -> bool:
+    def fits(self, other: _Declaration) -> bool:
         shapes = (self.shape, other.shape), (self.tensor.dims, other.tensor.dims)
         return self.tensor.data_type == other.tensor.data_type and any(
             len(ours) == len(theirs)
@@ -37,40 +37,42 @@ class _End:
 
 
 def wiring_faults(ensemble: Model, models: Mapping[str, Model]) -> Iterator[str]:
-    ends = defaultdict(list)
-    makers: dict[str, list[int]] = defaultdict(list)
+    declarations = defaultdict(list)
+    producers: dict[str, list[int]] = defaultdict(list)  # by step index; -1 is the request
     for tensor in ensemble.config.input:
-        ends[tensor.name].append(_End(ensemble, tensor))
-        makers[tensor.name].append(-1)
-    for side in ("output", "input"):  # a tensor's maker comes first among its ends
+        declarations[tensor.name].append(_Declaration(ensemble, tensor))
+        producers[tensor.name].append(-1)
+    for side in ("output", "input"):  # so that a tensor's first declaration is its producer's
         for index, step in enumerate(ensemble.steps):
             for own, shared in getattr(step, f"{side}_map").items():
                 if side == "output":
-                    makers[shared].append(index)
+                    producers[shared].append(index)
                 model = models.get(step.model_name)
                 declared = getattr(model.config, side) if model else []
-                ends[shared] += [_End(model, t) for t in declared if model and t.name == own]
+                declarations[shared] += [
+                    _Declaration(model, t) for t in declared if model and t.name == own
+                ]
     for tensor in ensemble.config.output:
-        ends[tensor.name].append(_End(ensemble, tensor))
+        declarations[tensor.name].append(_Declaration(ensemble, tensor))
 
     for step in ensemble.steps:
         yield from _step_faults(step, ensemble, models)
     used = {name for step in ensemble.steps for name in step.input_map.values()}
-    for name in sorted((used | {t.name for t in ensemble.config.output}) - makers.keys()):
-        yield f"no input or step makes the tensor {name}. {suggestion(name, makers)}"
+    for name in sorted((used | {t.name for t in ensemble.config.output}) - producers.keys()):
+        yield f"no input or step makes the tensor {name}. {suggestion(name, producers)}"
     for name in sorted({t.name for t in ensemble.config.input} - used):
         yield f"no step uses the input {name}; map it or remove it."
-    for name, indices in makers.items():
+    for name, indices in producers.items():
         if len(indices) > 1:
             yield f"the tensor {name} is made twice; give one of them another name in output_map."
-    for name, found in ends.items():
-        for end in found[1:]:
-            if not found[0].fits(end):
+    for name, found in declarations.items():
+        for other in found[1:]:
+            if not found[0].fits(other):
                 yield (
-                    f"the tensor {name} is {found[0]} in {found[0].model.name} but {end} in "
-                    f"{end.model.name}; make {end.model.path} agree."
+                    f"the tensor {name} is {found[0]} in {found[0].model.name} but {other} in "
+                    f"{other.model.name}; make {other.model.path} agree."
                 )
-    yield from _cycle(ensemble, makers)
+    yield from _cycle(ensemble, producers)
 
 
 def _step_faults(step: Any, ensemble: Model, models: Mapping[str, Model]) -> Iterator[str]:
@@ -93,9 +95,11 @@ def _step_faults(step: Any, ensemble: Model, models: Mapping[str, Model]) -> Ite
             yield f"{name} needs the input {tensor.name}; add it to that step's input_map."
 
 
-def _cycle(ensemble: Model, makers: Mapping[str, list[int]]) -> Iterator[str]:
+def _cycle(ensemble: Model, producers: Mapping[str, list[int]]) -> Iterator[str]:
     needs = {
-        index: [maker for name in step.input_map.values() for maker in makers.get(name, [])]
+        index: [
+            producer for name in step.input_map.values() for producer in producers.get(name, [])
+        ]
         for index, step in enumerate(ensemble.steps)
     }
     try:

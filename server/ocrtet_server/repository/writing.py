@@ -1,4 +1,4 @@
-"""Write configs that people will read and edit."""
+"""Edit configs, and write them in a form that is easy to read and to edit by hand."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from google.protobuf import text_format
 
 from ocrtet_client import SetupError
-from ocrtet_server.repository.check import MODEL_NAME
+from ocrtet_server.repository.models import MODEL_NAME
 
 if TYPE_CHECKING:
     from ocrtet_server.repository.signatures import Signature
@@ -46,6 +46,11 @@ def declare_tensors(config: Any, signature: Signature, max_batch_size: int) -> N
         config.dynamic_batching.SetInParent()
 
 
+def rename_tensor(mapping: Any, old: str, new: str) -> None:
+    """In a step's input_map or output_map, whose values are the ensemble's tensor names."""
+    mapping.update({own: new for own, shared in mapping.items() if shared == old})
+
+
 def model_py(module: str, step: str) -> str:
     return (
         f"from ocrtet import triton_model\nfrom {module} import {step}\n\n"
@@ -58,11 +63,10 @@ def check_name(name: str) -> None:
         raise SetupError(f"{name!r} cannot name a model; use ASCII letters, digits, _ . and -.")
 
 
-def check_free(repository: Path, *names: str) -> None:
-    for name in names:
-        check_name(name)
-        if (repository / name).exists():
-            raise SetupError(f"{repository / name} exists already; choose another name.")
+def check_free(repository: Path, name: str) -> None:
+    check_name(name)
+    if (repository / name).exists():
+        raise SetupError(f"{repository / name} exists already; choose another name.")
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> list[Path]:
