@@ -1,1 +1,4 @@
-"""The HTTP face of ocrtet: uploads, documents, formats, keys and limits. It runs no network."""
+"""The gateway: it takes files over HTTP, has Triton read their pages, and writes the result.
+
+Imports point one way: `api` -> `http` -> `reading` -> `triton`. It runs no neural network itself.
+"""

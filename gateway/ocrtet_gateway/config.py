@@ -13,7 +13,9 @@ from ocrtet_client.limits import MAX_PIXELS, MAX_UPLOAD_BYTES
 class Limits(BaseModel):
     """The limits that both the gateway and the ensemble enforce."""
 
-    max_upload_bytes: int = Field(default=MAX_UPLOAD_BYTES, gt=0, description="The largest upload.")
+    max_upload_bytes: int = Field(
+        default=MAX_UPLOAD_BYTES, gt=0, description="The largest upload, in bytes."
+    )
     max_pixels: int = Field(default=MAX_PIXELS, gt=0, description="The most pixels in a page.")
 
 
@@ -23,19 +25,21 @@ class GatewayConfig(Limits):
     api_key: list[str] = Field(default=[], repr=False, description="A key that callers may use.")
     api_key_file: Path | None = Field(
         default=None,
-        description="A file of keys, one a line: KEY [name=NAME] [max_pages_in_flight=N].",
+        description="A file of keys, one per line: KEY [name=NAME] [max_pages_in_flight=N].",
     )
     no_key: bool = Field(
         default=False, description="Listen beyond loopback even if no key is set, open to all."
     )
     allowed_host: list[str] = Field(
-        default=[], description="A further Host name that a server with no key answers."
+        default=[], description="Another Host name that a server with no key accepts."
     )
     triton_key: str | None = Field(
-        default=None, repr=False, description="The key of Triton's ports; by default the first key."
+        default=None,
+        repr=False,
+        description="The key for Triton's ports; by default the first key.",
     )
     tls_cert: Path | None = Field(default=None, description="The certificate chain, for HTTPS.")
-    tls_key: Path | None = Field(default=None, description="Its private key.")
+    tls_key: Path | None = Field(default=None, description="The certificate's private key.")
     cors_origin: list[str] = Field(default=[], description="An origin that browsers may call from.")
     fetch_host: list[str] = Field(
         default=[], description="A HOST[:PORT] from which the drop-in APIs may fetch files."
@@ -50,7 +54,7 @@ class GatewayConfig(Limits):
         default=30, gt=0, description="Seconds that an upload may stall, or lag behind 16 kB/s."
     )
     max_pages_in_flight: int = Field(
-        default=0, ge=0, description="Pages inside each Triton at once; 0 suits this machine."
+        default=0, ge=0, description="Pages in each Triton at once; 0 follows the cores."
     )
     max_bytes_in_flight: int = Field(
         default=1 << 30, gt=0, description="Bytes of all the uploads held at once."
@@ -65,4 +69,6 @@ class GatewayConfig(Limits):
     drain_timeout: float = Field(
         default=60, ge=0, description="Seconds for requests to finish after SIGTERM."
     )
-    log_format: Literal["text", "json"] = Field(default="text", description="The form of the log.")
+    log_format: Literal["text", "json"] = Field(
+        default="text", description="The format of the log."
+    )

@@ -1,50 +1,43 @@
-"""What travels with one request."""
+"""What every layer needs to know about one piece of work, such as a request."""
 
 from __future__ import annotations
 
-import re
+import math
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ocrtet_client.exports import WarningTally
 
-_REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
-_TRACEPARENT = re.compile(r"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Whom work is charged to: a key's name, or an IP address if the server has no keys."""
+
+    name: str
+    max_pages_in_flight: int | None = None
 
 
 @dataclass(slots=True)
-class RequestContext:
-    id: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
-    traceparent: str | None = None
-    key_name: str | None = None
-    deadline: float = float("inf")
-    """On the monotonic clock."""
-    pages: int = 0
-    warnings: WarningTally = field(default_factory=WarningTally)
-    code: str | None = None
-    """The error's, if it failed."""
-    fault: str = "caller"
-    """Whose that error is: the caller's or the server's."""
-    seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-    """By stage, summed over pages."""
-    held: ExitStack = field(default_factory=ExitStack)
-    """Released when the response has ended, which for a stream is after its route returns."""
+class Context:
+    """Who asked for the work and by when, and what it has cost and found so far."""
 
-    @classmethod
-    def from_headers(cls, headers: Mapping[str, str]) -> RequestContext:
-        context = cls()
-        if _REQUEST_ID.fullmatch(given := headers.get("x-request-id", "")):
-            context.id = given
-        if _TRACEPARENT.fullmatch(parent := headers.get("traceparent", "")):
-            context.traceparent = parent
-        return context
+    caller: Caller = field(default_factory=lambda: Caller(""))
+    deadline: float = math.inf
+    """On the clock of `time.monotonic`."""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
+    """Names the work in the gateway's log and in Triton's."""
+    traceparent: str | None = None
+    pages_read: int = 0
+    warnings: WarningTally = field(default_factory=WarningTally)
+    stage_seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """The time spent in each stage, summed over pages."""
 
     @property
-    def remaining(self) -> float:
+    def seconds_left(self) -> float:
         return max(0.0, self.deadline - time.monotonic())
 
     @contextmanager
@@ -53,4 +46,4 @@ class RequestContext:
         try:
             yield
         finally:
-            self.seconds[stage] += time.monotonic() - start
+            self.stage_seconds[stage] += time.monotonic() - start

@@ -1,4 +1,4 @@
-"""One line an event, as text or JSON, on standard error."""
+"""The log: one line per event, as text or JSON, on standard error."""
 
 from __future__ import annotations
 
@@ -9,20 +9,24 @@ import time
 from collections import Counter
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
-_MOST_REPEATS = 10
+_MAX_REPEATS_PER_MINUTE = 10
+_MAX_COUNTED_MESSAGES = 100  # bounds the memory for counts that have not been reported yet
 
 
 def configure_logging(style: str = "text", level: int = logging.INFO) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Json() if style == "json" else _Text("%(asctime)s %(message)s", "%X"))
-    handler.addFilter(_FewRepeats())
+    handler.setFormatter(
+        _JsonFormatter() if style == "json" else _TextFormatter("%(asctime)s %(message)s", "%X")
+    )
+    handler.addFilter(_RepeatFilter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("ocrtet").setLevel(level)
-    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # bad uploads get a 400
+    # It would log each malformed upload, which is the caller's fault and is answered with 400.
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
 
 
-class _FewRepeats(logging.Filter):
-    """Passes the same warning or error ten times a minute, and then says how many it left out."""
+class _RepeatFilter(logging.Filter):
+    """Logs the same warning or error at most ten times a minute, and counts the rest."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,10 +39,10 @@ class _FewRepeats(logging.Filter):
             return True
         if time.monotonic() > self._since + 60:
             self._seen, self._since = Counter(), time.monotonic()
-            self._left_out = Counter(dict(self._left_out.most_common(100)))
+            self._left_out = Counter(dict(self._left_out.most_common(_MAX_COUNTED_MESSAGES)))
         message = record.getMessage()
         self._seen[message] += 1
-        if self._seen[message] > _MOST_REPEATS:
+        if self._seen[message] > _MAX_REPEATS_PER_MINUTE:
             self._left_out[message] += 1
             return False
         if count := self._left_out.pop(message, 0):
@@ -46,17 +50,17 @@ class _FewRepeats(logging.Filter):
         return True
 
 
-class _Text(logging.Formatter):
+class _TextFormatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         fields = getattr(record, "fields", {})
         pairs = "".join(f" {name}={value}" for name, value in fields.items() if value is not None)
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        # Paths and file names are callers' text, and must not forge a line or move the cursor.
+        # Callers choose paths and file names, which must not forge a line or move the cursor.
         message = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], record.message + pairs)
         return f"{record.asctime} {level}{message}"
 
 
-class _Json(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         event = {
             "time": self.formatTime(record, "%Y-%m-%dT%H:%M:%S%z"),

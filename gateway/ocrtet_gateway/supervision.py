@@ -1,4 +1,4 @@
-"""Background work that must outlive its own errors."""
+"""Background tasks that are restarted when they fail."""
 
 from __future__ import annotations
 
@@ -10,16 +10,16 @@ from ocrtet_client import SetupError
 
 log = logging.getLogger("ocrtet")
 
-_PAUSE_SECONDS = 1
+_RESTART_PAUSE_SECONDS = 1
 
 
 async def supervised(name: str, work: Callable[[], Awaitable[None]]) -> None:
-    """Run `work` to its end, and begin it again after any error but a `SetupError`."""
+    """Run `work` until it returns. Any error but a `SetupError` is logged, and restarts it."""
     while True:
         try:
             return await work()
         except SetupError:
             raise
         except Exception:
-            log.exception("%s failed, and begins again.", name)
-        await asyncio.sleep(_PAUSE_SECONDS)
+            log.exception("%s failed, and is started again.", name)
+        await asyncio.sleep(_RESTART_PAUSE_SECONDS)

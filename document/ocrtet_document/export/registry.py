@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from ocrtet_client import InvalidOptions, Page, PageWarning
 from ocrtet_client.exports import WarningTally
@@ -27,6 +27,8 @@ from ocrtet_document.text.outline import headings_of, set_levels
 
 
 class ExportOptions(PdfOptions):
+    model_config = ConfigDict(extra="forbid")
+
     format: Format = Field(default="json", description="`pdf` is searchable, and needs the `file`.")
 
     @model_validator(mode="after")

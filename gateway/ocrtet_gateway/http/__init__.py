@@ -1,1 +1,1 @@
-"""HTTP: the server and its routes, keys, uploads and errors."""
+"""What all APIs share: connections, keys, uploads, errors and metrics. It has no routes."""

@@ -1,7 +1,7 @@
-"""A bounded number of connections, none of which may sit idle for long.
+"""Limits on the number of connections, and on how long one may be idle.
 
-They are counted as they are accepted. By the time the HTTP server hears of one, a flood would have
-used up the process's file descriptors, which healing needs too.
+Connections are counted as they are accepted. If that were left to the HTTP server, a flood of them
+would first use up the process's file descriptors, which restarting Triton needs too.
 """
 
 from __future__ import annotations
@@ -19,21 +19,22 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 log = logging.getLogger("ocrtet.gateway")
 
-KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that the proxy hangs up
-_OWN_FILES = 200  # descriptors kept for Triton, the workers and the log
-_MOST_FILES = 65_536
+KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that the proxy closes first
+_RESERVED_FILES = 200  # descriptors kept for Triton, the workers and the log
+_WANTED_FILES = 65_536
 _GRACE_SECONDS = 0.25  # for a new connection to begin its request, however full the server is
+_EVICTION_DIVISOR = 16  # a full server closes up to a sixteenth of its connections at a time
 
 
-def affordable_connections(wanted: int) -> int:
-    """Raise the limit on open files, and say how many connections it leaves room for."""
+def raise_file_limit(wanted: int) -> int:
+    """Raise the limit on open files, and return how many of the `wanted` connections it allows."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    # A request holds its socket, and a document its upload as well.
-    files = min(max(soft, _MOST_FILES, 2 * wanted + _OWN_FILES), hard)
+    # A request needs two descriptors: its socket, and the in-memory file of its upload.
+    files = min(max(soft, _WANTED_FILES, 2 * wanted + _RESERVED_FILES), hard)
     resource.setrlimit(resource.RLIMIT_NOFILE, (files, hard))
-    if (affordable := max(8, (files - _OWN_FILES) // 2)) < wanted:
-        log.warning("A limit of %d open files allows only %d connections.", files, affordable)
-    return min(wanted, affordable)
+    if (allowed := max(8, (files - _RESERVED_FILES) // 2)) < wanted:
+        log.warning("A limit of %d open files allows only %d connections.", files, allowed)
+    return min(wanted, allowed)
 
 
 @dataclass(slots=True)
@@ -41,13 +42,13 @@ class _Connection:
     socket: socket.socket
     accepted: float
     deadline: float
-    """For the headers of its next request."""
+    """When it is closed, unless the headers of another request have arrived."""
     requests: int = 0
-    """Under way. The next can begin before the last has quite ended."""
+    """How many are in progress. The next can begin just before the last has ended."""
 
 
 class Listener(socket.socket):
-    """When it is full, the connection that is nearest its deadline makes room for a new one."""
+    """A listening socket. When full, it closes the idle connections nearest their deadlines."""
 
     def __init__(self, claimed: socket.socket, limit: int, header_timeout: float) -> None:
         super().__init__(fileno=claimed.detach())
@@ -62,17 +63,17 @@ class Listener(socket.socket):
         if self.count >= self._limit:
             self._forget_closed()
         if self.count >= self._limit:
-            self._make_room()
-            raise BlockingIOError  # the event loop closes what was ended, and then asks again
+            self._evict_idle()
+            raise BlockingIOError  # the event loop closes the evicted, and then calls again
         accepted, address = super().accept()
         now = time.monotonic()
         self._open[address[:2]] = _Connection(accepted, now, now + self._header_timeout)
         return accepted, address
 
-    def watching(self, app: ASGIApp) -> ASGIApp:
-        """`app`, with a note of which connections have a request."""
+    def track_requests(self, app: ASGIApp) -> ASGIApp:
+        """Wrap `app` so as to know which connections have a request in progress."""
 
-        async def watched(scope: Scope, receive: Receive, send: Send) -> None:
+        async def tracked(scope: Scope, receive: Receive, send: Send) -> None:
             connection = self._open.get(scope["client"]) or _Connection(self, 0, 0)
             connection.requests += 1
             try:
@@ -81,9 +82,9 @@ class Listener(socket.socket):
                 connection.requests -= 1
                 connection.deadline = time.monotonic() + KEEP_ALIVE_SECONDS + self._header_timeout
 
-        return watched
+        return tracked
 
-    async def end_overdue(self) -> None:
+    async def close_overdue(self) -> None:
         while True:
             await asyncio.sleep(0.5)
             self._forget_closed()
@@ -91,20 +92,20 @@ class Listener(socket.socket):
             for address in [
                 key for key, x in self._open.items() if not x.requests and x.deadline < now
             ]:
-                self._end(address)
+                self._shut_down(address)
 
-    def _make_room(self) -> None:
+    def _evict_idle(self) -> None:
         log.warning("All %d connections are in use (--max-connections).", self._limit)
         idle = sorted((x.deadline, key) for key, x in self._open.items() if not x.requests)
         if not idle:
             super().accept()[0].close()
         old = time.monotonic() - _GRACE_SECONDS
-        for _, address in idle[: 1 + self._limit // 16]:
+        for _, address in idle[: 1 + self._limit // _EVICTION_DIVISOR]:
             if self._open[address].accepted < old:
-                self._end(address)
+                self._shut_down(address)
 
-    def _end(self, address: tuple[str, int]) -> None:
-        """The event loop owns the socket, and closes it when it sees the end."""
+    def _shut_down(self, address: tuple[str, int]) -> None:
+        """The event loop owns the socket, and closes it once it sees the shutdown."""
         with suppress(OSError):
             self._open.pop(address).socket.shutdown(socket.SHUT_RDWR)
 

@@ -1,74 +1,67 @@
-"""Forms to their fields, in a thread. A body goes in pieces, so that others get the GIL between."""
+"""Multipart and URL-encoded forms. They are parsed in chunks, so that other threads get the GIL."""
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import AsyncGenerator
+from io import BytesIO
+from typing import cast
 from urllib.parse import unquote_to_bytes
 
-from starlette.datastructures import Headers, UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
+from python_multipart.multipart import Field, File, FormParser, parse_options_header
+from starlette.datastructures import Headers
 
 from ocrtet_client import BadInput
 
-_MOST_FIELDS = 32
-_PIECE = 256 << 10
+_MULTIPART, _URL_ENCODED = "multipart/form-data", "application/x-www-form-urlencoded"
+_MAX_FIELDS = 32
+_CHUNK_BYTES = 256 << 10
 
 
 def is_multipart(headers: Headers) -> bool:
-    return headers.get("content-type", "").lower().startswith("multipart/form-data")
+    return headers.get("content-type", "").lower().startswith(_MULTIPART)
 
 
 def parse_form(headers: Headers, body: bytes) -> dict[str, bytes]:
+    """Any body that is not multipart is taken as URL-encoded, and its empty fields are left out."""
     try:
-        pairs = asyncio.run(_multipart(headers, body)) if is_multipart(headers) else _encoded(body)
-    except (MultiPartException, ValueError, LookupError) as error:
-        raise BadInput(f"The form is malformed ({error}); send it again.") from None
-    if len(dict(pairs)) < len(pairs):
-        raise BadInput("The form repeats a field; send one file a request.")
-    return dict(pairs)
+        fields = _fields(headers, body)
+    except (ValueError, LookupError) as error:
+        raise BadInput(f"The form is malformed ({str(error)[:200]}); send it again.") from None
+    if not is_multipart(headers):
+        fields = [(_unquote(name), _unquote(value)) for name, value in fields if value]
+    form = {name.decode(errors="replace"): value for name, value in fields}
+    if len(form) < len(fields):
+        raise BadInput("The form repeats a field; send one file per request.")
+    return form
 
 
-async def _multipart(headers: Headers, body: bytes) -> list[tuple[str, bytes]]:
-    async def pieces() -> AsyncGenerator[bytes, None]:
-        for start in range(0, len(body), _PIECE):
-            yield body[start : start + _PIECE]
+def _fields(headers: Headers, body: bytes) -> list[tuple[bytes, bytes]]:
+    fields: list[tuple[bytes, bytes]] = []
 
-    parser = MultiPartParser(
-        headers, pieces(), max_files=2, max_fields=_MOST_FIELDS, max_part_size=len(body)
+    def add(part: Field | File) -> None:
+        if len(fields) >= _MAX_FIELDS:
+            raise ValueError("too many fields")
+        value = cast(BytesIO, part.file_object).getvalue() if isinstance(part, File) else part.value
+        fields.append((part.field_name or b"", value or b""))
+
+    parser = FormParser(
+        _MULTIPART if is_multipart(headers) else _URL_ENCODED,
+        on_field=add,
+        on_file=add,
+        boundary=parse_options_header(headers.get("content-type"))[1].get(b"boundary"),
+        config={"MAX_MEMORY_FILE_SIZE": len(body)},  # so that no upload is written to a disk
     )
-    parser.spool_max_size = len(body)  # nothing is stored, not even in a temporary file
-    form = await parser.parse()
-    try:
-        return [
-            (name, await value.read() if isinstance(value, UploadFile) else _field_bytes(value))
-            for name, value in form.multi_items()
-        ]
-    finally:
-        await form.close()
+    for start in range(0, len(body), _CHUNK_BYTES):
+        parser.write(body[start : start + _CHUNK_BYTES])
+    parser.finalize()
+    return fields
 
 
-def _field_bytes(value: str) -> bytes:
-    """A part with no file name arrives as text; Starlette reads binary data as Latin-1."""
-    try:
-        return value.encode("latin-1" if "\0" in value else "utf-8")
-    except UnicodeEncodeError:
-        return value.encode()
-
-
-def _encoded(body: bytes) -> list[tuple[str, bytes]]:
-    """application/x-www-form-urlencoded. Fields with no value are left out."""
-    if len(fields := body.split(b"&", _MOST_FIELDS)) > _MOST_FIELDS:
-        raise ValueError("too many fields")
-    pairs = (field.partition(b"=") for field in fields)
-    return [(_unquoted(k).decode(errors="replace"), _unquoted(v)) for k, _, v in pairs if v]
-
-
-def _unquoted(text: bytes) -> bytes:
-    pieces, start = [], 0
+def _unquote(text: bytes) -> bytes:
+    chunks, start = [], 0
     while start < len(text):
-        escape = text.find(b"%", start + _PIECE - 2, start + _PIECE)  # never cut one in two
-        end = escape if escape >= 0 else start + _PIECE
-        pieces.append(unquote_to_bytes(text[start:end].replace(b"+", b" ")))
+        # A chunk ends before any %XX that it would cut in two.
+        escape = text.find(b"%", start + _CHUNK_BYTES - 2, start + _CHUNK_BYTES)
+        end = escape if escape >= 0 else start + _CHUNK_BYTES
+        chunks.append(unquote_to_bytes(text[start:end].replace(b"+", b" ")))
         start = end
-    return b"".join(pieces)
+    return b"".join(chunks)

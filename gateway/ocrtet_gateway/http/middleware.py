@@ -1,102 +1,90 @@
-"""What surrounds every request: its key, id, errors, log line, and its end if the caller leaves."""
+"""What happens around every request: checking the caller, answering errors, and the log line."""
 
 from __future__ import annotations
 
 import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from starlette.datastructures import Headers
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ocrtet_gateway.admission import Caller, current_caller
-from ocrtet_gateway.context import RequestContext
+from ocrtet_gateway.context import Caller
+from ocrtet_gateway.http.api import Api, api_for
+from ocrtet_gateway.http.errors import as_ocr_error, error_headers, error_row, is_servers_fault
 from ocrtet_gateway.http.exchange import Exchange
-from ocrtet_gateway.http.keys import Keys
-from ocrtet_gateway.http.metrics import Metrics
-from ocrtet_gateway.http.origins import OriginGuard
-from ocrtet_gateway.http.problems import as_ocr_error, problem_response
-from ocrtet_gateway.writers import json_row
+from ocrtet_gateway.http.state import AppState
 
 log = logging.getLogger("ocrtet.gateway")
 
-_CLIENT_LEFT = 499  # nginx's status for it
-_POLLED = ("/health/live", "/health/ready", "/metrics")
+_CLIENT_CLOSED_REQUEST = 499  # the status that nginx logs for it
 
 
+@dataclass(frozen=True, slots=True)
 class RequestMiddleware:
-    def __init__(
-        self,
-        app: ASGIApp,
-        keys: Keys,
-        origins: OriginGuard,
-        metrics: Metrics,
-        under_way: set[Exchange],
-    ) -> None:
-        self._origins = origins
-        self._app, self._keys, self._metrics, self._under_way = app, keys, metrics, under_way
+    app: ASGIApp
+    apis: Sequence[Api]
+    state: AppState
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-        headers = Headers(scope=scope)
-        context = scope.setdefault("state", {})["context"] = RequestContext.from_headers(headers)
-        self._under_way.add(exchange := Exchange(receive, send, context))
+        """The server has WebSockets and lifespan events off, so each scope is an HTTP request."""
+        request, api = Request(scope), api_for(scope["path"], self.apis)
+        exchange = request.state.exchange = Exchange(request.headers, receive, send)
+        self.state.exchanges.add(exchange)
         try:
-            with context.held, exchange.wanted:
-                current_caller.set(self._identify(scope, headers, context))
-                await self._app(scope, exchange.receive, exchange.send)
-            if exchange.ending and not (exchange.finished or exchange.mid_message):
-                raise exchange.ending
+            async with exchange.held:
+                with exchange.cancel_scope:
+                    self._admit_caller(api, request, exchange)
+                    await self.app(scope, exchange.receive, exchange.send)
+            exchange.raise_interruption()
         except ClientDisconnect:
             pass
         except Exception as error:
-            known = as_ocr_error(error, context)
-            if exchange.status is None:
-                await problem_response(known, scope["path"], context)(scope, receive, exchange.send)
-            elif exchange.is_stream:
-                row = json_row({"error": known.problem()})
-                await exchange.send({"type": "http.response.body", "body": row})
-            else:
-                raise
+            await _send_error(error, api, request, exchange)
         finally:
-            self._under_way.discard(exchange)
+            self.state.exchanges.discard(exchange)
             exchange.close()
-            self._record(scope, exchange, context)
-        return None
+            self._record(api, scope, exchange)
 
-    def _identify(self, scope: Scope, headers: Headers, context: RequestContext) -> Caller:
-        if not self._keys:
-            self._origins.check(headers)
-        elif caller := self._keys.check(scope["path"], headers.get("authorization", "")):
-            context.key_name = caller.name
-            return caller
-        address, _ = scope.get("client") or ("", 0)
-        return Caller(address)
+    def _admit_caller(self, api: Api, request: Request, exchange: Exchange) -> None:
+        exchange.context.caller = Caller(request.client.host if request.client else "")
+        if not self.state.keys:
+            self.state.origins.check(request.headers)
+        elif not api.is_open(request.scope["path"]):
+            exchange.context.caller = self.state.keys.caller_with(api.offered_key(request))
+            exchange.key_name = exchange.context.caller.name
 
-    def _record(self, scope: Scope, exchange: Exchange, context: RequestContext) -> None:
-        status = exchange.status if exchange.finished else _CLIENT_LEFT
-        route = scope["path"] if "route" in scope else "other"  # callers must not mint labels
-        self._metrics.requests.labels(route, status).inc()
-        self._metrics.seconds.labels(route).observe(exchange.seconds)
-        self._metrics.pages.inc(context.pages)
-        for summary in context.warnings.by_code.values():
-            self._metrics.count_warnings(summary.code, summary.count)
-        if scope["path"] in _POLLED and status in (200, 503):
+    def _record(self, api: Api, scope: Scope, exchange: Exchange) -> None:
+        status = exchange.status if exchange.is_finished else _CLIENT_CLOSED_REQUEST
+        context, metrics = exchange.context, self.state.metrics
+        # The route's pattern and not the path, or callers could create any number of labels.
+        metrics.count_request(getattr(scope.get("route"), "path", "other"), status, exchange)
+        if scope["path"] in api.polled_paths and status in (200, 503):
             return
-        if context.key_name:
-            self._metrics.key_requests.labels(context.key_name, status).inc()
-            self._metrics.key_pages.labels(context.key_name).inc(context.pages)
-        if context.code:
-            self._metrics.count_error(context.code, context.fault)
+        metrics.count_key_and_error(status, exchange)
         fields = {
             "id": context.id,
-            "key": context.key_name,
+            "key": exchange.key_name,
             "method": scope["method"],
             "path": scope["path"][:200],
             "status": status,
             "ms": round(exchange.seconds * 1000),
-            "pages": context.pages or None,
-            "code": context.code,
+            "pages": context.pages_read or None,
+            "code": exchange.error_code,
             "warnings": sum(x.count for x in context.warnings.by_code.values()) or None,
         }
         log.info("request", extra={"fields": fields})
+
+
+async def _send_error(error: Exception, api: Api, request: Request, exchange: Exchange) -> None:
+    known = as_ocr_error(error, exchange.context.id)
+    exchange.error_code, exchange.is_servers_fault = known.code, is_servers_fault(known)
+    if exchange.status is None:
+        response = api.error_response(known, request)
+        for name, value in error_headers(error).items():
+            response.headers.setdefault(name, value)
+        await response(request.scope, exchange.receive, exchange.send)
+    elif exchange.is_stream:
+        await exchange.send({"type": "http.response.body", "body": error_row(known)})
+    else:
+        raise error  # the server then drops the connection, so the body cannot pass for whole

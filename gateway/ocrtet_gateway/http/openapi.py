@@ -1,76 +1,57 @@
-"""OpenAPI for routes that read their own query and body, so as to refuse early and in our words."""
+"""OpenAPI descriptions of routes that read their own query and body.
+
+If FastAPI parsed them, it would read a whole body before any limit was checked, and take the last
+value of an option that is given twice.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from fastapi import FastAPI
-from pydantic import BaseModel
-
-from ocrtet_gateway.http.problems import Problem
+from pydantic import BaseModel, Field
 
 BINARY = {"type": "string", "format": "binary"}
-# Without an example of its own, /docs fills the field with asterisks and sends them.
-_PASSWORD = {
-    "type": "string",
-    "format": "password",
-    "example": "",
-    "description": "A locked PDF's.",
-}
+# Client generators treat a reply as bytes only if its schema says so. FastAPI describes the JSON.
+_BINARY_REPLIES = ("application/octet-stream", "application/pdf", "image/png")
 
 
-def form(needed: list[str], **fields: Mapping[str, Any]) -> dict[str, Any]:
-    schema = {"type": "object", "properties": fields, **({"required": needed} if needed else {})}
+class Problem(BaseModel):
+    """An RFC 9457 problem document."""
+
+    type: str
+    title: str
+    status: int
+    code: str = Field(description="Stable, for programs to act on.")
+    detail: str = Field(description="The cause and the remedy.")
+
+
+def form(required: list[str], **fields: Mapping[str, Any]) -> dict[str, Any]:
+    schema = {"type": "object", "properties": fields} | ({"required": required} if required else {})
     return {"multipart/form-data": schema}
 
 
-FILE_BODIES = form(["file"], file=BINARY, password=_PASSWORD) | {"application/octet-stream": BINARY}
-RESULT_BODIES = form(
-    ["result"],
-    result=BINARY | {"description": "The reply of `/ocr`, as JSON or NDJSON."},
-    file=BINARY | {"description": "The file that was read. Only `format=pdf` needs it."},
-    password=_PASSWORD,
-)
+def request_body(bodies: Mapping[str, Any]) -> dict[str, Any]:
+    """A route's `openapi_extra`, from a schema for each media type that it accepts."""
+    content = {kind: {"schema": schema} for kind, schema in bodies.items()}
+    return {"requestBody": {"required": True, "content": content}}
 
 
 def describe(
-    query: type[BaseModel],
-    media_types: Iterable[str] = (),
-    only: Mapping[str, Any] | None = None,
-    bodies: Mapping[str, Any] = FILE_BODIES,
+    query: type[BaseModel], bodies: Mapping[str, Any], reply_types: Iterable[str] = ()
 ) -> dict[str, Any]:
-    """Arguments for a route that takes a file. `only` picks options and gives their defaults."""
-    options = query.model_json_schema()["properties"]
-    if only:
-        options = {name: {**options[name], "default": value} for name, value in only.items()}
-    problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    """Arguments for the decorator of a route that answers errors with problem documents."""
     parameters = [
         {"name": name, "in": "query", "description": schema["description"], "schema": schema}
-        for name, schema in options.items()
+        for name, schema in query.model_json_schema()["properties"].items()
     ]
+    replies = {kind: {"schema": BINARY} if kind in _BINARY_REPLIES else {} for kind in reply_types}
+    problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
     return {
         "responses": {
-            200: {"content": {kind: _reply(kind) for kind in media_types}},
+            200: {"content": replies},
             "4XX": {"description": "Bad input, a limit, or overload (429).", "content": problem},
             503: {"description": "Not ready; see Retry-After.", "content": problem},
         },
         "openapi_extra": {"parameters": parameters, **request_body(bodies)},
     }
-
-
-def _reply(media_type: str) -> dict[str, Any]:
-    """FastAPI describes the JSON. Generators know bytes only as `application/octet-stream`."""
-    is_bytes = media_type in ("application/octet-stream", "application/pdf", "image/png")
-    return {"schema": BINARY} if is_bytes else {}
-
-
-def request_body(bodies: Mapping[str, Any]) -> dict[str, Any]:
-    """From a schema for each media type."""
-    content = {kind: {"schema": schema} for kind, schema in bodies.items()}
-    return {"requestBody": {"required": True, "content": content}}
-
-
-def add_shared_schemas(app: FastAPI) -> None:
-    """FastAPI keeps the description that it makes, so this lasts."""
-    app.openapi()["components"]["schemas"]["Problem"] = Problem.model_json_schema()

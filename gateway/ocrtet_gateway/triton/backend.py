@@ -1,4 +1,4 @@
-"""One Triton, as the gateway sees it."""
+"""The connection to one Triton, and what the gateway knows of its health."""
 
 from __future__ import annotations
 
@@ -17,103 +17,106 @@ from ocrtet_client import OcrError, Options, Unauthorized, Unavailable, UnknownP
 from ocrtet_client.errors import EngineFailed, SharedMemoryFull
 from ocrtet_client.grpc import deadline_in, translated
 from ocrtet_client.triton import CHANNEL_ARGS, key_headers, request_inputs
-from ocrtet_gateway.context import RequestContext
+from ocrtet_gateway.context import Context
 from ocrtet_gateway.triton.inference import Inference
 
 log = logging.getLogger("ocrtet.gateway")
 
-_PROBE_SECONDS = 60
-_ANSWER_SECONDS = 5
-_RELOAD_SECONDS = 5
+CHECK_SECONDS = 0.25  # between two health checks
+_PROBE_TIMEOUT = 60  # seconds to read the probe image
+_STATUS_TIMEOUT = 5  # seconds for a call that reads no image
+_STEP_RELOAD_SECONDS = 5  # about the time that the launcher needs to replace a dead step
 
 
 class Backend:
-    """`tls` takes tritonclient's arguments for an encrypted channel."""
+    """`tls` takes tritonclient's arguments for an encrypted channel, and `server_name`."""
 
     def __init__(
         self, address: str, tls: Mapping[str, Any] | None = None, key: str | None = None
     ) -> None:
         self.address = address
-        self._headers = key_headers(key)
         self.ready = False
-        """A real page has been read since the server was last seen down."""
+        """Whether it has read the probe image since it was last seen down."""
         self.fault: OcrError | None = None
         """Why it is not ready."""
         self.in_flight = 0
-        self.suspects = 0
-        """Pages that run alone here, or wait to. No other page is sent meanwhile."""
-        self._client = self._connect(address, dict(tls or {}))
-        self._configs: dict[str, Any] = {}
-        self._proven: set[str] = set()
-        self._solitude = asyncio.Lock()
-
-    @staticmethod
-    def _connect(address: str, tls: dict[str, Any]) -> Any:
+        self.quarantined = 0
+        """How many pages have or await exclusive use of it. It gets no other page meanwhile."""
+        tls = dict(tls or {})
         name = tls.pop("server_name", None)
         naming = [("grpc.ssl_target_name_override", name)] if name else []
-        return InferenceServerClient(address, channel_args=CHANNEL_ARGS + naming, **tls)
+        self._client = InferenceServerClient(address, channel_args=CHANNEL_ARGS + naming, **tls)
+        self._headers = key_headers(key)
+        self._configs: dict[str, Any] = {}
+        self._exclusive_use = asyncio.Lock()
+        self._outages = 0
+        """Counts the calls of `mark_down`, so that a reply from before the last is recognised."""
+        self._healthy_models: set[str] = set()
+        """Those that have passed `check_model` since the last failure."""
 
     async def check(self) -> None:
-        """Triton calls itself ready with a dead step inside, so readiness takes an inference."""
+        """Update `ready`. That takes an inference, as Triton says "ready" with a dead step too."""
         try:
             with translated("ocr"):
-                if not await self._client.is_model_ready("ocr", client_timeout=_ANSWER_SECONDS):
+                if not await self._client.is_model_ready("ocr", client_timeout=_STATUS_TIMEOUT):
                     raise Unavailable("Triton has not loaded the model ocr.")
             if not self.ready:
-                await self._send(_harmless("ocr", "RESULT"), only="RESULT")
+                await self._send(_probe("ocr", "RESULT"), only_output="RESULT")
             self.ready, self.fault = True, None
         except OcrError as error:
             if isinstance(error, Unauthorized) and not isinstance(self.fault, Unauthorized):
                 log.error("Triton at %s refuses our key; set OCRTET_TRITON_KEY.", self.address)
-            self.lost(error)
+            self.mark_down(error)
 
-    async def prove(self, model: str, output: str) -> None:
-        """Run a harmless page through an ensemble, unless one has passed since the last failure."""
-        if not self.is_proven(model):
-            proven = self._proven  # a failure meanwhile replaces the set, and so voids this proof
-            try:
-                await self._send(_harmless(model, output))
-            except EngineFailed:
-                raise
-            except OcrError:
-                # It may have been refused before it reached the dead step.
-                await asyncio.sleep(_RELOAD_SECONDS)
-            proven.add(model)
+    async def check_model(self, model: str, output: str) -> None:
+        """Send the probe image through an ensemble, unless that is already known to be healthy."""
+        if self.is_healthy(model):
+            return
+        outages = self._outages
+        try:
+            await self._send(_probe(model, output))
+        except EngineFailed:
+            raise
+        except OcrError:
+            # A step refused the probe, which then may not have reached the dead step.
+            await asyncio.sleep(_STEP_RELOAD_SECONDS)
+        if outages == self._outages:
+            self._healthy_models.add(model)
 
-    async def loaded_models(self) -> dict[str, Any]:
-        """Their configs as they are now, by name."""
-        with translated("ocr"):
-            # Unlike the repository's index, the statistics are open to every caller.
-            listing = await self._client.get_inference_statistics(
-                headers=self._headers, client_timeout=_ANSWER_SECONDS
-            )
-            return {x.name: await self._config_of(x.name) for x in listing.model_stats}
+    def is_healthy(self, model: str) -> bool:
+        return model in self._healthy_models
 
-    def is_proven(self, model: str) -> bool:
-        return model in self._proven
-
-    def lost(self, error: OcrError) -> None:
+    def mark_down(self, error: OcrError) -> None:
         if self.ready:
             log.warning("Triton at %s is not answering.", self.address)
         self.ready, self.fault = False, error
-        self._proven = set()
+        self._outages += 1
+        self._healthy_models.clear()
         self._configs.clear()
 
+    async def loaded_models(self) -> dict[str, Any]:
+        """Fetch the config of each loaded model, by name."""
+        with translated("ocr"):
+            # The repository's index needs the operator's key, and the statistics do not.
+            listing = await self._client.get_inference_statistics(
+                headers=self._headers, client_timeout=_STATUS_TIMEOUT
+            )
+            return {x.name: await self._fetch_config(x.name) for x in listing.model_stats}
+
     @asynccontextmanager
-    async def alone(self) -> AsyncIterator[None]:
-        """For the block, this gateway has no other page inside."""
-        self.suspects += 1
+    async def exclusive(self) -> AsyncIterator[None]:
+        """During the block, this gateway has no other page in this Triton."""
+        self.quarantined += 1
         try:
-            async with self._solitude:
-                while self.in_flight:
-                    await asyncio.sleep(0.02)
+            async with self._exclusive_use:
+                await self._until_idle()
                 yield
         finally:
-            self.suspects -= 1
+            self.quarantined -= 1
 
     async def infer(self, page: Inference) -> InferResult:
-        """Even when cancelled, it ends only once Triton is done with the page."""
-        proven = self._proven
+        """Even when cancelled, this returns only once Triton has finished with the page."""
+        outages = self._outages
         self.in_flight += 1
         sent = asyncio.create_task(self._send(page))
         try:
@@ -124,53 +127,60 @@ class Backend:
         finally:
             self.in_flight -= 1
             error = sent.exception() if sent.done() and not sent.cancelled() else None
-            # A dead step fails its queue slowly, so that news can be older than the recovery.
-            is_news = proven is self._proven and not isinstance(error, SharedMemoryFull)
-            if isinstance(error, EngineFailed) and is_news:
-                self.lost(error)
+            # A dead step fails its queue slowly, so an error may come after the step is back.
+            is_new_outage = outages == self._outages and not isinstance(error, SharedMemoryFull)
+            if isinstance(error, EngineFailed) and is_new_outage:
+                self.mark_down(error)
 
     async def close(self) -> None:
-        while self.in_flight:
-            await asyncio.sleep(0.1)
+        await self._until_idle()
         await self._client.close()
 
-    async def _send(self, page: Inference, only: str | None = None) -> InferResult:
+    async def _until_idle(self) -> None:
+        while self.in_flight:
+            await asyncio.sleep(0.02)
+
+    async def _send(self, page: Inference, only_output: str | None = None) -> InferResult:
         context = page.context
         tracing = {"traceparent": context.traceparent} if context.traceparent else {}
         with translated(page.model):
-            options = page.options if await self._takes_options(page.model, page.output) else None
+            inputs = await self._input_names(page.model, page.output)
+            options = page.options if "OPTIONS" in inputs else None
             return await self._client.infer(
                 page.model,
                 await to_thread.run_sync(request_inputs, page.image, options),
-                outputs=[InferRequestedOutput(only)] if only else None,
+                outputs=[InferRequestedOutput(only_output)] if only_output else None,
                 request_id=context.id,
                 headers=self._headers | tracing,
-                **deadline_in(min(page.timeout, context.remaining)),
+                **deadline_in(min(page.timeout, context.seconds_left)),
             )
 
-    async def _config_of(self, model: str) -> Any:
+    async def _fetch_config(self, model: str) -> Any:
         reply = await self._client.get_model_config(
-            model, headers=self._headers, client_timeout=_ANSWER_SECONDS
+            model, headers=self._headers, client_timeout=_STATUS_TIMEOUT
         )
         return reply.config
 
-    async def _takes_options(self, model: str, output: str) -> bool:
-        """Refuse a model that we cannot call. Any further input must be optional."""
-        if model not in self._configs:
-            self._configs[model] = await self._config_of(model)
-        config = self._configs[model]
-        inputs = {tensor.name: tensor.optional for tensor in config.input}
-        required = {name for name in inputs if not inputs[name]} - {"IMAGE", "OPTIONS"}
+    async def _input_names(self, model: str, output: str) -> set[str]:
+        """Raises `UnknownPipeline` unless `IMAGE` and `OPTIONS` are enough to get `output`."""
+        config = self._configs.get(model) or await self._fetch_config(model)
+        inputs = {tensor.name for tensor in config.input}
+        required = {x.name for x in config.input if not x.optional} - {"IMAGE", "OPTIONS"}
         if "IMAGE" not in inputs or output not in [tensor.name for tensor in config.output]:
-            fault = f"does not go from IMAGE to {output}; choose another"
-        elif required:
-            fault = f"needs the input {min(required)}, which REST cannot send; mark it optional"
-        else:
-            return "OPTIONS" in inputs
-        del self._configs[model]
-        raise UnknownPipeline(f"{model!r} {fault}.")
+            raise UnknownPipeline(f"{model!r} does not go from IMAGE to {output}; choose another.")
+        if required:
+            raise UnknownPipeline(
+                f"{model!r} needs the input {min(required)}, which REST cannot send; "
+                "mark it optional."
+            )
+        self._configs[model] = config
+        return inputs
 
 
-def _harmless(model: str, output: str) -> Inference:
-    image = files("ocrtet_gateway").joinpath("web/probe.png").read_bytes()
-    return Inference(model, output, image, Options(), RequestContext(), _PROBE_SECONDS)
+def probe_image() -> bytes:
+    """A small PNG with a line of text, for health checks."""
+    return files("ocrtet_gateway").joinpath("web/probe.png").read_bytes()
+
+
+def _probe(model: str, output: str) -> Inference:
+    return Inference(model, output, probe_image(), Options(), Context(), _PROBE_TIMEOUT)

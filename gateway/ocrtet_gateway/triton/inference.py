@@ -1,4 +1,4 @@
-"""One page on its way to Triton."""
+"""One page to be sent to Triton."""
 
 from __future__ import annotations
 
@@ -7,24 +7,24 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ocrtet_client import Options
-from ocrtet_gateway.context import RequestContext
+from ocrtet_gateway.context import Context
 
 
 @dataclass(frozen=True)
 class Inference:
-    """A run of the ensemble `model`, from `IMAGE` to `output` and whatever else it gives."""
+    """One run of the ensemble `model`, which must take `IMAGE` and give the tensor `output`."""
 
     model: str
     output: str
     image: bytes
     options: Options
-    context: RequestContext
+    context: Context
     timeout: float
-    """Seconds for each try, within the request's own deadline."""
+    """Seconds for each attempt. The context's deadline applies as well."""
 
     @cached_property
-    def fingerprint(self) -> bytes:
-        """Of all that the steps get. The gateway's own options, such as `format`, are left out."""
+    def digest(self) -> bytes:
+        """A hash of what the steps receive, and so not of gateway options such as `format`."""
         names = {*Options.model_fields, *(self.options.model_extra or ())}
         digest = hashlib.sha256(f"{self.model} {self.options.model_dump(include=names)}".encode())
         digest.update(self.image)

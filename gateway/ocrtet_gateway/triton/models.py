@@ -10,11 +10,11 @@ from typing import Any
 from ocrtet_client.formats import REDACTIONS
 
 Configs = Mapping[str, Any]
-"""One Triton's, by name."""
+"""The configs of one Triton's models, by name."""
 
 
 def fingerprint_of(tritons: Sequence[Configs]) -> str:
-    """It changes with anything that decides what the server answers."""
+    """A hash that changes whenever the server might read a page differently."""
     parts = {
         f"{name} {config.parameters['fingerprint'].string_value}"
         for configs in tritons
@@ -24,5 +24,6 @@ def fingerprint_of(tritons: Sequence[Configs]) -> str:
 
 
 def may_redact(model: str, configs: Configs) -> bool:
+    """Whether the model is, or contains, the step that reports what users' steps masked."""
     steps = configs[model].ensemble_scheduling.step if model in configs else []
     return model == REDACTIONS or any(may_redact(step.model_name, configs) for step in steps)

@@ -1,4 +1,4 @@
-"""Any number of Tritons: found by name, watched, and given work by how busy they are."""
+"""Any number of Tritons: looked up in DNS, checked for health, and given pages by load."""
 
 from __future__ import annotations
 
@@ -8,35 +8,33 @@ import logging
 import random
 import socket
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Coroutine, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from tritonclient.grpc import InferResult
 
-from ocrtet_client import ImageTooLarge, SetupError, Unavailable, UnknownPipeline
-from ocrtet_client.errors import EngineFailed, SharedMemoryFull, StepDied
+from ocrtet_client import SetupError, Unavailable, UnknownPipeline
+from ocrtet_client.errors import EngineFailed
 from ocrtet_gateway.supervision import supervised
-from ocrtet_gateway.triton.backend import Backend
-from ocrtet_gateway.triton.crashes import Crashes
+from ocrtet_gateway.triton.backend import CHECK_SECONDS, Backend
 from ocrtet_gateway.triton.inference import Inference
+from ocrtet_gateway.triton.quarantine import Quarantine
 
 log = logging.getLogger("ocrtet.gateway")
 
-_LOOKUP_SECONDS = 5
-_CHECK_SECONDS = 0.25
-_RESTART_SECONDS = 120  # that work which has begun waits for a Triton to come back
-_FREEING_SECONDS = 12  # for the launcher to free the shared memory of idle steps
-_MOST_FAILURES = 3
+_LOOKUP_SECONDS = 5  # between two DNS lookups, once a Triton is ready
+_RESTART_SECONDS = 120  # how long a document that has begun waits for a Triton to come back
 
 
 class TritonPool:
     def __init__(
         self, targets: Sequence[str], tls: Mapping[str, Any] | None = None, key: str | None = None
     ) -> None:
-        self._targets = [_split(target) for target in targets]
+        self._targets = [_host_and_port(target) for target in targets]
         self._tls, self._key = tls, key
         self._backends: dict[str, Backend] = {}
-        self._crashes = Crashes()
+        self._quarantine = Quarantine(partial(self._choose, with_quarantined=True))
         self._tasks: set[asyncio.Task[None]] = set()
 
     @property
@@ -53,90 +51,48 @@ class TritonPool:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def call(self, page: Inference, timeout: float, begun: bool) -> InferResult:
-        """Run a page on the least busy Triton, and again if that one fails meanwhile.
+    async def infer(self, page: Inference, timeout: float, begun: bool) -> InferResult:
+        """Run a page on the least busy Triton, and retry it if that Triton or a step crashes.
 
-        `timeout` bounds the wait for a Triton, unless the page's document has `begun`.
+        If no Triton is ready, wait `timeout` for one, or longer if the page's document has `begun`.
         """
-        await self._crashes.refuse_known(page)
-        patience = max(timeout, _RESTART_SECONDS)
-        backend = await self._choose(patience if begun else timeout)
+        await self._quarantine.refuse_if_known(page)
+        backend = await self._choose(_wait_seconds(timeout, begun))
         try:
             return await backend.infer(page)
         except EngineFailed as error:
-            return await self._try_alone(page, error, patience)
+            return await self._quarantine.retry(page, error, _wait_seconds(timeout, begun=True))
 
     async def loaded_models(self, timeout: float, begun: bool = False) -> list[dict[str, Any]]:
-        """Of each Triton that is ready. It waits for one as `call` does."""
-        deadline = time.monotonic() + (max(timeout, _RESTART_SECONDS) if begun else timeout)
+        """The models' configs on each Triton that is ready. It waits for one as `infer` does."""
+        deadline = time.monotonic() + _wait_seconds(timeout, begun)
         while True:
-            await self._choose(deadline - time.monotonic(), suspect=True)
+            await self._choose(deadline - time.monotonic(), with_quarantined=True)
             try:
                 return await asyncio.gather(*(backend.loaded_models() for backend in self.ready))
-            except (EngineFailed, UnknownPipeline):  # it or one of its models has just gone
+            except (EngineFailed, UnknownPipeline):  # a Triton or one of its models has just gone
                 if time.monotonic() > deadline:
                     raise Unavailable("The OCR engine is changing; try again shortly.") from None
-                await asyncio.sleep(_CHECK_SECONDS)
+                await asyncio.sleep(CHECK_SECONDS)
 
     def suspend(self) -> None:
-        """Hold back new pages until a probe passes. The launcher sees a failure before we do."""
+        """Send no page until a health check passes. For the launcher, which sees a crash first."""
         for backend in self._backends.values():
-            backend.lost(Unavailable("A step is being replaced."))
+            backend.mark_down(Unavailable("A step is being replaced."))
 
-    async def _try_alone(
-        self, page: Inference, error: EngineFailed, patience: float
-    ) -> InferResult:
-        """Any of the pages that were in flight may be the cause, so each runs with no other."""
-        failures, deadline = [error], time.monotonic() + patience
-        while True:
-            backend = await self._choose(deadline - time.monotonic(), suspect=True)
-            try:  # or the step that is still dead would be taken for a second crash
-                await backend.prove(page.model, page.output)
-            except EngineFailed:
-                if time.monotonic() > deadline:
-                    raise
-                await asyncio.sleep(_CHECK_SECONDS)
-                continue
-            async with backend.alone():
-                if isinstance(failures[-1], SharedMemoryFull):
-                    await asyncio.sleep(_FREEING_SECONDS * (len(failures) - 1))
-                if not backend.is_proven(page.model):  # another suspect has crashed it meanwhile
-                    deadline = time.monotonic() + patience
-                    continue
-                try:
-                    return await backend.infer(page)
-                except EngineFailed as again:
-                    failures.append(again)
-            await self._judge(page, failures)
-            deadline = time.monotonic() + patience
-
-    async def _judge(self, page: Inference, failures: Sequence[EngineFailed]) -> None:
-        """Raise the page's final error, unless it deserves another try."""
-        *_, before, last = failures
-        if isinstance(last, SharedMemoryFull):
-            if len(failures) > _MOST_FAILURES:
-                raise ImageTooLarge(
-                    "The page does not fit into the server's /dev/shm; scale it down, or have the "
-                    "operator give more (--shm-size in Docker)."
-                )
-        elif isinstance(last, StepDied):
-            if getattr(before, "step", None) == last.step or len(failures) >= _MOST_FAILURES:
-                raise await self._crashes.add(page, last.step)
-        elif len(failures) >= _MOST_FAILURES:
-            raise await self._crashes.add(page, "Triton")
-
-    async def _choose(self, timeout: float, suspect: bool = False) -> Backend:
+    async def _choose(self, timeout: float, with_quarantined: bool = False) -> Backend:
+        """The least busy Triton. One that has quarantined pages counts only `with_quarantined`."""
         deadline = time.monotonic() + timeout
-        while not (free := [x for x in self.ready if suspect or not x.suspects]):
-            if self.ready:  # only busy with suspects, each of which ends in its own time
-                deadline = time.monotonic() + max(timeout, _RESTART_SECONDS)
+        while not (usable := [x for x in self.ready if with_quarantined or not x.quarantined]):
+            if self.ready:  # quarantined pages have time limits, so this wait will end
+                deadline = time.monotonic() + _wait_seconds(timeout, begun=True)
             elif time.monotonic() >= deadline:
                 raise Unavailable("The OCR engine is not ready; try again in a few seconds.")
             await asyncio.sleep(0.05)
-        # Suspects keep to one Triton, and leave the others to everyone else.
-        return min(free, key=lambda x: (not x.suspects, x.in_flight, random.random()))
+        # Quarantined pages all go to one Triton, so that the others stay open to other pages.
+        return min(usable, key=lambda x: (not x.quarantined, x.in_flight, random.random()))
 
-    def _start(self, work: Any) -> None:
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -146,7 +102,7 @@ class TritonPool:
         while True:
             for target in self._targets:
                 try:
-                    known[target] = await _addresses(*target)
+                    known[target] = await _look_up(*target)
                 except OSError as error:  # keep the last answer while DNS is down
                     if target not in known:
                         log.warning("Cannot look up %s (%s); still trying.", target[0], error)
@@ -164,19 +120,23 @@ class TritonPool:
         try:
             while self._backends.get(backend.address) is backend:
                 await supervised(f"Checking {backend.address}", backend.check)
-                await asyncio.sleep(_CHECK_SECONDS)
+                await asyncio.sleep(CHECK_SECONDS)
         finally:
             await backend.close()
 
 
-def _split(target: str) -> tuple[str, int]:
+def _wait_seconds(timeout: float, begun: bool) -> float:
+    return max(timeout, _RESTART_SECONDS) if begun else timeout
+
+
+def _host_and_port(target: str) -> tuple[str, int]:
     host, _, port = target.rpartition(":")
     if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
         raise SetupError(f"--triton takes HOST:PORT, such as 127.0.0.1:8001, not {target!r}.")
     return host.strip("[]"), int(port)
 
 
-async def _addresses(host: str, port: int) -> set[str]:
+async def _look_up(host: str, port: int) -> set[str]:
     found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
     return {
         f"[{address[0]}]:{port}" if family == socket.AF_INET6 else f"{address[0]}:{port}"

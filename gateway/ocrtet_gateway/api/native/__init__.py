@@ -1,0 +1,1 @@
+"""ocrtet's own API, and its pages for browsers."""

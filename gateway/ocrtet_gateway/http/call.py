@@ -1,0 +1,90 @@
+"""One request as its route sees it. The body is read only on demand, and within the limits."""
+
+from __future__ import annotations
+
+import asyncio
+import ctypes
+import time
+from collections.abc import AsyncIterable
+from typing import Annotated
+
+import anyio
+from anyio import to_thread
+from fastapi import Depends, Request
+
+from ocrtet_client import UploadTooSlow
+from ocrtet_client.limits import check_bytes
+from ocrtet_gateway.http.exchange import Exchange
+from ocrtet_gateway.http.forms import is_multipart, parse_form
+from ocrtet_gateway.http.state import AppState
+from ocrtet_gateway.reading.document import InputFile, OpenDocument, open_document
+
+_MIN_BYTES_PER_SECOND = 16_000
+_TRIM_ABOVE_BYTES = 32 << 20
+_MULTIPART_OVERHEAD_BYTES = 4096  # boundaries and part headers do not count towards the limit
+
+
+class Call:
+    def __init__(self, request: Request) -> None:
+        exchange: Exchange = request.state.exchange
+        self.request, self.context, self.held = request, exchange.context, exchange.held
+        self.state: AppState = request.app.state.shared
+        self.service, self.config = self.state.service, self.state.service.config
+
+    async def open(self, file: InputFile) -> OpenDocument:
+        """The document stays open until the response has been sent."""
+        return await self.held.enter_async_context(open_document(self.service, file, self.context))
+
+    async def form(self, extra_bytes: int = 0) -> dict[str, bytes]:
+        body = await self.body(extra_bytes)
+        return await to_thread.run_sync(parse_form, self.request.headers, body)
+
+    async def body(self, extra_bytes: int = 0) -> bytes:
+        """It may exceed --max-upload-bytes by `extra_bytes`."""
+        length = self.request.headers.get("content-length", "")
+        declared = int(length) if length.isdecimal() else 0
+        extra_bytes += _MULTIPART_OVERHEAD_BYTES if is_multipart(self.request.headers) else 0
+        return await self.receive_upload(self.request.stream(), declared, extra_bytes)
+
+    async def receive_upload(
+        self, stream: AsyncIterable[bytes], declared: int = 0, extra_bytes: int = 0
+    ) -> bytes:
+        """Read a stream within the limits of size and speed, and then start --request-timeout."""
+        config, context, in_flight = self.config, self.context, self.state.upload_bytes
+        check_bytes(declared - extra_bytes, config.max_upload_bytes)
+        # Wait until the declared size would fit, but charge only for bytes that have arrived.
+        # Otherwise a caller could block others just by declaring a large body.
+        with context.timing("queue"):
+            (await in_flight.acquire(context.caller, declared, config.queue_timeout)).close()
+        chunks: list[bytes] = []
+        size, started = 0, time.monotonic()
+        self.held.callback(lambda: self._release(size))
+        with context.timing("upload"), anyio.move_on_after(config.upload_timeout) as timer:
+            async for chunk in stream:
+                check_bytes(size + len(chunk) - extra_bytes, config.max_upload_bytes)
+                in_flight.acquire_more(context.caller, len(chunk), held=size)
+                chunks.append(chunk)
+                size += len(chunk)
+                lag = max(0.0, time.monotonic() - started - size / _MIN_BYTES_PER_SECOND)
+                timer.deadline = anyio.current_time() + config.upload_timeout - lag
+        if timer.cancelled_caught:
+            raise UploadTooSlow(
+                f"The upload stalled or lagged for {config.upload_timeout:g} seconds "
+                "(--upload-timeout); send it again over a faster connection."
+            )
+        context.deadline = time.monotonic() + config.request_timeout
+        return await to_thread.run_sync(b"".join, chunks)
+
+    def _release(self, size: int) -> None:
+        self.state.upload_bytes.release(self.context.caller, size)
+        if size > _TRIM_ABOVE_BYTES:
+            # glibc keeps freed chunks for itself. Within a second, all of this upload's are freed.
+            asyncio.get_running_loop().call_later(1, ctypes.CDLL(None).malloc_trim, 0)
+
+
+async def _call_of(request: Request) -> Call:
+    return Call(request)  # FastAPI would run a plain constructor in a thread
+
+
+CurrentCall = Annotated[Call, Depends(_call_of)]
+"""The type of a route's parameter."""
