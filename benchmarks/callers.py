@@ -1,4 +1,4 @@
-"""Well-behaved callers, whose fate shows what a hazard does to others."""
+"""Well-behaved callers, whose results show how a hazard affects other people."""
 
 import itertools
 import threading
@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import httpx
+import psutil
 
 from running import wait_for
 from samples import encoded, page
@@ -47,10 +48,14 @@ def load(server, clients, expected, pages=PAGES):
         outcomes.update(future.result())
 
 
-def recovery(server, victim, how):
-    """Seconds from the blow until the service is ready again."""
+def seconds_to_recover(server, victim, how):
+    """Send the process `victim` a signal, and time how long the service takes to be ready again."""
     start = time.monotonic()
     victim.send_signal(how)
     wait_for(lambda: not server.is_ready())
     wait_for(server.is_ready)
     return time.monotonic() - start
+
+
+def is_gone(process):
+    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE

@@ -39,7 +39,7 @@ TritonPythonModel = triton_model(Trap)
 
 
 def write_trap(repository):
-    """The pipeline `trapped`, with a step that fails on pages of those widths."""
+    """Add the pipeline `trapped`, whose step `trap` crashes or hangs on pages of those widths."""
     write_step("trap", repository, "beside", "trapped")
     (repository / "trap/1/model.py").write_text(_TRAP)
     return repository
@@ -58,7 +58,7 @@ def drawn_pdf(content, pages, size=(2384, 3370)):
 
 
 def posters(pages=3):
-    """A kilobyte, and 62 million colour pixels a page."""
+    """A PDF of about a kilobyte that renders to 62 million colour pixels per page."""
     return drawn_pdf(b"0.8 0 0 rg BT /F 40 Tf 200 3000 Td (Harbour plan) Tj ET", pages)
 
 
@@ -113,7 +113,7 @@ def idle_connections(server, count):
 
 
 @contextmanager
-def deaf_caller(server):
+def caller_who_never_reads(server):
     """Asks for a stream of several megabytes, and reads none of it."""
     noise = Image.effect_noise((1500, 1500), 90)
     data = encoded(noise, "TIFF", 5)
@@ -127,7 +127,7 @@ def deaf_caller(server):
 
 
 def longest_stall(server, work):
-    """`work()`, and the seconds that the slowest /health/live took meanwhile."""
+    """Return what `work()` gives, and the seconds of the slowest /health/live meanwhile."""
     longest = 0
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(work)

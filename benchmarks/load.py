@@ -1,4 +1,4 @@
-"""Pages, a load of them, and what it measured."""
+"""Send pages to a server from several clients, and measure speed and accuracy."""
 
 import json
 import random
@@ -21,7 +21,7 @@ class Run:
     seconds: float
     latencies: list
     lines: dict
-    """By path."""
+    """The lines that were read, by the page's path."""
 
     def __add__(self, other):
         latencies = self.latencies + other.latencies
@@ -31,8 +31,8 @@ class Run:
     def rate(self):
         return len(self.latencies) / self.seconds
 
-    def percentile(self, share):
-        return float(np.percentile(self.latencies, share))
+    def percentile(self, percent):
+        return float(np.percentile(self.latencies, percent))
 
 
 def split_pages(folder, every):
@@ -78,7 +78,7 @@ def word_f1(lines_by_path):
 
 
 def exact_fields(read, folder, clients):
-    """The share of the fields in a folder's fields.jsonl that stand between spaces as printed."""
+    """The percentage of the fields in a folder's fields.jsonl that are read exactly, as words."""
     rows = map(json.loads, (folder / "fields.jsonl").read_text().splitlines())
     printed = {
         folder.absolute() / x["image"]: Counter(f["text"] for f in x["fields"]) for x in rows
@@ -91,7 +91,7 @@ def exact_fields(read, folder, clients):
 
 
 def words_of(found, page):
-    """Those that were read and those that are printed, in order. `page` is a row of labels."""
+    """The words that were read and the printed ones, in order. `page` is a row of labels.jsonl."""
     ignored = page.get("ignore") or []
     return _words(x for x in found if not _is_within(x["box"], ignored)), _words(page["lines"])
 

@@ -1,4 +1,7 @@
-"""What stress.py does. Each gives its requests' outcomes and a remark; its docstring names it."""
+"""The scenarios of stress.py.
+
+Each returns the outcomes of its requests and a remark. Its docstring is its title in the table.
+"""
 
 import base64
 import json
@@ -10,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import fuzz
 import hazards
-from callers import PAGES, load, recovery
+from callers import PAGES, load, seconds_to_recover
 from ocrtet_client import Client
 from running import Running, memory_of, wait_for
 from samples import encoded, page
@@ -24,29 +27,31 @@ def scenario(function):
     return function
 
 
-def _count(outcomes, kind, as_due):
-    outcomes[kind if as_due else "lost"] += 1
+def _count(outcomes, kind, is_as_expected):
+    outcomes[kind if is_as_expected else "lost"] += 1
 
 
-def _steady(stage, clients, expected, pages):
+def _steady_load(setup, clients, expected, pages):
     start = time.monotonic()
-    with load(stage.server, clients, expected, pages) as outcomes:
-        time.sleep(stage.args.seconds)
+    with load(setup.server, clients, expected, pages) as outcomes:
+        time.sleep(setup.args.seconds)
     return outcomes, f"{outcomes['answered'] / (time.monotonic() - start):.1f} pages/s"
 
 
-def _blows(stage, *series):
-    server, times = stage.server, []
-    with load(server, 4, stage.expected) as outcomes:
+def _signals_under_load(setup, *series):
+    server, times = setup.server, []
+    with load(server, 4, setup.expected) as outcomes:
         for step, how in series:
             time.sleep(2)
-            times.append(recovery(server, server.stub(step) if step else server.triton(), how))
+            times.append(
+                seconds_to_recover(server, server.stub(step) if step else server.triton(), how)
+            )
         time.sleep(2)
     return outcomes, f"back in {', '.join(f'{seconds:.1f}' for seconds in times)} s"
 
 
-def _and_back_to_idle(stage, data, pages):
-    server, outcomes = stage.server, Counter()
+def _memory_before_and_after(setup, data, pages):
+    server, outcomes = setup.server, Counter()
     before, reply = memory_of(server.process), server.post(data)
     _count(
         outcomes,
@@ -58,72 +63,72 @@ def _and_back_to_idle(stage, data, pages):
 
 
 @scenario
-def posters(stage):
+def posters(setup):
     """Three colour A0 pages at 200 dpi"""
-    return _and_back_to_idle(stage, hazards.posters(), 3)
+    return _memory_before_and_after(setup, hazards.posters(), 3)
 
 
 @scenario
-def huge_png(stage):
+def huge_png(setup):
     """A PNG of 149 megapixels"""
-    return _and_back_to_idle(stage, hazards.huge_png(), 1)
+    return _memory_before_and_after(setup, hazards.huge_png(), 1)
 
 
 @scenario
-def few_clients(stage):
+def few_clients(setup):
     """4 clients"""
-    return _steady(stage, 4, stage.expected, PAGES)
+    return _steady_load(setup, 4, setup.expected, PAGES)
 
 
 @scenario
-def overload(stage):
+def overload(setup):
     """100 clients, with A4 pages at 300 dpi"""
     pages = [encoded(page((1240, 1754), 60, n).resize((2480, 3508))) for n in range(2)]
-    expected = [stage.server.post(data).content for data in pages]
-    outcomes, remark = _steady(stage, 100, expected, pages)
-    outcomes["lost"] += not outcomes["refused"]  # then it was no overload
+    expected = [setup.server.post(data).content for data in pages]
+    outcomes, remark = _steady_load(setup, 100, expected, pages)
+    outcomes["lost"] += not outcomes["refused"]  # with no refusal, this tested no overload
     return outcomes, remark
 
 
 @scenario
-def steps_killed(stage):
+def steps_killed(setup):
     """A step killed, three times"""
     steps = "ocr_detect", "ocr_recognize", "ocr_preprocess"
-    return _blows(stage, *((step, signal.SIGKILL) for step in steps))
+    return _signals_under_load(setup, *((step, signal.SIGKILL) for step in steps))
 
 
 @scenario
-def step_frozen(stage):
+def step_frozen(setup):
     """A step frozen"""
-    return _blows(stage, ("ocr_recognize", signal.SIGSTOP))
+    return _signals_under_load(setup, ("ocr_recognize", signal.SIGSTOP))
 
 
 @scenario
-def triton_killed(stage):
+def triton_killed(setup):
     """Triton killed"""
-    return _blows(stage, (None, signal.SIGKILL))
+    return _signals_under_load(setup, (None, signal.SIGKILL))
 
 
 @scenario
-def flood(stage):
+def flood(setup):
     """1,100 idle connections, and then a step killed"""
-    logged = len(stage.server.log)
-    with hazards.idle_connections(stage.server, 1100):
-        outcomes, remark = _blows(stage, ("ocr_detect", signal.SIGKILL))
-    return outcomes, f"{remark}; {len(stage.server.log) - logged:,} bytes of log"
+    logged = len(setup.server.log)
+    with hazards.idle_connections(setup.server, 1100):
+        outcomes, remark = _signals_under_load(setup, ("ocr_detect", signal.SIGKILL))
+    return outcomes, f"{remark}; {len(setup.server.log) - logged:,} bytes of log"
 
 
 @scenario
-def run_folder_deleted(stage):
+def run_folder_deleted(setup):
     """The run folder deleted and a prepared graph cut short, inside a document"""
-    server, outcomes = stage.server, Counter()
+    server, outcomes = setup.server, Counter()
     with Client(server.url, retries=0) as client:
         text, pages = (
             client.read(encoded(_SMALL, "TIFF")).text,
             client.pages(encoded(_SMALL, "TIFF", 60)),
         )
         read = [next(pages)]
-        graph = next(stage.cache.glob("prepared/detector-*/*.onnx"))
+        graph = next(setup.cache.glob("prepared/detector-*/*.onnx"))
         graph.write_bytes(graph.read_bytes()[:1000])
         shutil.rmtree(server.triton().cwd())
         read += pages
@@ -132,26 +137,26 @@ def run_folder_deleted(stage):
 
 
 @scenario
-def crashing_page(stage):
+def crashing_page(setup):
     """A page that crashes a step, sent five times"""
-    server, poison = stage.server, encoded(page((hazards.CRASHING_WIDTH, 90), 1))
+    server, bad_page = setup.server, encoded(page((hazards.CRASHING_WIDTH, 90), 1))
     before = server.log.count("The step trap died")
-    with load(server, 4, stage.expected) as outcomes:
+    with load(server, 4, setup.expected) as outcomes:
         for _ in range(5):
-            code = server.post(poison, pipeline="trapped").json().get("code")
+            code = server.post(bad_page, pipeline="trapped").json().get("code")
             _count(outcomes, "refused", code == "page_crashed")
-        skipped = server.post(poison, pipeline="trapped", on_error="skip")
+        skipped = server.post(bad_page, pipeline="trapped", on_error="skip")
         _count(outcomes, "answered", skipped.headers.get("x-ocr-warnings") == "page_failed")
     return outcomes, f"{server.log.count('The step trap died') - before} crashes"
 
 
 @scenario
-def one_of_two_killed(stage):
+def one_of_two_killed(setup):
     """One of two Tritons killed"""
     with (
-        Running("serve", "--no-gateway", *stage.flags) as second,
-        Running("gateway", "--triton", stage.server.grpc, "--triton", second.grpc) as gateway,
-        load(gateway, 4, stage.expected) as outcomes,
+        Running("serve", "--no-gateway", *setup.flags) as second,
+        Running("gateway", "--triton", setup.server.grpc, "--triton", second.grpc) as gateway,
+        load(gateway, 4, setup.expected) as outcomes,
     ):
         time.sleep(4)
         second.triton().kill()
@@ -160,9 +165,9 @@ def one_of_two_killed(stage):
 
 
 @scenario
-def slow_pdf(stage):
+def slow_pdf(setup):
     """A slowly rendering PDF beside a quick one"""
-    server, outcomes, quick, times = stage.server, Counter(), encoded(_SMALL, "PDF"), []
+    server, outcomes, quick, times = setup.server, Counter(), encoded(_SMALL, "PDF"), []
     alone = server.post(quick).content
     with ThreadPoolExecutor() as pool:
         slow = pool.submit(server.post, hazards.slow_pdf(2, 2000))
@@ -178,9 +183,9 @@ def slow_pdf(stage):
 
 
 @scenario
-def large_bodies(stage):
+def large_bodies(setup):
     """Bodies of 200 MB: JSON, multipart and an encoded form"""
-    server, outcomes, stalls = stage.server, Counter(), []
+    server, outcomes, stalls = setup.server, Counter(), []
     text = base64.b64encode(PAGES[0] + bytes(range(256)) * 585_000)  # a PNG ignores what follows
     form = "application/x-www-form-urlencoded"
     for path, body in (
@@ -203,23 +208,23 @@ def large_bodies(stage):
 
 
 @scenario
-def deaf_caller(stage):
+def unread_reply(setup):
     """A caller who stops reading, with --request-timeout 5"""
     with (
-        Running("gateway", "--triton", stage.server.grpc, "--request-timeout=5") as gateway,
-        load(gateway, 1, stage.expected) as outcomes,
-        hazards.deaf_caller(gateway),
+        Running("gateway", "--triton", setup.server.grpc, "--request-timeout=5") as gateway,
+        load(gateway, 1, setup.expected) as outcomes,
+        hazards.caller_who_never_reads(gateway),
     ):
         held = wait_for(lambda: gateway.metric("bytes_in_flight") < 1 << 20, 30)
-    return outcomes, f"its room was free after {held:.0f} s"
+    return outcomes, f"its upload was freed after {held:.0f} s"
 
 
 @scenario
-def drain(stage):
+def drain(setup):
     """SIGTERM, with two documents that outlast the drain"""
     outcomes, long = Counter(), encoded(_SMALL, "PDF", 500)
     with (
-        Running("gateway", "--triton", stage.server.grpc, "--drain-timeout=2") as gateway,
+        Running("gateway", "--triton", setup.server.grpc, "--drain-timeout=2") as gateway,
         ThreadPoolExecutor() as pool,
     ):
         replies = [pool.submit(gateway.post, long, format=format) for format in ("json", "ndjson")]
@@ -231,10 +236,10 @@ def drain(stage):
 
 
 @scenario
-def mutations(stage):
+def mutations(setup):
     """Mutated requests"""
-    server, words = stage.server, {2: "answered", 4: "refused"}
+    server, words = setup.server, {2: "answered", 4: "refused"}
     before = server.log.count(" died")
-    statuses = fuzz.statuses(server, stage.args.mutations, 1)
+    statuses = fuzz.statuses(server, setup.args.mutations, 1)
     outcomes = Counter(words.get(status // 100, "lost") for _, status in statuses)
     return outcomes, f"{server.log.count(' died') - before} crashes"

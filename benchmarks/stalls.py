@@ -2,7 +2,7 @@
 
 python benchmarks/stress.py --only stall_
 
-A small page that takes longer than `_MOST_SECONDS` counts as lost.
+A small page that takes longer than `_MAX_SECONDS` counts as lost.
 """
 
 import json
@@ -22,12 +22,12 @@ from ocrtet_server.launcher.run_folder import new_run_folder
 from running import Running, wait_for
 from samples import encoded, page
 
-_MOST_SECONDS = 5
+_MAX_SECONDS = 5
 _SHEET = page((400, 160), 3)
 _SMALL = encoded(_SHEET, "PDF")
 
 
-def _beside(server, hazard):
+def _small_pages_beside(server, hazard):
     """Read small pages until `hazard()` returns the outcomes of its own requests."""
     expected = server.post(_SMALL).raise_for_status().content
     alone = median(server.post(_SMALL).elapsed.total_seconds() for _ in range(5))
@@ -37,8 +37,8 @@ def _beside(server, hazard):
         while not (times and running.done()):
             reply = server.post(_SMALL)
             times.append(reply.elapsed.total_seconds())
-            is_sound = reply.content == expected and times[-1] <= _MOST_SECONDS
-            outcomes["answered" if is_sound else "lost"] += 1
+            is_good = reply.content == expected and times[-1] <= _MAX_SECONDS
+            outcomes["answered" if is_good else "lost"] += 1
             if not reply.is_success:
                 failures.add(f"; one got {reply.status_code}: {reply.json()['detail']}")
             time.sleep(0.2)
@@ -50,78 +50,78 @@ def _beside(server, hazard):
     )
 
 
-def stall_export(stage):
+def stall_export(setup):
     """Six /export bodies with a cell in row 999,999"""
-    result = stage.server.post(encoded(_SHEET)).json()
+    result = setup.server.post(encoded(_SHEET)).json()
     box = result["pages"][0]["lines"][0]["box"]
     cell = {"row": 999_999, "column": 0, "box": box, "text": "", "words": [[0, 0]]}
     result["pages"][0]["regions"] = [{"kind": "table", "box": box, "lines": [0], "cells": [cell]}]
 
     def export(format):
         query = {"format": format}
-        reply = stage.server.client.post("/export", content=json.dumps(result), params=query)
+        reply = setup.server.client.post("/export", content=json.dumps(result), params=query)
         return "refused" if reply.status_code == 400 and "grid" in reply.text else "lost"
 
     def six():
         with ThreadPoolExecutor(6) as pool:
             return list(pool.map(export, ["xlsx", "html", "markdown"] * 2))
 
-    return _beside(stage.server, six)
+    return _small_pages_beside(setup.server, six)
 
 
-def stall_specks(stage):
+def stall_specks(setup):
     """A PDF page of 100,000 specks"""
     data = hazards.specks()
 
     def read():
-        reply = stage.server.post(data)
+        reply = setup.server.post(data)
         is_empty = reply.is_success and not reply.json()["pages"][0]["lines"]
         return ["answered" if is_empty and "specks" in reply.headers["x-ocr-warnings"] else "lost"]
 
-    return _beside(stage.server, read)
+    return _small_pages_beside(setup.server, read)
 
 
-def stall_dense_page(stage):
+def stall_dense_page(setup):
     """A page of 1,200 lines"""
     data = encoded(page((3400, 4200), 1200))
 
     def read():
-        reply = stage.server.post(data)
+        reply = setup.server.post(data)
         is_whole = reply.is_success and len(reply.json()["pages"][0]["text"].split()) > 0.99 * 3600
         return ["answered" if is_whole else "lost"]
 
-    return _beside(stage.server, read)
+    return _small_pages_beside(setup.server, read)
 
 
-def _forged(stage, line):
+def _forged(setup, line):
     def send():
-        with GrpcClient(stage.server.grpc, timeout=40, retries=0) as client:
+        with GrpcClient(setup.server.grpc, timeout=40, retries=0) as client:
             try:
                 client.read(encoded(_SHEET), hazards.forged_text(_SHEET, [line]))
             except OcrError as error:
                 return ["refused" if isinstance(error, InvalidOptions) else "lost"]
         return ["lost"]
 
-    return _beside(stage.server, send)
+    return _small_pages_beside(setup.server, send)
 
 
-def stall_wide_quad(stage):
+def stall_wide_quad(setup):
     """`pdf_text` with a quad 100,000 pixels wide"""
-    return _forged(stage, hazards.pdf_line(0, 10, 100_000, 13) | {"text": "", "size": 2})
+    return _forged(setup, hazards.pdf_line(0, 10, 100_000, 13) | {"text": "", "size": 2})
 
 
-def stall_huge_size(stage):
+def stall_huge_size(setup):
     """`pdf_text` with `size: 1e300`"""
-    return _forged(stage, hazards.pdf_line(10, 10, 390, 40) | {"size": 1e300})
+    return _forged(setup, hazards.pdf_line(10, 10, 390, 40) | {"size": 1e300})
 
 
-def stall_long_documents(stage):
+def stall_long_documents(setup):
     """One caller's 30 long documents"""
-    flags = "--triton", stage.server.grpc, "--drain-timeout=0.5"
+    flags = "--triton", setup.server.grpc, "--drain-timeout=0.5"
     long, stop = encoded(_SHEET, "PDF", 300), None
 
     def keep_busy(_):
-        """Whatever becomes of a document, it is sent again."""
+        """Send the document again and again, whatever the answer."""
         while time.monotonic() < stop:
             with suppress(httpx.HTTPError):
                 timeout = max(0.1, stop - time.monotonic())
@@ -139,10 +139,10 @@ def stall_long_documents(stage):
     keys = {"OCRTET_API_KEY": "the-busy-caller the-other-caller"}
     with Running("gateway", *flags, env=keys) as gateway:
         gateway.client.headers["authorization"] = "Bearer the-other-caller"
-        return _beside(gateway, thirty)
+        return _small_pages_beside(gateway, thirty)
 
 
-def _killed(stage, wait_for_the_moment):
+def _killed(setup, wait_for_the_moment):
     """Kill a second server's launcher, and count what is left of it ten seconds later."""
     left = []
 
@@ -151,7 +151,7 @@ def _killed(stage, wait_for_the_moment):
         return [x for x in processes if f"{folder}/models/" in " ".join(x.info["cmdline"] or [])]
 
     def start_and_kill():
-        victim = Running("serve", *stage.flags)
+        victim = Running("serve", *setup.flags)
         try:
             with ThreadPoolExecutor(1) as pool:
                 wait_for_the_moment(victim, pool)
@@ -165,14 +165,14 @@ def _killed(stage, wait_for_the_moment):
         for stub in left:
             with suppress(psutil.Error):
                 stub.kill()
-        with new_run_folder():  # which sweeps up the killed server's files
+        with new_run_folder():  # which removes the killed server's files
             return ["lost"] * len(left)
 
-    outcomes, remark = _beside(stage.server, start_and_kill)
+    outcomes, remark = _small_pages_beside(setup.server, start_and_kill)
     return outcomes, f"{len(left)} stubs left; {remark}"
 
 
-def stall_killed_in_a_document(stage):
+def stall_killed_in_a_document(setup):
     """`kill -9` of another server, in a document"""
 
     def in_a_document(victim, pool):
@@ -181,10 +181,10 @@ def stall_killed_in_a_document(stage):
         wait_for(partial(victim.metric, "pages_in_flight"))
         time.sleep(2)
 
-    return _killed(stage, in_a_document)
+    return _killed(setup, in_a_document)
 
 
-def stall_killed_while_starting(stage):
+def stall_killed_while_starting(setup):
     """`kill -9` of another server, while its steps load"""
 
     def while_starting(victim, _):
@@ -192,7 +192,7 @@ def stall_killed_while_starting(stage):
         wait_for(lambda: any(x.name() == "tritonserver" and x.children() for x in children()))
         time.sleep(0.5)
 
-    return _killed(stage, while_starting)
+    return _killed(setup, while_starting)
 
 
 STALLS = [

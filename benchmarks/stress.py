@@ -2,8 +2,9 @@
 
 python benchmarks/stress.py [--seconds 30] [--mutations 2000] [--only NAME...]
 
-A request is answered (the very result that it gets alone), refused (429 or 503 with Retry-After,
-or the error that a bad request is due), or else lost. The exit status is 1 if any was lost.
+A request counts as answered if it gets exactly the result that it gets on an idle server. It counts
+as refused if it gets 429 or 503 with Retry-After, or the right error for a bad request. Any other
+request is lost, and then the exit status is 1.
 `--only stall_` runs just the scenarios that time a small page beside a hazard.
 """
 
@@ -35,12 +36,12 @@ def main():
         server = Running("serve", *flags, "--repository", models, command=hazards.FEW_FILES)
         with server, peak_memory(server.process) as peak:
             expected = [server.post(data).raise_for_status().content for data in PAGES]
-            stage = SimpleNamespace(
+            setup = SimpleNamespace(
                 server=server, expected=expected, flags=flags, cache=cache, args=args
             )
             for scenario in chosen:
                 peak[0] = 0
-                seen, remark = scenario(stage)
+                seen, remark = scenario(setup)
                 counts = (
                     seen.total(),
                     seen["answered"],

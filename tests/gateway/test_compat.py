@@ -1,4 +1,4 @@
-"""The drop-in APIs, beside the real servers that they stand in for."""
+"""The drop-in APIs, also compared with the real servers that they stand in for."""
 
 import base64
 import io
@@ -9,19 +9,16 @@ from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
+import pytest
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
-from ocrtet_gateway.compat.files import decode_base64
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import MODELS
 from ocrtet_server.weights.prepare import prepared
-from running import Running, free_port, wait_for
+from running import free_port, wait_for
 from support.drawing import document, png
 from support.places import WEIGHTS, shared, tool
-from support.web import serving
 
 IMAGE = png("Harbour", "Window")
 
@@ -75,6 +72,7 @@ def real_server(folder, arguments, tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_rapidocr_replies_have_the_real_servers_shape(server, tmp_path):
     requests = [{"files": {"image_file": IMAGE}}, {"data": {"image_data": b64(IMAGE)}}]
     with real_server(tool("rapidocr-api"), ["uvicorn", "rapidocr_api.main:app"], tmp_path) as real:
@@ -118,6 +116,7 @@ def paddlex_pipeline(folder):
     return folder / "OCR.yaml"
 
 
+@pytest.mark.slow
 def test_paddlex_replies_have_the_real_servers_shape(server, tmp_path):
     plain = {
         "visualize": False,
@@ -171,32 +170,28 @@ def test_paddlex_classification(server, resnet):
     assert len(found["categories"]) == 2 and found["categories"][0]["id"] in (967, 968)
 
 
-@given(st.binary())
-def test_base64_as_people_send_it(data):
-    forms = [
-        b64(data).rstrip("="),
-        base64.encodebytes(data).decode(),
-        base64.urlsafe_b64encode(data).decode(),
-    ]
-    assert {decode_base64(p + form) for form in forms for p in ("", "data:image/png;base64,")} == {
-        data
-    }
+def test_rapidocr_reads_a_file_or_base64_and_its_switches_choose_the_stages(server):
+    def post(**request):
+        return server.client.post("/compat/rapidocr/ocr", **request).json()
+
+    def texts(**request):
+        return [line["rec_txt"] for line in post(**request).values()]
+
+    assert texts(files={"image_file": IMAGE}) == ["Harbour", "Window"]
+    assert texts(data={"image_data": b64(IMAGE), "use_rec": "False", "use_cls": ""}) == ["", ""]
+    assert texts(data={"image_data": b64(png("Harbour")), "use_det": "0"}) == ["Harbour"]
+    for switches in ({"use_det": "maybe"}, {"use_det": "off", "use_rec": "no"}):
+        assert post(files={"image_file": IMAGE}, data=switches)["code"] == "invalid_options"
+    assert post(files={"image_file": document(["one", "two"])})["code"] == "bad_input"
 
 
-def test_only_listed_hosts_are_fetched_from_even_by_redirect(server):
-    def status(gateway, url):
-        return gateway.client.post("/compat/paddlex/ocr", json={"file": url}).status_code
+def test_paddlex_reads_every_page_and_wraps_results_and_errors_in_its_envelope(server):
+    def post(data):
+        body = {"file": b64(data), "logId": "mine", "visualize": False}
+        return server.client.post("/compat/paddlex/ocr", json=body).json()
 
-    with serving(lambda _: (200, {}, IMAGE)) as (other, asked_of_other):
-        answers = {"/a.png": (200, {}, IMAGE), "/away": (302, {"Location": other}, b"")}
-        with (
-            serving(answers.get) as (listed, _),
-            Running("gateway", "--triton", server.grpc, "--fetch-host", listed[7:]) as gateway,
-        ):
-            assert status(server, f"{listed}/a.png") == 403
-            assert [status(gateway, x) for x in (f"{listed}/a.png", f"{listed}/away", other)] == [
-                200,
-                403,
-                403,
-            ]
-    assert asked_of_other == []
+    reply = post(document(["first", "second"]))
+    texts = [page["prunedResult"]["rec_texts"] for page in reply["result"]["ocrResults"]]
+    assert (reply["logId"], reply["errorCode"], texts) == ("mine", 0, [["first"], ["second"]])
+    assert post(b"junk").keys() == {"logId", "errorCode", "errorMsg"}
+    assert post(b"junk")["errorCode"] == 422

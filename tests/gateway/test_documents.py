@@ -1,3 +1,5 @@
+"""PDFs and TIFFs through the gateway: page order, passwords, damage and streams."""
+
 import asyncio
 import ctypes
 import io
@@ -5,6 +7,7 @@ import json
 import socket
 import time
 from contextlib import suppress
+from functools import partial
 
 import pikepdf
 import pytest
@@ -12,17 +15,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ocrtet_client import BadInput, DamagedFile, TimedOut
+from ocrtet_client.page_ranges import select_pages
 from ocrtet_document.workers import Workers
-from ocrtet_gateway.http.query import OcrQuery, select_pages
+from ocrtet_gateway.reading.options import ReadOptions
 from running import wait_for
 from support.drawing import changed, document, png, sentences, texts_of
 
 TEXTS = sentences(9, words=2)
-
-
-def gauge(server, name):
-    rows = server.client.get("/metrics").text.splitlines()
-    return float(next(row for row in rows if row.startswith(f"ocrtet_{name} ")).split()[1])
 
 
 @pytest.mark.parametrize("format", ["PDF", "TIFF"])
@@ -89,24 +88,25 @@ def test_a_long_document_starves_nobody_and_stops_when_its_caller_leaves(server,
     long = changed(
         document(TEXTS[:1]), lambda pdf: [pdf.pages.append(pdf.pages[0]) for _ in range(499)]
     )
-    before = gauge(server, "pages_total")
+    before = server.metric("pages_total")
 
     host, port = server.url.removeprefix("http://").split(":")
     with socket.create_connection((host, int(port))) as caller:
         head = f"POST /ocr?format={format} HTTP/1.1\r\nHost: {host}\r\nContent-Length: {len(long)}\r\n\r\n"
         caller.sendall(head.encode() + long)
-        wait_for(lambda: gauge(server, "pages_in_flight") > 1)
+        wait_for(lambda: server.metric("pages_in_flight") > 1)
         assert texts_of(server.post(png("next please"))) == ["next please"]
-    wait_for(lambda: gauge(server, "pages_in_flight") == gauge(server, "bytes_in_flight") == 0)
-    assert gauge(server, "pages_total") - before < 100
+    wait_for(lambda: server.metric("pages_in_flight") == server.metric("bytes_in_flight") == 0)
+    assert server.metric("pages_total") - before < 100
 
 
-def test_a_renderer_that_crashes_or_hangs_costs_only_its_own_call():
+def test_a_renderer_that_crashes_or_hangs_fails_only_its_own_call():
     async def calls():
-        workers = Workers(3, seconds=6)
-        work = [(ctypes.string_at, 0), (time.sleep, 60), (abs, -1)]
-        together = await asyncio.gather(*(workers.run(*x) for x in work), return_exceptions=True)
-        return [*map(type, together), await workers.run(abs, -2)]
+        workers = Workers(3, seconds=2)
+        unhurried = partial(workers.run, pages=1000)  # each page adds to the time limit
+        calls = unhurried(ctypes.string_at, 0), workers.run(time.sleep, 60), unhurried(abs, -1)
+        together = await asyncio.gather(*calls, return_exceptions=True)
+        return [*map(type, together), await unhurried(abs, -2)]
 
     assert asyncio.run(calls()) == [DamagedFile, TimedOut, int, 2]
 
@@ -122,4 +122,6 @@ def test_page_ranges_select_each_page_once(ranges):
 @given(st.text("0123456789-, x٣²"))
 def test_any_page_range_is_pages_or_bad_input(text):
     with suppress(BadInput):
-        assert set(select_pages(OcrQuery.parse({"pages": text}).pages, 50, 20)) <= set(range(1, 51))
+        assert set(select_pages(ReadOptions.parse({"pages": text}).pages, 50, 20)) <= set(
+            range(1, 51)
+        )

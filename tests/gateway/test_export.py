@@ -17,11 +17,11 @@ from PIL import Image
 
 from ocrtet_client import BadInput, Client
 from ocrtet_client.formats import FORMATS
+from ocrtet_document.export.registry import encode_page, join_pages
 from ocrtet_document.export.stored import stored_pages
-from ocrtet_gateway import writers
-from running import Running
 from support.drawing import changed, document, draw, encoded, png
-from support.places import ROOT, ocrtet, tool
+from support.in_process import run_ocrtet
+from support.places import ROOT, tool
 
 STATEMENT = (ROOT / "docs/statement.png").read_bytes()
 
@@ -97,7 +97,7 @@ def test_ndjson_a_bare_body_and_a_file_as_windows_saves_it(server):
         (lambda page: page["regions"][-1]["cells"][0].update(column_span=2), "overlap"),
     ],
 )
-def test_a_result_that_no_reading_gives_is_refused_by_name(server, reply, change, words):
+def test_an_invalid_result_is_refused_with_the_field_named(server, reply, change, words):
     result = json.loads(reply)
     change(result["pages"][0])
     answer = export(server, result, format="xlsx")
@@ -153,7 +153,7 @@ def test_any_damage_is_refused_or_written(reply, data):
     except BadInput:
         return
     for format in FORMATS.keys() - {"pdf"}:
-        assert isinstance(writers.joined(format, [writers.written_page(format, x) for x in pages]), bytes)  # fmt: skip
+        assert isinstance(join_pages(format, [encode_page(format, x) for x in pages]), bytes)  # fmt: skip
 
 
 def test_the_client_writes_a_document_with_a_locked_file(server):
@@ -166,7 +166,7 @@ def test_the_client_writes_a_document_with_a_locked_file(server):
     assert pdfium.PdfDocument(pdf, "pw")[0].get_textpage().get_text_range() == "final page"
 
 
-def test_a_picture_has_the_pixels_that_the_boxes_count(server):
+def test_a_picture_has_the_size_that_the_boxes_refer_to(server):
     scan = document(["one", "two"])
     page = server.post(scan, pages="2", dpi=150).json()["pages"][0]
     picture = Image.open(io.BytesIO(server.post(scan, "/picture", page=2, dpi=150).content))
@@ -191,13 +191,16 @@ def test_hocr_has_baselines_and_alto_has_placed_spaces(server, degrees):
         assert degrees == 90 or before < float(space.get("HPOS")) <= after
 
 
-def test_read_writes_several_formats_from_one_reading_and_notices_other_options(server, tmp_path):
+def test_read_writes_several_formats_from_one_reading_and_notices_other_options(
+    server, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "a.png").write_bytes(png("Total 42"))
 
     def pages_read(*flags):
         before = server.metric("pages_total")
-        done = ocrtet("read", "a.png", "--out", "out", "--url", server.url, *flags, cwd=tmp_path)
-        assert done.returncode == 0, done.stderr
+        done = run_ocrtet("read", "a.png", "--out", "out", "--url", server.url, *flags)
+        assert done.exit_code == 0, done.stderr
         return server.metric("pages_total") - before
 
     assert pages_read("--format", "text,hocr", "--format", "pdf") == 1
@@ -209,9 +212,10 @@ def test_read_writes_several_formats_from_one_reading_and_notices_other_options(
     ]
     assert "Total" not in (tmp_path / "out/a.png.txt").read_text()
     for flags, words in [(["--format=text,pdf"], "--out"), (["--format=docx"], "not one of"), (["--pdfa"], "--format pdf")]:  # fmt: skip
-        assert words in ocrtet("read", "a.png", *flags, cwd=tmp_path).stderr
+        assert words in run_ocrtet("read", "a.png", *flags).stderr
 
 
+@pytest.mark.slow
 def test_a_generated_client_works(server, tmp_path):
     (tmp_path / "openapi.json").write_bytes(server.client.get("/openapi.json").content)
     generate = "-m openapi_python_client generate --path openapi.json --meta none --fail-on-warning"
@@ -231,11 +235,3 @@ print(ocr_ocr_post.sync(client=Client("{server.url}"), body=body(file=file)).pag
         subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env)
         == b"Total 42\n"
     )
-
-
-def test_a_result_and_a_file_may_each_be_as_large_as_an_upload(server):
-    image = png("Total 42").ljust(40_000, b"\0")
-    with Running("gateway", "--triton", server.grpc, "--max-upload-bytes", 40_000) as small:
-        result = small.post(image).content.ljust(40_000)
-        assert export(small, result, image, format="pdf").status_code == 200
-        assert export(small, result + b" ", format="text").status_code == 413

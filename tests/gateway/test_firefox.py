@@ -10,6 +10,7 @@ import pytest
 from running import free_port, wait_for
 from support.places import ROOT, need, tool
 
+pytestmark = pytest.mark.slow
 ENTER = "\ue007"
 
 

@@ -15,6 +15,7 @@ from support.drawing import changed, document, draw, encoded, png, sentences
 from support.pdf_writing import text_in
 from support.places import ROOT, need
 
+pytestmark = pytest.mark.slow
 expect.set_options(timeout=30_000)
 
 
@@ -213,17 +214,17 @@ def test_a_long_page_zooms_to_its_full_resolution_and_the_panes_follow_each_othe
     expect(boxes.nth(40)).to_be_in_viewport()
 
 
-def test_a_turned_page_stands_upright(page):
+def test_a_rotated_page_is_shown_upright(page):
     choose(page, encoded(draw(sentences(3)).rotate(90, expand=True)))
     finished(page)
-    for is_level in (True, False):
-        page.get_by_label("Upright").set_checked(is_level)
+    for is_upright in (True, False):
+        page.get_by_label("Upright").set_checked(is_upright)
         first, second = (page.locator("polygon").nth(n).bounding_box() for n in (0, 1))
-        assert (first["width"] > first["height"] and first["y"] < second["y"]) == is_level
+        assert (first["width"] > first["height"] and first["y"] < second["y"]) == is_upright
 
 
-def test_a_key_steps_through_doubtful_and_corrected_words(page, server):
-    """No drawing is doubted alike on every CPU, so the real reply is marked by hand."""
+def test_a_key_steps_through_low_confidence_and_corrected_words(page, server):
+    """No image gets the same low confidence on every CPU, so the test edits a real reply."""
     image = png("plain words", "one blurred word", "plain again", "a mended word")
     reply = server.post(image, format="ndjson", preview=800).json()
     for word in (word for line in reply["lines"] for word in line["words"]):

@@ -1,3 +1,5 @@
+"""Keys, TLS, origins and fetching, on the gateway and on Triton's own ports."""
+
 import json
 import os
 import re
@@ -6,57 +8,29 @@ import ssl
 import subprocess
 import sys
 from contextlib import nullcontext
+from itertools import filterfalse
 
 import httpx
 import pytest
 import tritonclient.grpc
 from tritonclient.utils import InferenceServerException
 
+from callers import is_gone
 from ocrtet_client import Forbidden, GrpcClient, SetupError, Unauthorized, Unavailable
-from ocrtet_gateway.admission import Caller
 from ocrtet_gateway.config import GatewayConfig
+from ocrtet_gateway.context import Caller
 from ocrtet_gateway.http.keys import Keys
 from ocrtet_gateway.http.origins import OriginGuard
-from ocrtet_gateway.http.server import Gateway
+from ocrtet_gateway.server import Gateway
 from ocrtet_server.config import TritonPorts, TritonTls
 from ocrtet_server.launcher.endpoints import Endpoints
-from running import OCRTET, Running, wait_for
+from running import Running, wait_for
 from support.drawing import png, texts_of
+from support.in_process import run_ocrtet
 from support.places import ROOT, ocrtet
-from support.web import serving
 
 IMAGE = png("confidential")
 ORIGIN = "https://app.example"
-
-
-@pytest.fixture(scope="module")
-def collector():
-    with serving(lambda _: (200, {}, b"")) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def guarded(certificates, collector, tmp_path_factory):
-    keys = tmp_path_factory.mktemp("keys") / "keys.txt"
-    keys.write_text("\ufeff# the team\r\nkey-from-file name=accounts # since May\r\n\r\n")
-    c, trace = (
-        certificates,
-        [
-            "mode=opentelemetry",
-            f"opentelemetry,url={collector[0]}/v1/traces",
-            "rate=0",
-            "level=TIMESTAMPS",
-        ],
-    )
-    with Running(
-        *["serve", "--tls-cert", c.cert, "--tls-key", c.key, "--api-key-file", keys],
-        *["--triton-tls-cert", c.cert, "--triton-tls-key", c.key, "--triton-tls-ca", c.ca],
-        *["--cors-origin", ORIGIN, "--log-format=json", "--triton-admin-key=operator"],
-        *(f"--triton-arg=--trace-config={setting}" for setting in trace),
-        env={"OCRTET_API_KEY": "key-one,key-two", "OTEL_BSP_SCHEDULE_DELAY": 100},
-        verify=ssl.create_default_context(cafile=c.ca),
-    ) as running:
-        yield running
 
 
 def post(server, key="key-one", **headers):
@@ -65,7 +39,7 @@ def post(server, key="key-one", **headers):
     )
 
 
-def test_every_key_opens_and_none_is_logged(guarded):
+def test_every_key_is_accepted_and_none_is_logged(guarded):
     assert [
         post(guarded, key).status_code
         for key in ("key-one", "key-two", "key-from-file", "key-", "# the team")
@@ -131,17 +105,13 @@ def test_tritons_control_apis_are_closed_to_all_but_the_operator(server, guarded
     assert index.status_code == 200
 
 
-def test_direct_grpc_with_mutual_tls(guarded, certificates):
-    trusting = {"ssl": True, "root_certificates": str(certificates.ca)}
-    known = trusting | {
-        "certificate_chain": str(certificates.cert),
-        "private_key": str(certificates.key),
-    }
-    with GrpcClient(guarded.grpc, api_key="key-one", **known) as client:
+def test_direct_grpc_with_mutual_tls(guarded, certificates, mutual_tls):
+    without_certificate = {"ssl": True, "root_certificates": str(certificates.ca)}
+    with GrpcClient(guarded.grpc, api_key="key-one", **mutual_tls) as client:
         assert client.read(IMAGE).text == "confidential"
-    with GrpcClient(guarded.grpc, **known) as client, pytest.raises(Unauthorized):
+    with GrpcClient(guarded.grpc, **mutual_tls) as client, pytest.raises(Unauthorized):
         client.read(IMAGE)
-    for tls in ({}, trusting):
+    for tls in ({}, without_certificate):
         with GrpcClient(guarded.grpc, retries=0, **tls) as client, pytest.raises(Unavailable):
             client.read(IMAGE)
     flags = [f"--triton-tls-{name}={path}" for name, path in vars(certificates).items()]
@@ -177,12 +147,12 @@ def test_a_path_cannot_forge_a_log_line(server):
     ],
 )
 def test_listening_beyond_loopback_needs_a_key_or_no_key(command):
-    done = ocrtet(*command, "--port", 0)
-    assert done.returncode == 1 and "--no-key" in done.stderr
+    done = run_ocrtet(*command, "--port", 0)
+    assert done.exit_code == 1 and "--no-key" in done.stderr
 
 
 @pytest.mark.parametrize("access", [{"no_key": True}, {"api_key": ["key"]}])
-def test_either_of_those_allows_it(access):
+def test_a_key_or_no_key_allows_listening_beyond_loopback(access):
     config = GatewayConfig(host="0.0.0.0", port=0, **access)
     (gateway := Gateway(config))._socket.close()
     ports = {f"triton_{kind}_port": 0 for kind in ("grpc", "http", "metrics")}
@@ -237,29 +207,34 @@ def test_which_hosts_and_origins_are_ours(settings, host, origin, allowed):
 def test_no_command_line_shows_a_key_and_no_step_inherits_one(guarded):
     family = [guarded.process, *guarded.process.children(recursive=True)]
     assert guarded.triton() in family
-    for process in family:
+    for process in filterfalse(is_gone, family):  # the `cat` behind the key file has ended
         assert not re.search("key-one|operator", " ".join(process.cmdline()))
     assert not re.search("key-one|operator", str(guarded.stub("ocr_detect").environ()))
 
 
-def test_keys_that_may_be_visible_still_lock_triton():
+@pytest.mark.slow
+def test_visible_keys_still_lock_triton_and_the_grpc_example_passes_the_key(weights, tmp_path):
+    (tmp_path / "page.png").write_bytes(IMAGE)
     with Running("serve", "--no-gateway", "--triton-keys-visible", "--api-key=shown") as server:
         assert "shown" in " ".join(server.triton().cmdline())
         with GrpcClient(server.grpc) as client, pytest.raises(Unauthorized):
             client.read(IMAGE)
-
-
-def test_a_key_file_may_be_a_pipe_and_the_grpc_example_passes_the_key(tmp_path):
-    piped = ["bash", "-c", 'exec "$@" --api-key-file <(echo piped)', "bash", *OCRTET]
-    (tmp_path / "page.png").write_bytes(IMAGE)
-    with Running("serve", command=piped) as server:
-        assert post(server, "piped").is_success
         example = [ROOT / "clients/grpc_example.py", tmp_path / "page.png", server.grpc]
-        done = ocrtet(*example, command=[sys.executable], env={"OCRTET_API_KEY": "piped"})
+        done = ocrtet(*example, command=[sys.executable], env={"OCRTET_API_KEY": "shown"})
     assert done.stdout == "confidential\n"
 
 
-def test_tritons_http_needs_the_key_but_for_health(guarded, tmp_path):
+def test_only_listed_hosts_are_fetched_from_even_by_redirect(server, strict, file_hosts):
+    def status(gateway, url):
+        return gateway.client.post("/compat/paddlex/ocr", json={"file": url}).status_code
+
+    urls = f"{file_hosts.listed}/a.png", f"{file_hosts.listed}/away", file_hosts.unlisted
+    assert status(server, urls[0]) == 403
+    assert [status(strict, url) for url in urls] == [200, 403, 403]
+    assert file_hosts.asked_of_unlisted == []
+
+
+def test_tritons_http_needs_the_key_except_for_health(guarded, tmp_path):
     (tmp_path / "page.png").write_bytes(IMAGE)
     example = [
         sys.executable,
@@ -296,9 +271,9 @@ def test_a_keys_name_shows_in_the_log_and_the_metrics(guarded):
 )
 def test_keys_and_their_settings(given, key, caller):
     keys = Keys.of(GatewayConfig(api_key=given))
-    assert keys.check("/ocr", f"Bearer {key}") == caller
+    assert keys.caller_with(key.encode()) == caller
     with pytest.raises(Unauthorized):
-        keys.check("/ocr", "Bearer name=bob")
+        keys.caller_with(b"name=bob")
 
 
 @pytest.mark.parametrize(

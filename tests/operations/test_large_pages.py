@@ -1,4 +1,4 @@
-"""Large pages are weighed before they are rendered, and their memory is given back."""
+"""Large pages are measured before they are rendered, and their memory is freed afterwards."""
 
 import shutil
 import subprocess
@@ -15,7 +15,7 @@ from support.places import ocrtet
 
 
 def with_tmpfs(folder, size):
-    """A command in whose view the folder is a small disk. Many containers do not allow that."""
+    """`ocrtet` with a small tmpfs mounted on the folder. Many containers do not allow that."""
     script = f'mount -t tmpfs -o size={size} none "$0" && exec "$@"'
     command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, folder]
     if not shutil.which("unshare") or subprocess.run([*command, "true"]).returncode:
@@ -23,6 +23,7 @@ def with_tmpfs(folder, size):
     return [*command, *OCRTET]
 
 
+@pytest.mark.slow
 def test_a_poster_counts_as_several_pages_and_its_shared_memory_is_freed(server):
     def regions():
         name = Path(server.triton().cwd()).name
@@ -41,7 +42,8 @@ def test_a_poster_counts_as_several_pages_and_its_shared_memory_is_freed(server)
                 freed.result(4)
 
 
-def test_with_little_shared_memory_what_fits_is_read_and_the_rest_refused_by_name():
+@pytest.mark.slow
+def test_with_little_shared_memory_what_fits_is_read_and_the_rest_is_refused(weights):
     def sheet(side):
         return encoded(draw(["some words"], 60, canvas=(side, side), mode="L"))
 

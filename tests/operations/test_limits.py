@@ -1,5 +1,7 @@
-import asyncio
+"""Each limit is enforced and named. conftest.py has their values for the server `strict`."""
+
 import socket
+import ssl
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -7,30 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from PIL import Image
+from tritonclient.grpc import InferenceServerClient
 from tritonclient.utils import InferenceServerException
 
 import fuzz
-from ocrtet_client import Overloaded
-from ocrtet_gateway.admission import Budget
+from ocrtet_client.triton import key_headers, request_inputs
 from running import Running
 from support.drawing import document, encoded, png, sentences, texts_of
 from support.triton import infer
-
-LIMITS = {
-    "max-upload-bytes": 200_000,
-    "max-pixels": 1_000_000,
-    "max-lines": 5,
-    "max-pages": 3,
-    "upload-timeout": 1,
-    "max-pages-in-flight": 2,
-    "queue-timeout": 0.2,
-}
-
-
-@pytest.fixture(scope="module")
-def strict():
-    with Running("serve", *(f"--{name}={value}" for name, value in LIMITS.items())) as running:
-        yield running
 
 
 @pytest.mark.parametrize(
@@ -42,11 +28,24 @@ def strict():
     ],
     ids=["bytes", "pixels", "lines"],
 )
-def test_a_limit_is_named_over_rest_and_grpc(strict, data, code, flag):
+def test_a_limit_is_named_over_rest_and_grpc(strict, mutual_tls, data, code, flag):
     problem = strict.post(data).json()
     assert (problem["status"], problem["code"]) == (413, code) and flag in problem["detail"]
-    with pytest.raises(InferenceServerException, match=rf"INVALID_ARGUMENT.*\[{code}\].*{flag}"):
-        infer(strict, "ocr", {"IMAGE": data})
+    with (
+        InferenceServerClient(strict.grpc, **mutual_tls) as triton,
+        pytest.raises(InferenceServerException, match=rf"INVALID_ARGUMENT.*\[{code}\].*{flag}"),
+    ):
+        triton.infer("ocr", request_inputs(data, None), headers=key_headers("key-one"))
+
+
+def test_a_result_and_a_file_may_each_be_as_large_as_an_upload(strict):
+    def export(format, **files):
+        return strict.client.post("/export", params={"format": format}, files=files).status_code
+
+    image = png("Total 42").ljust(200_000, b"\0")
+    result = strict.post(image).content.ljust(200_000)
+    assert export("pdf", result=result, file=image) == 200
+    assert export("text", result=result + b" ") == 413
 
 
 def test_a_chunked_body_is_counted_too(strict):
@@ -63,9 +62,16 @@ def test_too_many_pages_is_a_refusal_and_a_pdf_is_fitted_to_the_pixel_limit(stri
     assert (page["dpi"], page["width"]) == (99, 990)
 
 
-def test_a_stalled_upload_is_cut_off(strict):
-    with socket.create_connection(("127.0.0.1", httpx.URL(strict.url).port), 30) as caller:
-        caller.sendall(b"POST /ocr HTTP/1.1\r\nHost: localhost\r\nContent-Length: 5000\r\n\r\nabc")
+def test_a_stalled_upload_is_cut_off(strict, certificates):
+    tls = ssl.create_default_context(cafile=certificates.ca)
+    address = "127.0.0.1", httpx.URL(strict.url).port
+    with tls.wrap_socket(
+        socket.create_connection(address, 30), server_hostname="localhost"
+    ) as caller:
+        caller.sendall(
+            b"POST /ocr HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer key-one\r\n"
+        )
+        caller.sendall(b"Content-Length: 5000\r\n\r\nabc")
         assert caller.recv(100).startswith(b"HTTP/1.1 408")
 
 
@@ -77,12 +83,10 @@ def test_steps_drop_expired_work_and_the_gateway_names_its_limit(server):
             {"IMAGE": png("late")},
             parameters={"deadline_ms": int(time.time() * 1000) - 1},
         )
-    with Running("gateway", "--triton", server.grpc, "--request-timeout=0.001") as hasty:
-        problem = hasty.post(png(*sentences(9))).json()
-    assert (problem["status"], problem["code"]) == (
-        408,
-        "timed_out",
-    ) and "--request-timeout" in problem["detail"]
+    with Running("gateway", "--triton", server.grpc, "--request-timeout=0.001") as gateway:
+        problem = gateway.post(png(*sentences(9))).json()
+    assert (problem["status"], problem["code"]) == (408, "timed_out")
+    assert "--request-timeout" in problem["detail"]
 
 
 def test_overload_is_refused_and_changes_no_answer(strict):
@@ -99,30 +103,8 @@ def test_overload_is_refused_and_changes_no_answer(strict):
         )
 
 
-def test_a_budget_serves_in_order_and_loses_no_room():
-    async def scenario():
-        budget, order = Budget("pages", lambda: 3), []
-
-        async def take(amount, patience=None):
-            await budget.take(amount, patience)
-            order.append(amount)
-
-        await take(2)
-        large, leaver, small = (asyncio.create_task(take(amount)) for amount in (9, 2, 1))
-        await asyncio.sleep(0)
-        with pytest.raises(Overloaded):
-            await take(1, patience=0)
-        leaver.cancel()
-        budget.give_back(2)
-        await large
-        budget.give_back(9)
-        await small
-        return order, budget.used, budget.waiting
-
-    assert asyncio.run(scenario()) == ([2, 9, 1], 1, 0)
-
-
-def test_mutated_requests_never_fail_the_service(server):
-    triton, outcomes = server.triton().pid, list(fuzz.statuses(server, 200))
+@pytest.mark.parametrize("count", [50, pytest.param(200, marks=pytest.mark.slow)])
+def test_mutated_requests_never_fail_the_service(server, count):
+    triton, outcomes = server.triton().pid, list(fuzz.statuses(server, count))
     assert [(kind, status) for kind, status in outcomes if status >= 500] == []
     assert {200, 400, 422} <= {status for _, status in outcomes} and server.triton().pid == triton

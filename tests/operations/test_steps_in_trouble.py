@@ -1,4 +1,4 @@
-"""Steps that leak, that log trouble with a GPU, or that another Triton would run."""
+"""Steps that leak memory or log GPU errors, and steps under another Triton binary."""
 
 import shutil
 from types import SimpleNamespace
@@ -30,7 +30,8 @@ TritonPythonModel = triton_model(Leaky)
 """
 
 
-def test_a_step_over_the_ceiling_is_replaced_and_no_page_is_lost(tmp_path):
+@pytest.mark.slow
+def test_a_step_over_its_memory_limit_is_replaced_and_no_page_is_lost(weights, tmp_path):
     step = shutil.copytree(ROOT / "model_repository/ocr_postprocess", tmp_path / "ocr_postprocess")
     (step / "1/model.py").write_text(LEAKY)
     with Running("serve", "--repository", tmp_path, "--max-step-memory", 400 << 20) as server:
@@ -59,7 +60,8 @@ def test_a_step_that_simply_needs_more_is_not_replaced_again_and_again():
     assert [ceilings.is_over(holding("lazy", n)) for n in (500, 700)] == [False, True]
 
 
-def test_another_triton_must_have_a_stub_for_our_python(tmp_path):
+@pytest.mark.slow
+def test_another_triton_must_have_a_stub_for_our_python(weights, tmp_path):
     theirs = "3.10" if PYTHON != "3.10" else "3.11"
     (backend := tmp_path / "backends/python").mkdir(parents=True)
     (binary := tmp_path / "bin/tritonserver").parent.mkdir()

@@ -1,30 +1,31 @@
+"""The weighted semaphore that shares pages, upload bytes and workers between callers."""
+
 import asyncio
 
 import pytest
 
 from ocrtet_client import Overloaded
-from ocrtet_gateway.admission import Budget, Caller, current_caller
+from ocrtet_gateway.context import Caller
+from ocrtet_gateway.reading.admission import WeightedSemaphore
 
 GREEDY, MODEST = Caller("greedy"), Caller("modest")
 
 
 class Scenario:
     def __init__(self, capacity):
-        self.budget = Budget("pages", lambda: capacity, lambda caller: caller.max_pages_in_flight)
+        self.slots = WeightedSemaphore("pages", lambda: capacity, lambda x: x.max_pages_in_flight)
         self.admitted, self._tasks = [], []
 
     async def ask(self, caller, label, timeout=None):
-        async def take():
-            current_caller.set(caller)
-            await self.budget.take(1, timeout)
+        async def acquire():
+            await self.slots.acquire(caller, 1, timeout)
             self.admitted.append(label)
 
-        self._tasks.append(asyncio.create_task(take()))
+        self._tasks.append(asyncio.create_task(acquire()))
         await self._settle()
 
     async def finish(self, caller):
-        current_caller.set(caller)
-        self.budget.give_back(1)
+        self.slots.release(caller, 1)
         await self._settle()
 
     async def _settle(self):
@@ -69,30 +70,47 @@ def test_a_callers_new_requests_and_long_documents_take_turns():
     assert asyncio.run(run()) == [0, 1, "a", 2, "b"]
 
 
-def test_a_keys_own_limit_holds_back_nobody_else():
+def test_a_keys_own_limit_delays_no_other_caller():
     async def run():
         scenario, limited = Scenario(5), Caller("limited", 2)
         for number in range(4):
             await scenario.ask(limited, number)
         for label in "abc":
             await scenario.ask(MODEST, label)
-        current_caller.set(limited)
         with pytest.raises(Overloaded, match="Your key has its limit of 2 pages"):
-            await scenario.budget.take(1, 0)
+            await scenario.slots.acquire(limited, 1, 0)
         return scenario.admitted
 
     assert asyncio.run(run()) == [0, 1, "a", "b", "c"]
 
 
-def test_one_callers_uploads_leave_room_for_anothers():
-    async def run():
-        budget = Budget("bytes", lambda: 600)
-        current_caller.set(GREEDY)
-        budget.take_now(450, held=0)
-        with pytest.raises(Overloaded):
-            budget.take_now(100, held=0)
-        current_caller.set(MODEST)
-        budget.take_now(100, held=0)
-        return budget.used
+def test_one_callers_uploads_cannot_take_the_reserve():
+    in_flight = WeightedSemaphore("bytes", lambda: 600)
+    in_flight.acquire_more(GREEDY, 450, held=0)
+    with pytest.raises(Overloaded):
+        in_flight.acquire_more(GREEDY, 100, held=0)
+    in_flight.acquire_more(MODEST, 100, held=0)
+    assert in_flight.used == 550
 
-    assert asyncio.run(run()) == 550
+
+def test_waiters_are_served_in_order_and_one_who_leaves_takes_nothing():
+    async def run():
+        slots, order = WeightedSemaphore("pages", lambda: 3), []
+
+        async def acquire(amount, timeout=None):
+            held = await slots.acquire(GREEDY, amount, timeout)
+            order.append(amount)
+            return held
+
+        first = await acquire(2)
+        large, leaver, small = (asyncio.create_task(acquire(amount)) for amount in (9, 2, 1))
+        await asyncio.sleep(0)
+        with pytest.raises(Overloaded):
+            await acquire(1, timeout=0)
+        leaver.cancel()
+        first.close()
+        (await large).close()
+        await small
+        return order, slots.used, slots.waiting
+
+    assert asyncio.run(run()) == ([2, 9, 1], 1, 0)
