@@ -250,12 +250,13 @@ def _error_in(reply: httpx.Response) -> OcrError:
         error = OcrError.from_problem(reply.json())
     except (ValueError, KeyError, TypeError):  # not a problem document, so a proxy wrote it
         status, request = reply.status_code, reply.request
-        kind = Unavailable if status in (429, 502, 503, 504) else OcrError
-        error = kind(
-            f"{request.url.host} answered {status} to {request.method} {request.url.path}."
-        )
-        if kind is OcrError and status in set(HTTPStatus):
-            error.http_status = status
+        cause = f"{request.url.host} answered {status} to {request.method} {request.url.path}"
+        if status in (429, 502, 503, 504):
+            error = Unavailable(f"{cause}; try again later.")
+        else:
+            error = OcrError(f"{cause}; check the URL, and that its proxy passes this request.")
+            if status in set(HTTPStatus):
+                error.http_status = status
     wait = reply.headers.get("Retry-After", "")
     if isinstance(error, Unavailable) and wait.isdecimal():
         error.retry_after = int(wait)

@@ -17,9 +17,9 @@ from ocrtet_client import Forbidden, OcrError, Page, Unauthorized, Unavailable
 from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import FORMATS, Format
 from ocrtet_document.export.drawing import draw_page
+from ocrtet_document.export.registry import encode_page, format_warnings, join_pages, write_pdf
 from ocrtet_document.source import Source, in_memory_file
 from ocrtet_document.workers import Workers
-from ocrtet_gateway import writers
 
 log = logging.getLogger("ocrtet")
 
@@ -34,12 +34,12 @@ class FileReading:
         self.provenance, self.warnings = Provenance(), WarningTally()
         self.failure: Failure | None = None
         self._data = b""
-        self._written_pages: dict[Format, list[bytes]] = {}
+        self._encoded_pages: dict[Format, list[bytes]] = {}
 
     @property
     def formats(self) -> list[Format]:
         """Those that `read` was given, or all of the plan's if the server changed meanwhile."""
-        return list(self._written_pages)
+        return list(self._encoded_pages)
 
     async def read(self, formats: Sequence[Format], journal: Journal | None = None) -> None:
         # The stat comes first, so that a change during the read makes the next run hash the file.
@@ -54,16 +54,16 @@ class FileReading:
 
     async def result(self, format: Format) -> bytes:
         """Write the format here as POST /export would, which saves sending the file again."""
-        pages, plan = self._written_pages[format], self._plan
-        self.warnings.add(1, writers.warnings_for(format, pages))
+        pages, plan = self._encoded_pages[format], self._plan
+        self.warnings.add(1, format_warnings(format, pages))
         if format != "pdf":
-            text = await asyncio.to_thread(writers.joined, format, pages)
+            text = await asyncio.to_thread(join_pages, format, pages)
             return text if FORMATS[format].binary or text.endswith(b"\n") else text + b"\n"
         with in_memory_file() as path:
             path.write_bytes(self._data)
             source = Source(path, plan.query["password"], _NO_PIXEL_LIMIT)
             pdf, self.warnings = await self._workers.run(
-                writers.searchable, source, pages, plan.pdf, self.warnings, pages=len(pages)
+                write_pdf, source, pages, plan.pdf, self.warnings, pages=len(pages)
             )
         return pdf
 
@@ -90,7 +90,7 @@ class FileReading:
 
     async def _read_pages(self, formats: Sequence[Format], journal: Journal | None) -> None:
         fingerprint = self.provenance.server = self.server.fingerprint
-        self._written_pages, self.warnings = {format: [] for format in formats}, WarningTally()
+        self._encoded_pages, self.warnings = {format: [] for format in formats}, WarningTally()
         request = self.provenance.sha256, self._plan.options_digest("json"), self._plan.draw
         last = 0
         for page in journal.resume(fingerprint, request) if journal else ():
@@ -105,8 +105,8 @@ class FileReading:
 
     def _add(self, page: Page) -> None:
         self.warnings.add(page.number, page.warnings)
-        for format, pages in self._written_pages.items():
-            pages.append(writers.written_page(format, page))
+        for format, pages in self._encoded_pages.items():
+            pages.append(encode_page(format, page))
 
     def _draw(self, page: Page) -> None:
         """Write the page's drawing, and remove the extras that were requested only for that."""
