@@ -32,7 +32,7 @@ def free_port() -> int:
 
 
 def wait_for(condition: Callable[[], Any], seconds: float = 120) -> float:
-    """Return how long it took."""
+    """Poll until `condition` holds, and return how many seconds that took."""
     start = time.monotonic()
     while not condition():
         if time.monotonic() - start > seconds:
@@ -122,7 +122,7 @@ class Running:
         return self.client.post(path, files={"file": data}, params=query)
 
     def metric(self, name: str) -> float:
-        """One of the gateway's, with any labels, as in `errors_total{code="x",fault="y"}`."""
+        """A metric of the gateway's, with any labels, as in `errors_total{code="x",fault="y"}`."""
         rows = (row.rpartition(" ") for row in self.client.get("/metrics").text.splitlines())
         return next((float(value) for key, _, value in rows if key == f"ocrtet_{name}"), 0.0)
 
@@ -136,10 +136,9 @@ class Running:
     def stop(self) -> None:
         """End it without waiting for requests to finish, but let it remove its run folder."""
         self.client.close()
-        # The first SIGTERM starts a graceful shutdown, the second ends the gateway's wait for its
-        # requests, and the third ends Triton's.
-        for seconds in (0.2, 0.2, 8):
-            self._signal_and_wait(signal.SIGTERM, seconds)
+        # The first SIGTERM starts a graceful shutdown, and each further one cuts a stage short.
+        for _ in range(40):
+            self._signal_and_wait(signal.SIGTERM, 0.2)
         self._signal_and_wait(signal.SIGKILL, 8)
         if not self._log.closed:
             self._last_log = self.log or " "

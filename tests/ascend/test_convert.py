@@ -13,9 +13,12 @@ from ocrtet_client import SetupError
 from ocrtet_server.ascend.float_input import take_floats
 from ocrtet_server.repository.add_model import ModelRequest, write_model
 from ocrtet_server.repository.models import read_model
+from support.drawing import png
 from support.graphs import channel_means, save_graph
+from support.in_process import run_ocrtet
 from support.npu import npu_environment
 from support.places import ROOT, ocrtet
+from support.stages import text_read_with
 
 
 def test_the_manifest_says_what_was_built_and_a_rerun_skips_it(converted):
@@ -28,32 +31,44 @@ def test_the_manifest_says_what_was_built_and_a_rerun_skips_it(converted):
         "layout.om",
         "recognizer.om",
     ]
-    again = ocrtet("convert", "--out", converted, env=npu_environment())
+    again = run_ocrtet("convert", "--out", converted, env=npu_environment())
     assert again.stderr.count("already built") == 3
 
 
 def test_a_second_run_needs_no_card_and_a_first_shows_what_npu_smi_said(converted, tmp_path):
     busy = npu_environment() | {"FAKE_NPU_BUSY": 1}
-    again = ocrtet("convert", "--out", converted, env=busy)
-    assert again.returncode == 0 and again.stderr.count("already built") == 3
-    first = ocrtet("convert", "--out", tmp_path, env=busy)
-    assert first.returncode == 1 and "because the device is used" in first.stderr
+    again = run_ocrtet("convert", "--out", converted, env=busy)
+    assert again.exit_code == 0 and again.stderr.count("already built") == 3
+    first = run_ocrtet("convert", "--out", tmp_path, env=busy)
+    assert first.exit_code == 1 and "because the device is used" in first.stderr
 
 
-def test_with_no_card_atc_gets_devlib_and_a_refusal_of_uint8_names_the_way_out(tmp_path):
+def test_with_no_card_atc_gets_devlib_and_a_refusal_of_uint8_advises_float_input(tmp_path):
     env = npu_environment() | {"FAKE_NPUS": 0, "FAKE_ATC_FLOAT_ONLY": 1}
     command = ["convert", "--out", tmp_path / "om", "--soc=Ascend310P3"]
-    assert "libascend_hal.so" in ocrtet(*command, env=env).stderr
+    assert "libascend_hal.so" in run_ocrtet(*command, env=env).stderr
     (devlib := tmp_path / f"cann/{platform.machine()}-linux/devlib").mkdir(parents=True)
     (devlib / "libascend_hal.so").touch()
-    env["ASCEND_HOME_PATH"] = tmp_path / "cann"
-    refused = ocrtet(*command, env=env).stderr
+    refused = run_ocrtet(*command, env=env | {"ASCEND_HOME_PATH": tmp_path / "cann"}).stderr
     assert "DT_UINT8" in refused and "add --float-input" in refused
-    assert ocrtet(*command, "--float-input", env=env).returncode == 0
-    flags = ["--runtime=om", "--instances-per-device=1", "--weights-dir", tmp_path / "om"]
-    done = ocrtet(
-        "read", ROOT / "docs/statement.png", "--format=csv", *flags, env=npu_environment()
-    )
+
+
+@pytest.fixture(scope="module")
+def with_float_input(tmp_path_factory):
+    out, env = tmp_path_factory.mktemp("float"), npu_environment() | {"FAKE_ATC_FLOAT_ONLY": 1}
+    assert run_ocrtet("convert", "--out", out, "--float-input", env=env).exit_code == 0
+    return out
+
+
+def test_networks_with_a_float_input_read_a_page(with_float_input, npu):
+    assert text_read_with(with_float_input, "om", png("Total 12.75")) == "Total 12.75"
+
+
+@pytest.mark.slow
+def test_networks_with_a_float_input_read_a_table_in_triton(with_float_input):
+    flags = ["--runtime=om", "--instances-per-device=1", "--weights-dir", with_float_input]
+    statement = ROOT / "docs/statement.png"
+    done = ocrtet("read", statement, "--format=csv", *flags, env=npu_environment())
     assert "\nCard sales,,642.25," in done.stdout, done.stderr
 
 
@@ -66,7 +81,7 @@ def test_a_float_input_also_suits_a_graph_that_computes_in_uint8(tmp_path):
 
 
 def test_a_dry_run_needs_no_cann_and_writes_nothing(tmp_path):
-    done = ocrtet("convert", "--out", tmp_path / "out", "--soc", "Ascend910B3", "--dry-run")
+    done = run_ocrtet("convert", "--out", tmp_path / "out", "--soc", "Ascend910B3", "--dry-run")
     assert "'--input_shape=pixels:-1,48,-1,3;allowed:-1,6625'" in done.stdout
     assert (
         "--dynamic_dims=1,56,1;4,56,4;16,56,16;" in done.stdout and not (tmp_path / "out").exists()
@@ -74,18 +89,21 @@ def test_a_dry_run_needs_no_cann_and_writes_nothing(tmp_path):
 
 
 def test_failures_say_what_to_do(tmp_path):
-    assert "--soc" in ocrtet("convert", "--out", tmp_path).stderr
-    assert "set_env.sh" in ocrtet("convert", "--out", tmp_path, "--soc", "Ascend310P3").stderr
-    done = ocrtet(
+    assert "--soc" in run_ocrtet("convert", "--out", tmp_path).stderr
+    assert "set_env.sh" in run_ocrtet("convert", "--out", tmp_path, "--soc", "Ascend310P3").stderr
+    done = run_ocrtet(
         "convert", "--out", tmp_path, "--precision", "mixed_bfloat16", env=npu_environment()
     )
     assert (
-        done.returncode == 1 and "E10001: no bf16" in done.stderr and "detector.log" in done.stderr
+        done.exit_code == 1 and "E10001: no bf16" in done.stderr and "detector.log" in done.stderr
     )
-    done = ocrtet("convert", "--out", tmp_path, "--precision=origin", env=npu_environment())
-    assert done.returncode == 1 and "use --precision cube_fp16in_fp32out" in done.stderr
-    unconverted = ocrtet("read", __file__, "--runtime", "om", env=npu_environment())
-    assert "Run `ocrtet convert --out DIR`" in unconverted.stderr
+    done = run_ocrtet("convert", "--out", tmp_path, "--precision=origin", env=npu_environment())
+    assert done.exit_code == 1 and "use --precision cube_fp16in_fp32out" in done.stderr
+
+
+def test_serving_on_an_npu_without_om_files_says_to_convert(npu):
+    done = run_ocrtet("read", __file__, "--runtime", "om")
+    assert "Run `ocrtet convert --out DIR`" in done.stderr
 
 
 def test_format_1_opens_and_a_newer_one_is_refused(tmp_path):
@@ -100,31 +118,31 @@ def test_format_1_opens_and_a_newer_one_is_refused(tmp_path):
 
 
 def test_doctor_names_what_is_missing():
-    done = ocrtet("doctor", "--runtime", "om", env={"OCRTET_WEIGHTS_DIR": ""})
+    done = run_ocrtet("doctor", "--runtime", "om", env={"OCRTET_WEIGHTS_DIR": ""})
     assert (
-        done.returncode == 1
+        done.exit_code == 1
         and "MISSING  driver" in done.stdout
         and "ok       libpython" in done.stdout
     )
-    assert ocrtet("doctor", env={"OCRTET_WEIGHTS_DIR": ""}).returncode == 0
+    assert run_ocrtet("doctor", env={"OCRTET_WEIGHTS_DIR": ""}).exit_code == 0
 
 
-def test_doctor_runs_every_gear_and_notices_a_wrong_network(converted, tmp_path):
+def test_doctor_runs_every_gear_and_notices_a_wrong_network(converted, npu, tmp_path):
     folder = shutil.copytree(converted, tmp_path / "om")
     manifest = Manifest.read(folder)
     for entry in manifest.networks.values():
         entry.gears = entry.gears[:2]
     manifest.write(folder)
     arguments = ["doctor", "--runtime", "om", "--weights-dir", folder]
-    done = ocrtet(*arguments, env=npu_environment())
-    assert done.returncode == 0 and done.stdout.count("100.0%") == 5 + 3, done.stdout
+    done = run_ocrtet(*arguments)
+    assert done.exit_code == 0 and done.stdout.count("100.0%") == 5 + 3, done.stdout
     assert re.search(r"^recognizer on NPU 0 +100.0% +[\d.]+ lines/s$", done.stdout, re.MULTILINE)
     graph = onnx.load(folder / "detector.onnx")
     for tensor in (t for t in graph.graph.initializer if len(t.dims) == 4):
         tensor.raw_data = (onnx.numpy_helper.to_array(tensor) * 0.5).tobytes()
     onnx.save(graph, folder / "detector.onnx")
-    done = ocrtet(*arguments, env=npu_environment())
-    assert done.returncode == 1 and "disagree; convert again with --precision cube_" in done.stdout
+    done = run_ocrtet(*arguments)
+    assert done.exit_code == 1 and "disagree; convert again with --precision cube_" in done.stdout
 
 
 def for_ge(tmp_path, file, **request):

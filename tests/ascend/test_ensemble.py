@@ -15,34 +15,46 @@ from ocrtet_ocr.networks.gears import recognizer_gears
 from ocrtet_ocr.networks.profiles import V4
 from ocrtet_server.repository.add_model import ModelRequest, write_model
 from ocrtet_server.repository.models import read_model
-from running import Running
+from running import Running, wait_for
 from support.drawing import png, sentences, texts_of
+from support.in_process import run_ocrtet
 from support.npu import npu_environment
-from support.places import ROOT, ocrtet, tool
+from support.places import ROOT, python_path, tool
 from support.scoring import served_f1
 from support.triton import ask, infer
 
 
-def test_om_on_two_devices(converted, few_pages, default_f1, tmp_path):
+def test_om_on_two_devices(converted, tmp_path):
     environment = npu_environment() | {"FAKE_NPU_LOG": tmp_path / "npu.log"}
     arguments = ["--runtime=om", "--devices=0,1", "--weights-dir", converted]
+
+    def events(kind):
+        rows = (tmp_path / "npu.log").read_text().splitlines()
+        return [event for event in map(json.loads, rows) if event["event"] == kind]
+
+    def devices_that_ran_batches():
+        return {event["device"] for event in events("run") if event["shape"][0] > 1}
+
     with Running("serve", *arguments, env=environment) as server:
-        assert served_f1(few_pages, server) == pytest.approx(default_f1, abs=0.5)
         lines = sentences(12, words=1)
         with ThreadPoolExecutor(6) as pool:
             assert [texts_of(x)[0] for x in pool.map(lambda x: server.post(png(x)), lines)] == lines
         statement = (ROOT / "docs/statement.png").read_bytes()
         assert "\nCard sales,,642.25," in server.post(statement, format="csv").text
+        # Triton chooses the instance, so it takes a few pages until each device has had one.
+        page = png(*["4821"] * 4)
+        wait_for(lambda: server.post(page).is_success and devices_that_ran_batches() == {0, 1})
         server.drain()
-    events = [json.loads(row) for row in (tmp_path / "npu.log").read_text().splitlines()]
-    places = {
-        kind: sorted((e["inputs"], e["device"]) for e in events if e["event"] == kind)
-        for kind in ("load", "free")
-    }
     # The detector and the layout network have one input, and the recogniser has two.
     expected = [(inputs, device) for inputs in (1, 1, 2) for device in (0, 1)] * 2
-    assert places["load"] == places["free"] == sorted(expected)
-    assert {e["device"] for e in events if e["event"] == "run" and e["shape"][0] > 1} == {0, 1}
+    for kind in ("load", "free"):
+        assert sorted((x["inputs"], x["device"]) for x in events(kind)) == sorted(expected)
+
+
+def test_om_reads_real_pages_as_the_cpu_does(converted, few_pages, default_f1):
+    arguments = ["--runtime=om", "--devices=1", "--weights-dir", converted]
+    with Running("serve", *arguments, env=npu_environment()) as server:
+        assert served_f1(few_pages, server) == pytest.approx(default_f1, abs=0.5)
 
 
 def in_half_precision(model):
@@ -75,9 +87,10 @@ def test_accuracy_holds_in_fp16(converted, few_pages, default_f1, tmp_path):
         assert served_f1(few_pages, server) == pytest.approx(default_f1, abs=0.5)
 
 
+@pytest.mark.slow
 def test_the_steps_call_npu_ge_models_by_name(tmp_path):
     out, stand_ins = tmp_path / "ge", tmp_path / "stand-ins"
-    assert ocrtet("convert", "--backend=npu_ge", "--devices=0,1", "--out", out).returncode == 0
+    assert run_ocrtet("convert", "--backend=npu_ge", "--devices=0,1", "--out", out).exit_code == 0
     model = read_model(out / "repository/recognizer_ge")
     assert (model.config.backend, model.parameter("device_ids")) == ("npu_ge", "0,1")
     assert model.parameter("graph.ge.inputShape") == "pixels:-1,48,-1,3;allowed:-1,6625"
@@ -90,11 +103,11 @@ def test_the_steps_call_npu_ge_models_by_name(tmp_path):
         assert ask(server, "models/recognizer_ge/stats")["model_stats"][0]["execution_count"] > 0
 
 
-def test_the_articles_models_take_and_give_what_its_clients_do(server, resnet, converted, tmp_path):
+@pytest.mark.slow
+def test_resnet50_gives_the_same_logits_on_om(server, resnet, converted, tmp_path):
     out = shutil.copytree(converted, tmp_path / "om")
-    assert (
-        ocrtet("convert", "--out", out, "--network=resnet50", env=npu_environment()).returncode == 0
-    )
+    done = run_ocrtet("convert", "--out", out, "--network=resnet50", env=npu_environment())
+    assert done.exit_code == 0
     batch = np.random.default_rng(0).random((3, 3, 224, 224), np.float32)
     expected = infer(server, "resnet50", {"INPUT": batch}, "http").as_numpy("OUTPUT")
     arguments = [
@@ -110,13 +123,14 @@ def test_the_articles_models_take_and_give_what_its_clients_do(server, resnet, c
     assert logits.shape == (3, 1000) and np.abs(logits - expected).max() < 0.01
 
 
+@pytest.mark.slow
 def test_ocr_npu_with_real_paddlex(tmp_path):
     line = png("Harbour", at=(8, 4))
     (tmp_path / "allowed").mkdir()
     for path in (tmp_path / "allowed/行.png", tmp_path / "outside.png"):
         path.write_bytes(line)
     (tmp_path / "allowed/link.png").symlink_to(tmp_path / "outside.png")
-    environment = {"PYTHONPATH": tool("paddlex"), "PADDLE_PDX_CACHE_HOME": tmp_path}
+    environment = {"PYTHONPATH": python_path(tool("paddlex")), "PADDLE_PDX_CACHE_HOME": tmp_path}
 
     def read(value):
         result = infer(server, "ocr_npu", {"INPUT_IMAGE": np.array([value], object)})

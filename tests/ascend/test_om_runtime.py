@@ -56,7 +56,7 @@ def test_every_mode_takes_any_batch_from_any_path(tmp_path, mode):
     assert (run_in_gears(network, mirrored)[0] == -mirrored).all()
 
 
-def test_wrong_input_never_reaches_the_device_and_timings_are_trimmed(tmp_path):
+def test_wrong_input_never_reaches_the_device_and_timings_do_not_pile_up(tmp_path):
     import aclruntime
 
     network = open_network(build(tmp_path, "dymbatch"), gears=GEARS["dymbatch"])
@@ -113,7 +113,7 @@ def test_devices_of_another_group_are_named_and_the_chip_is_not_blamed(monkeypat
         assert ascend.access_fault() is None
 
 
-def test_a_manifest_that_claims_another_gear_is_refused_at_load(tmp_path):
+def test_a_gear_that_the_file_lacks_is_refused_at_load(tmp_path):
     path = build(tmp_path, "dymbatch")
     with pytest.raises(SetupError, match=r"not built for the gear \[8, 3, 4, 6\]"):
         open_network(path, gears=[*GEARS["dymbatch"], (8, 3, 4, 6)])

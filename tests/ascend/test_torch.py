@@ -54,6 +54,15 @@ def real_signature(name):
     return signature.replace(parameters=list(signature.parameters.values())[is_class:])
 
 
+def test_a_module_is_moved_to_its_npu_and_run_eagerly(torch, torch_npu):
+    from ocrtet.runtimes.torch import TorchNetwork
+
+    network = TorchNetwork(torch.nn.ReLU(), Placement(device=3), ())
+    assert network.run(np.array([[-1, 2]], np.float32))[0].tolist() == [[0, 2]]
+    assert torch_npu.moved_to == {"npu:3"} and not torch_npu.compiled
+
+
+@pytest.mark.slow
 def test_torchair_compiles_each_gear_once_with_calls_that_the_wheel_accepts(torch, torch_npu):
     from ocrtet import run_in_gears
     from ocrtet.runtimes.torch import TorchNetwork
@@ -72,6 +81,7 @@ def test_torchair_compiles_each_gear_once_with_calls_that_the_wheel_accepts(torc
         real_signature(name).bind(*arguments, **keywords)
 
 
+@pytest.mark.slow
 def test_the_torch_models_run_on_the_cpu_only_when_told(server, resnet):
     models = ["resnet50TorchNpu", "resnet50TorchAir"]
     refused = ocrtet("read", __file__, "--load", models[0])

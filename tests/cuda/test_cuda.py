@@ -6,7 +6,6 @@ import re
 import shutil
 import struct
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -17,33 +16,29 @@ from ocrtet.runtimes.cuda_weights import without_weights
 from ocrtet.runtimes.devices import nvidia
 from ocrtet.runtimes.devices.cuda_kernels import targets_in
 from ocrtet.runtimes.onnxruntime import onnxruntime
+from ocrtet_server.config import RuntimeConfig
+from ocrtet_server.doctor.machine import check_machine
 from ocrtet_server.repository.add_model import ModelRequest, write_model
 from running import Running
 from support.drawing import png, sentences, texts_of
 from support.graphs import channel_means
-from support.places import FAKES, ROOT, need, ocrtet
+from support.in_process import run_ocrtet
+from support.places import FAKES, ROOT, ocrtet, python_path
+from support.scoring import served_f1
 from support.triton import infer
 
 SAMPLE = ROOT / "gateway/ocrtet_gateway/web/sample.png"
 
 
-# Of the real packages: their CUDA, and their kernels as architecture, kind and flags.
+# From the real packages: the CUDA version, and each kernel's architecture, kind and flags.
 BUILDS = {
     "1.32": ("13.0", [(75, 2, 0x8011), (80, 2, 0x8011), (86, 2, 0x8011), (89, 2, 0x8011), (90, 2, 0x108011), (120, 2, 0x1108011)]),
     "1.26": ("12.8", [(90, 1, 0x2011), (60, 2, 0x2011), (70, 2, 0x2011), (75, 2, 0x2011), (80, 2, 0x2011), (86, 2, 0x2011), (90, 2, 0x102011)]),
 }  # fmt: skip
 
 
-@pytest.fixture(scope="module")
-def driver(tmp_path_factory):
-    library = tmp_path_factory.mktemp("driver") / "libcuda.so.1"
-    compiler = [need(shutil.which("cc"), "a C compiler"), "-shared", "-fPIC"]
-    subprocess.run([*compiler, FAKES / "gpu/libcuda.c", "-o", library], check=True)
-    return library
-
-
 def machine(folder, driver, cuda, kernels, cudnn=True):
-    """The environment in which it has two GPUs, and that build of onnxruntime-gpu."""
+    """The environment of a machine with two GPUs, and with that build of onnxruntime-gpu."""
     capi = folder / "onnxruntime/capi"
     capi.mkdir(parents=True)
     shutil.copy(FAKES / "gpu/onnxruntime_gpu.py", capi.with_name("__init__.py"))
@@ -54,12 +49,26 @@ def machine(folder, driver, cuda, kernels, cudnn=True):
     if cudnn:
         (folder / "nvidia/cudnn/lib").mkdir(parents=True)
         shutil.copy(driver, folder / "nvidia/cudnn/lib/libcudnn.so.9")
-    return {"LD_LIBRARY_PATH": driver.parent, "PYTHONPATH": folder}
+    return {"LD_LIBRARY_PATH": driver.parent, "PYTHONPATH": python_path(folder)}
 
 
 @pytest.fixture(scope="module")
 def gpu(tmp_path_factory, driver):
     return machine(tmp_path_factory.mktemp("gpu"), driver, "10.2", BUILDS["1.32"][1])
+
+
+@pytest.fixture
+def install(tmp_path, driver, load_driver, monkeypatch):
+    """Such a machine in this process. That is enough for the checks, but runs no network."""
+
+    def install(build, cudnn=True, **variables):
+        machine(tmp_path, driver, *BUILDS[build], cudnn)
+        load_driver(driver)
+        monkeypatch.setattr(nvidia, "_package", lambda: tmp_path / "onnxruntime")
+        for name, value in variables.items():
+            monkeypatch.setenv(name, str(value))
+
+    return install
 
 
 def test_every_network_runs_on_both_gpus_with_the_accelerators_head_and_batches(gpu, tmp_path):
@@ -87,20 +96,23 @@ def test_every_network_runs_on_both_gpus_with_the_accelerators_head_and_batches(
     assert len({(run["session"][0], run["weights"]) for run in of_lines}) == 2
 
 
+def test_it_reads_real_pages_as_the_cpu_does(gpu, few_pages, default_f1):
+    flags = ["--runtime=cuda", "--devices=1", "--instances-per-device=2"]
+    with Running("serve", *flags, env=gpu) as server:
+        assert served_f1(few_pages, server) == pytest.approx(default_f1, abs=0.5)
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (
-            {"CUDA_VISIBLE_DEVICES": ""},
-            "sees no GPU: check nvidia-smi, and CUDA_VISIBLE_DEVICES=''",
-        ),
-        ({"FAKE_NO_CUBLAS": 1}, "cannot load CUDA's libraries, and would run on the CPU"),
-        ({"FAKE_SM": 100}, "GPU 0 (Stand-in 0) has compute capability 10.0, and"),
-        ({"OCRTET_DEVICES": "0,2"}, "names GPU 2, and this process sees 2 GPUs"),
+        pytest.param({"CUDA_VISIBLE_DEVICES": ""}, "sees no GPU: check nvidia-smi, and CUDA_VISIBLE_DEVICES=''", id="no GPU"),
+        pytest.param({"OCRTET_DEVICES": "0,2"}, "names GPU 2, and this process sees 2 GPUs", id="no such GPU"),
+        # These two show only when Triton loads a step.
+        pytest.param({"FAKE_NO_CUBLAS": 1}, "cannot load CUDA's libraries, and would run on the CPU", id="no libraries", marks=pytest.mark.slow),
+        pytest.param({"FAKE_SM": 100}, "GPU 0 (Stand-in 0) has compute capability 10.0, and", id="no kernels", marks=pytest.mark.slow),
     ],
-    ids=["no GPU", "no libraries", "no kernels", "no such GPU"],
-)
-def test_it_says_what_is_missing_and_never_takes_the_cpu(gpu, change, words):
+)  # fmt: skip
+def test_it_says_what_is_missing_and_never_falls_back_to_the_cpu(gpu, change, words):
     done = ocrtet("read", SAMPLE, "--runtime=cuda", "--instances-per-device=1", env=gpu | change)
     assert done.returncode == 1 and words in done.stderr and not done.stdout, done.stderr
 
@@ -121,31 +133,22 @@ def test_it_says_what_is_missing_and_never_takes_the_cpu(gpu, change, words):
         ("1.26", 13000, 70, 91100, "which cuDNN no longer supports from 9.11 on"),
     ],
 )  # fmt: skip
-def test_doctor_checks_that_driver_card_and_build_fit(driver, tmp_path, build, cuda, sm, cudnn, words):  # fmt: skip
-    env = machine(tmp_path, driver, *BUILDS[build])
-    said = check_machine(env | {"FAKE_CUDA": cuda, "FAKE_SM": sm, "FAKE_CUDNN": cudnn})
-    assert said.endswith("False\n" if words else "True\n") and (words or "ok       kernels") in said
+def test_doctor_checks_that_driver_card_and_build_fit(install, capsys, build, cuda, sm, cudnn, words):  # fmt: skip
+    install(build, FAKE_CUDA=cuda, FAKE_SM=sm, FAKE_CUDNN=cudnn)
+    assert check_machine(RuntimeConfig(runtime="cuda")) == (words is None)
+    assert (words or "ok       kernels") in capsys.readouterr().out
 
 
-def check_machine(env, devices=None):
-    """The first half of `doctor`, which runs no network."""
-    code = (
-        "from ocrtet_server.config import RuntimeConfig;"
-        "from ocrtet_server.doctor.machine import check_machine;"
-        f"print(check_machine(RuntimeConfig(runtime='cuda', devices={devices!r})))"
-    )
-    return ocrtet("-c", code, command=[sys.executable], env=env).stdout
-
-
-def test_an_old_card_that_is_not_used_does_no_harm(gpu):
-    assert check_machine(gpu | {"FAKE_SM": 70}, devices="1").endswith("True\n")
+def test_an_old_card_that_is_not_used_does_no_harm(install):
+    install("1.32", FAKE_CUDA=13000, FAKE_SM=70)
+    assert check_machine(RuntimeConfig(runtime="cuda", devices="1"))
 
 
 @pytest.mark.skipif(bool(ctypes.util.find_library("cudnn")), reason="needs a machine without cuDNN")
-def test_without_cudnn_nothing_starts_though_a_session_would_open(driver, tmp_path):
-    env = machine(tmp_path, driver, *BUILDS["1.32"], cudnn=False) | {"FAKE_CUDA": 13000}
-    done = ocrtet("read", SAMPLE, "--runtime=cuda", env=env)
-    assert done.returncode == 1 and f"(libcudnn.so.9) is not installed: {nvidia.INSTALL}" in done.stderr  # fmt: skip
+def test_without_cudnn_nothing_starts_though_a_session_would_open(install):
+    install("1.32", cudnn=False, FAKE_CUDA=13000)
+    done = run_ocrtet("read", SAMPLE, "--runtime=cuda")
+    assert done.exit_code == 1 and f"(libcudnn.so.9) is not installed: {nvidia.INSTALL}" in done.stderr  # fmt: skip
 
 
 @pytest.mark.parametrize(
@@ -185,14 +188,15 @@ def test_a_library_that_cannot_be_read_rules_out_no_gpu(tmp_path, content):
 @pytest.mark.skipif(len(nvidia.missing_for_cuda()) < 2, reason="needs a machine without CUDA")
 @pytest.mark.parametrize("command", [["read", SAMPLE], ["doctor"]], ids=["read", "doctor"])
 def test_a_plain_machine_is_told_of_the_driver_and_the_package(command):
-    done = ocrtet(*command, "--runtime=cuda")
+    done = run_ocrtet(*command, "--runtime=cuda")
     said = done.stdout + done.stderr
-    assert done.returncode == 1 and "libcuda.so.1" in said and nvidia.INSTALL in said
+    assert done.exit_code == 1 and "libcuda.so.1" in said and nvidia.INSTALL in said
 
 
+@pytest.mark.slow
 def test_doctor_names_the_gpus_and_reports_every_network(gpu, tmp_path):
     flags = ["--model=ppocr-v6-fast"]
-    assert ocrtet("convert", "--backend=npu_ge", "--out", tmp_path, *flags).returncode == 0
+    assert run_ocrtet("convert", "--backend=npu_ge", "--out", tmp_path, *flags).exit_code == 0
     manifest = json.loads((tmp_path / "manifest.json").read_text())
     for entry in manifest["networks"].values():
         entry["gears"] = entry["gears"][:2]

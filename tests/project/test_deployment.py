@@ -119,8 +119,9 @@ def test_every_containers_command_is_one_that_ocrtet_takes():
         ocrtet.commands[name].make_context(name, arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("system", ["compose", "kubernetes"])
-def test_the_containers_very_commands_read_a_page(system):
+def test_the_containers_commands_read_a_page(system):
     services = yaml.safe_load(COMPOSE_FILES[0].read_text())["services"]
     commands = {name: service["command"] for name, service in services.items()}
     if system == "kubernetes":

@@ -22,6 +22,7 @@ def blocks(page, language, until=None):
 
 
 def shell(script, folder, scripts=None, **env):
+    """Run a script that must succeed. `scripts` is the folder that has `ocrtet` and `python`."""
     need(shutil.which("curl"), "curl")
     env["PATH"] = f"{scripts or sysconfig.get_path('scripts')}:/usr/bin:/bin"
     done = ocrtet("-ec", script, command=["bash"], cwd=folder, env=env)
@@ -39,33 +40,49 @@ def test_the_readmes_page_gives_the_markdown_beside_it(server):
     assert [server.post(page, format="markdown").text] == blocks("README.md", "markdown")
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{x}.md" for x in ("api", "architecture", "batch", "documents"))]
-)
-def test_examples(server, tmp_path, page):
+PAGES = ["README.md", *(f"docs/{x}.md" for x in ("api", "architecture", "batch", "documents"))]
+TEXTS = {"page.png": ["some words"], "scan.pdf": ["first", "second"]}
+
+
+@pytest.fixture
+def examples_folder(tmp_path):
+    """It has the files that the examples name."""
     (tmp_path / "scans").mkdir()
-    for name, data in {
-        "page.png": png("some words"),
-        "scan.pdf": document(["first", "second"]),
-    }.items():
-        for folder in (tmp_path, tmp_path / "scans"):
-            (folder / name).write_bytes(data)
+    for folder in (tmp_path, tmp_path / "scans"):
+        (folder / "page.png").write_bytes(png(*TEXTS["page.png"]))
+        (folder / "scan.pdf").write_bytes(document(TEXTS["scan.pdf"]))
+    return tmp_path
 
-    def here(code):
-        return code.replace("http://127.0.0.1:8080", server.url).replace(
-            "127.0.0.1:8001", server.grpc
-        )
 
-    scripts = [
-        code for code in blocks(page, "sh") if not code.startswith("make ")
-    ]  # .ci/run runs make
+def pointed_at(server, code):
+    return code.replace("http://127.0.0.1:8080", server.url).replace("127.0.0.1:8001", server.grpc)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_shell_examples(server, examples_folder, page):
+    scripts = [code for code in blocks(page, "sh") if not code.startswith("make ")]  # .ci/run's job
     for script in scripts:
-        shell(here(script), tmp_path, OCRTET_URL=server.url)
-    for code in blocks(page, "python"):
-        assert subprocess.check_output([sys.executable, "-c", here(code)], cwd=tmp_path)
-    assert bool(scripts) == any(
-        [*tmp_path.glob("*/scan.pdf.*"), *tmp_path.glob("*.xlsx"), *tmp_path.glob("archive.pdf")]
-    )
+        shell(pointed_at(server, script), examples_folder, OCRTET_URL=server.url)
+    results = [x for name in ("*/scan.pdf.*", "*.xlsx", "archive.pdf") for x in examples_folder.glob(name)]  # fmt: skip
+    assert bool(scripts) == bool(results)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        # ocrtet.read starts a Triton of its own.
+        pytest.param(code, id=f"{page}-{number}", marks=[pytest.mark.slow] * ("ocrtet.read(" in code))
+        for page in PAGES
+        for number, code in enumerate(blocks(page, "python"), 1)
+    ],
+)  # fmt: skip
+def test_python_examples_print_the_text_of_the_file_that_they_read(server, examples_folder, code):
+    command = [sys.executable, "-c", pointed_at(server, code)]
+    printed = subprocess.check_output(command, cwd=examples_folder, text=True)
+    texts = TEXTS[re.search(r"page\.png|scan\.pdf", code)[0]]
+    # Each is a whole line, perhaps after its page number.
+    assert re.findall(rf"(?m)^(?:\d )?({'|'.join(texts)})$", printed.replace("\f", "\n")) == texts
+    assert ("damaged_file" in printed) == ("except DamagedFile" in code)
 
 
 def test_every_flag_and_option_is_documented_and_every_link_leads_somewhere():
@@ -99,7 +116,8 @@ def test_the_architecture_page_names_every_part_of_the_pipeline():
     assert [name for name in parts if name not in text] == []
 
 
-def test_the_tutorial_against_an_installed_wheel(tmp_path):
+@pytest.mark.slow
+def test_the_tutorial_against_an_installed_wheel(tmp_path, monkeypatch):
     """In an environment whose path Triton could not start from by itself."""
     home, work = tmp_path / "安装 here", tmp_path / "empty"
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -114,6 +132,7 @@ def test_the_tutorial_against_an_installed_wheel(tmp_path):
         sysconfig.get_path("purelib")
     )
     work.mkdir()
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     found = shell("python -c 'import ocrtet_cli; print(ocrtet_cli.__file__)'", work, home / "bin")
     assert found.startswith(str(home))
 

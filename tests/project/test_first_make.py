@@ -31,6 +31,7 @@ def make(tmp_path):
     return checkout, run
 
 
+@pytest.mark.slow
 def test_it_gets_a_python_that_tritons_steps_can_embed(make):
     checkout, run = make
     done = run("micromamba")
@@ -48,6 +49,7 @@ def test_with_no_way_to_get_one_it_says_what_to_install(make):
     assert not (checkout / ".venv").exists()
 
 
+@pytest.mark.slow
 def test_an_older_pip_on_python_3_13_stops_before_it_turns_to_the_dependencies(tmp_path):
     create = [need(shutil.which("micromamba"), "micromamba"), "create", "-qy", "-c", "conda-forge"]
     subprocess.run([*create, "-p", tmp_path / "python", "python=3.13", "pip=24.3.1"], check=True)
@@ -74,7 +76,7 @@ def test_the_arguments_for_pytest_do_not_reach_a_make_that_a_test_runs(tmp_path)
     python.chmod(0o755)
     command = [need(shutil.which("make"), "make"), *made, "test", "ARGS=-x tests/ocr"]
     said = subprocess.check_output(command, cwd=tmp_path, text=True)
-    assert "pytest -x tests/ocr" in said and "ocrtet serve \n" in said
+    assert 'pytest -m "not slow" -x tests/ocr' in said and "ocrtet serve \n" in said
 
 
 def test_uploads_need_nothing_that_conda_forges_python_lacks(monkeypatch):

@@ -1,6 +1,7 @@
-"""A folder as the released `ocrtet convert` left it. None of today's recipes go into it."""
+"""A folder as the released `ocrtet convert` left it. It is built with none of today's code."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -11,8 +12,9 @@ import pytest
 
 from running import Running
 from support.drawing import png
-from support.npu import npu_environment
+from support.npu import fake_npu, npu_environment
 from support.places import WEIGHTS
+from support.stages import text_read_with
 
 MANIFEST = Path(__file__).with_name("stored") / "manifest.json"
 PIXELS = """g (uint8[n, h, w, 3] pixels) => (float[n, 3, h, w] planes)
@@ -73,10 +75,16 @@ def folder(tmp_path_factory):
             "--soc_version=Ascend310P3", "--precision_mode_v2=cube_fp16in_fp32out", f"--input_shape={shapes}",
             f"--dynamic_dims={';'.join(','.join(map(str, gear)) for gear in gears)}",
         ]  # fmt: skip
-        subprocess.run(command, cwd=folder, env=npu_environment(), check=True)
+        subprocess.run(command, cwd=folder, env=os.environ | npu_environment(), check=True)
     return folder
 
 
+def test_its_om_files_read_a_page(folder):
+    with fake_npu():
+        assert text_read_with(folder, "om", png("Total 1,234.75")) == "Total 1,234.75"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("runtime", ["om", "onnxruntime"])
 def test_it_is_served_whole_and_left_as_it_was(folder, runtime):
     before = {path: path.read_bytes() for path in folder.iterdir()}

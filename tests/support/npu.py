@@ -2,7 +2,10 @@
 
 import os
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+
+import pytest
 
 from support.places import FAKES, python_path, tool
 
@@ -13,3 +16,17 @@ def npu_environment():
         "PYTHONPATH": python_path(FAKES / "npu", tool("ms-ait") / "components/benchmark"),
         "PATH": ":".join(map(str, folders)),
     }
+
+
+@contextmanager
+def fake_npu():
+    """The same, for the test's own process."""
+    environment = npu_environment()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", environment["PATH"])
+        patch.setattr(sys, "path", environment["PYTHONPATH"].split(":") + sys.path)
+        try:
+            yield
+        finally:
+            for name in [x for x in sys.modules if x.startswith(("aclruntime", "ais_bench"))]:
+                del sys.modules[name]
