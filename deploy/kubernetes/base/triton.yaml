@@ -37,7 +37,7 @@ spec:
           readinessProbe:
             httpGet: { path: /v2/models/ocr/ready, port: http }
             periodSeconds: 2
-          livenessProbe: # slow to act, since the launcher heals faster than a new pod starts
+          livenessProbe: # lenient, since the launcher restarts Triton sooner than a new pod starts
             httpGet: { path: /v2/health/live, port: http }
             failureThreshold: 12
           lifecycle:
