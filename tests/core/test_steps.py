@@ -96,7 +96,7 @@ RUNTIMES = [f"ocrtet.runtimes.{name}" for name in ("onnxruntime", "om", "triton"
             ", ".join([*STEP_MODULES, *STAGES, *RUNTIMES, "ocrtet_classify", "ocrtet.model_step"]),
             ["google.protobuf", "onnx", "tritonclient", "grpc", "ocrtet_server"],
         ),
-        ("ocrtet_gateway.http.server", ["ocrtet_ocr", "ocrtet_classify", "ocrtet_server", "cv2"]),
+        ("ocrtet_gateway.server", ["ocrtet_ocr", "ocrtet_classify", "ocrtet_server", "cv2"]),
         ("ocrtet.runtimes.openvino", ["openvino_telemetry"]),
     ],
     ids=["steps", "gateway", "telemetry"],

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from ocrtet_cli.commands.group import ocrtet as commands
-from ocrtet_gateway.http.query import OcrQuery
+from ocrtet_gateway.reading.options import ReadOptions
 from running import free_port
 from support.drawing import document, png
 from support.places import ROOT, need, ocrtet
@@ -90,7 +90,7 @@ def test_every_flag_and_option_is_documented_and_every_link_leads_somewhere():
     assert [
         p.opts[0] for p in commands.commands["serve"].params if f"`{p.opts[0]}`" not in operations
     ] == []
-    assert [name for name in OcrQuery.model_fields if f"| `{name}` |" not in api] == []
+    assert [name for name in ReadOptions.model_fields if f"| `{name}` |" not in api] == []
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"

@@ -9,7 +9,7 @@ from typing import Any
 
 from ocrtet_client import SetupError
 from ocrtet_client.triton import KEY_NAME, key_in_ascii
-from ocrtet_gateway.http.server import check_certificate, claim_port, refuse_beyond_loopback
+from ocrtet_gateway.http.sockets import check_certificate, claim_port, refuse_beyond_loopback
 from ocrtet_server.config import TritonPorts, TritonTls
 
 _ADMIN_APIS = "model-repository,shared-memory,trace,logging"

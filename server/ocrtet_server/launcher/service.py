@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from ocrtet_client import SetupError
 from ocrtet_gateway.config import GatewayConfig, Limits
 from ocrtet_gateway.http.keys import Keys
-from ocrtet_gateway.http.server import Gateway
+from ocrtet_gateway.server import Gateway
 from ocrtet_gateway.supervision import supervised
 from ocrtet_gateway.triton.pool import TritonPool
 from ocrtet_server.config import EngineConfig, TritonPorts, TritonTls
