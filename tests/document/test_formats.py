@@ -1,3 +1,5 @@
+"""hOCR, ALTO and searchable PDF have each word's text at that word's place."""
+
 import io
 import re
 import shutil
@@ -15,6 +17,7 @@ from ocrtet_document.export import alto, hocr
 from ocrtet_document.export.searchable import searchable_pdf
 from ocrtet_document.source import Source
 from support.drawing import changed, document, draw, encoded, font, png, sentences
+from support.pdf_writing import look_of
 from support.places import need, shared
 
 HOSTILE = ["<script>", ")", "a&b\"'", "\\(", "]]>", "𠮷"]
@@ -37,13 +40,7 @@ def poppler(pdf, *flags):
     return done.stdout.decode()
 
 
-def rendered(pdf):
-    return np.asarray(pdfium.PdfDocument(pdf)[0].render(scale=1).to_pil().convert("RGB")).astype(
-        int
-    )
-
-
-def test_recognised_text_stays_text(tmp_path):
+def test_recognised_text_never_becomes_markup(tmp_path):
     page = hostile_page()
     markup = (hocr.HEAD + hocr.page_markup(page) + hocr.TAIL).encode()
     for tree in (html.fromstring(markup), etree.fromstring(markup)):
@@ -113,12 +110,12 @@ SOURCES = {
 
 @pytest.mark.parametrize("target", ["thunder", "图书馆"])
 @pytest.mark.parametrize("kind", SOURCES)
-def test_a_word_is_found_at_its_place_by_two_readers(server_v6, kind, target):
+def test_a_word_is_found_at_its_place_by_pdfium_and_poppler(server, kind, target):
     source = SOURCES[kind](marked_page(target))
-    pdf = server_v6.post(source, format="pdf").content
-    pixels = rendered(pdf)
+    pdf = server.post(source, format="pdf").content
+    pixels = look_of(pdf)
     if source.startswith(b"%PDF"):
-        assert (pixels == rendered(source)).all()
+        assert (pixels == look_of(source)).all()
     else:
         shown = ImageOps.exif_transpose(Image.open(io.BytesIO(source))).convert("RGB")
         assert np.abs(pixels - shown.resize(pixels.shape[1::-1])).mean() < 3
@@ -144,7 +141,7 @@ def test_a_word_is_found_at_its_place_by_two_readers(server_v6, kind, target):
     assert np.abs(np.subtract([*boxes[:, :2].min(0), *boxes[:, 2:].max(0)], ink)).max() < 11
 
 
-def test_the_words_of_a_skewed_page_stay_whole_in_both_readers(server_v6):
+def test_the_words_of_a_skewed_page_stay_whole_in_pdfium_and_poppler(server_v6):
     lines = sentences(5, words=7)
     skewed = draw(lines).rotate(2.5, Image.Resampling.BICUBIC, True, fillcolor="white")
     pdf = server_v6.post(encoded(skewed), format="pdf").content

@@ -1,3 +1,5 @@
+"""Images decode to the pixels that a viewer shows, and damage is reported."""
+
 import contextlib
 import struct
 import zlib
@@ -67,17 +69,17 @@ def test_transparency_leaves_every_ink_visible(inks):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@pytest.mark.parametrize("share", [0.1, 0.5])
-def test_a_file_that_is_much_lost_is_an_error(format, share):
+@pytest.mark.parametrize("fraction", [0.1, 0.5])
+def test_a_file_that_lacks_half_or_more_is_an_error(format, fraction):
     with pytest.raises(DamagedFile, match="again"):
-        decode_image(FILES[format][: int(share * len(FILES[format]))])
+        decode_image(FILES[format][: int(fraction * len(FILES[format]))])
 
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_file_that_lacks_its_end_is_read_with_a_warning_or_refused(format):
     page = draw(sentences(20, words=2))
     data = encoded(page, format)
-    if format not in ("JPEG", "PNG", "BMP", "PPM"):  # these keep no rows apart
+    if format not in ("JPEG", "PNG", "BMP", "PPM"):  # the others cannot be decoded in part
         with pytest.raises(DamagedFile):
             decode_image(data[: int(0.85 * len(data))])
         return

@@ -1,7 +1,6 @@
 """Whatever a step masked is gone from a PDF's text, pixels and every other part."""
 
 import json
-import subprocess
 
 import numpy as np
 import pikepdf
@@ -16,25 +15,21 @@ from ocrtet_document.images.blackout import blacked_out
 from ocrtet_document.source import Source
 from support import pdfs
 from support.drawing import changed, document, draw, encoded
-from support.pdf_writing import line_of, look_of, opened, page_of, stored_images, text_in, written
+from support.pdf_writing import (
+    everything_in,
+    line_of,
+    look_of,
+    opened,
+    page_of,
+    stored_images,
+    text_in,
+    written,
+)
 
 SECRET = "anna@example.org"
 LINE = line_of("Mail ****************")
 BOX = LINE.words[1].box
 FAILED = [PageWarning(code="page_failed", detail="")]
-
-
-def everything_in(pdf, password=""):
-    """Its text, and every object's strings and streams, whether anything refers to it or not."""
-    command = ["pdftotext", "-upw", password, "-", "-"]
-    found = [pdf, subprocess.run(command, input=pdf, capture_output=True, check=True).stdout]
-    with opened(pdf, password) as file:
-        for item in file.objects:
-            if isinstance(item, pikepdf.Stream) and item.get("/Subtype") != Name.Image:
-                found.append(item.read_bytes())
-            elif isinstance(item, Dictionary | pikepdf.Array):
-                found.append(item.unparse(resolved=True))
-    return b"\n".join(found)
 
 
 def hide_everywhere(pdf):

@@ -56,7 +56,7 @@ def test_text_that_nobody_would_see_is_no_loss(tmp_path, unseen):
 
 
 @pytest.mark.parametrize("text_layer", ["auto", "ignore"])
-def test_the_font_that_the_images_install_stands_in(server, text_layer):
+def test_an_installed_font_is_used_in_place_of_the_missing_one(server, text_layer):
     need_fonts()
     reply = server.post(chinese(), text_layer=text_layer)
     assert "海港茶馆欢迎您" in texts_of(reply)[0] and reply.json()["pages"][0]["warnings"] == []

@@ -1,4 +1,4 @@
-"""A PDF's own text is taken where a reader sees just that, and nowhere else."""
+"""A PDF's embedded text is used only where it matches the rendered page."""
 
 import string
 
@@ -15,7 +15,7 @@ from ocrtet_ocr.preprocess import decode_page
 from support.drawing import draw, png
 from support.pdfs import pdf, text, with_map, with_picture
 
-SOUND = text("Harbour Tea House", y=740)
+HEADING = text("Harbour Tea House", y=740)
 WHITE_BOX = "q 1 g 60 690 300 30 re f Q\n"
 
 
@@ -33,7 +33,7 @@ def lines(page):
     return [(line["text"], line["source"]) for line in page["lines"]]
 
 
-def test_sound_text_is_taken_exactly_with_its_boxes(read):
+def test_visible_text_is_taken_exactly_with_its_boxes(read):
     data = pdf(text("¼ cup for Zoë, Il1 O0 — €1.234,50"))
     page = read(data, dpi=144)
     assert lines(page) == [("¼ cup for Zoë, Il1 O0 — €1.234,50", "pdf")] and not page["warnings"]
@@ -59,11 +59,11 @@ def test_sound_text_is_taken_exactly_with_its_boxes(read):
     ids=["invisible", "white", "covered", "blacked out", "black on black", "off the page", "clipped", "minute", "white under text"],
 )  # fmt: skip
 def test_what_nobody_can_see_is_left_out(read, hidden):
-    assert read(pdf(hidden + "\n" + SOUND))["text"] == "Harbour Tea House"
+    assert read(pdf(hidden + "\n" + HEADING))["text"] == "Harbour Tea House"
 
 
 def test_a_corrected_amount_reads_as_it_shows(read):
-    page = read(pdf(SOUND + text("Total 1,853.25") + WHITE_BOX + text("Total 7,246.75")))
+    page = read(pdf(HEADING + text("Total 1,853.25") + WHITE_BOX + text("Total 7,246.75")))
     assert page["text"].split() == ["Harbour", "Tea", "House", "Total", "7,246.75"]
 
 
@@ -73,7 +73,7 @@ def test_a_blacked_out_word_goes_and_its_neighbours_stay(read):
 
 
 def test_text_printed_twice_for_bold_comes_once(read):
-    assert lines(read(pdf(text("Final notice") + SOUND + text("Final notice", x=72.4))))[1:] == [
+    assert lines(read(pdf(text("Final notice") + HEADING + text("Final notice", x=72.4))))[1:] == [
         ("Final notice", "pdf")
     ]
 
@@ -88,10 +88,10 @@ def test_text_printed_twice_for_bold_comes_once(read):
     ],
     ids=["shifted", "private", "another script", "one digit"],
 )
-def test_a_broken_font_gives_way_to_the_pixels(read, mapping):
+def test_text_in_a_font_with_a_wrong_mapping_is_read_by_ocr(read, mapping):
     page = read(
         pdf(
-            SOUND + text("the winter garden costs 4,758.25", font="T", size=14),
+            HEADING + text("the winter garden costs 4,758.25", font="T", size=14),
             change=with_map(mapping),
         )
     )
@@ -99,10 +99,12 @@ def test_a_broken_font_gives_way_to_the_pixels(read, mapping):
     assert lines(page)[0][1] == "pdf" and lines(page)[1][1] == "ocr"
 
 
-def test_only_a_pasted_scan_is_read_by_ocr_and_its_old_layer_is_not_believed(read):
+def test_only_a_pasted_scan_is_read_by_ocr_and_its_old_text_layer_is_ignored(read):
     scan = draw(["copper window 4321"], canvas=(600, 100))
     content = (
-        SOUND + "q 240 0 0 40 72 600 cm /P Do Q " + text("coper widow 4821", 84, 620, state="3 Tr")
+        HEADING
+        + "q 240 0 0 40 72 600 cm /P Do Q "
+        + text("coper widow 4821", 84, 620, state="3 Tr")
     )
     assert lines(read(pdf(content, change=with_picture(scan)))) == [
         ("Harbour Tea House", "pdf"),
@@ -131,7 +133,7 @@ def test_a_rotated_and_cropped_page(read, turn):
     def change(document):
         document.pages[0].Rotate, document.pages[0].CropBox = turn, [40, 600, 400, 780]
 
-    data = pdf(SOUND + text("Jasmine tea 4.50"), change=change)
+    data = pdf(HEADING + text("Jasmine tea 4.50"), change=change)
     page, by_ocr = read(data), read(data, text_layer="ignore")
     assert lines(page) == [("Harbour Tea House", "pdf"), ("Jasmine tea 4.50", "pdf")]
     assert page["angle"] == by_ocr["angle"] == turn
@@ -190,6 +192,18 @@ def test_text_comes_as_a_person_reads_it(read, printer, markup, expected):
     assert lines(page) == [(expected or markup.partition(">")[2].removesuffix("</p>"), "pdf")]
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (text("CHAPTER TWO", state="3 Tc"), "CHAPTER TWO"),
+        (text("10") + text("3", 85.4, 705, 8) + text("litres", 94), "10³ litres"),
+    ],
+    ids=["letter spacing", "superscript"],
+)
+def test_spaced_letters_make_one_word_and_raised_digits_stay_raised(read, content, expected):
+    assert lines(read(pdf(content))) == [(expected, "pdf")]
+
+
 def test_right_to_left_rows_start_at_the_right(read, printer):
     page = read(
         printer(
@@ -202,12 +216,12 @@ def test_right_to_left_rows_start_at_the_right(read, printer):
 @given(
     st.lists(
         st.text("אבגד", min_size=2, max_size=5)
-        | st.from_regex(r"[1-9]\d?(\.\d\d)?%?", fullmatch=True).filter(str.isascii),
+        | st.from_regex(r"[1-9][0-9]?(\.[0-9]{2})?%?", fullmatch=True, alphabet="0123456789.%"),
         min_size=1,
         max_size=8,
     )
 )
-def test_drawn_order_is_undone(words):
+def test_right_to_left_text_is_put_into_reading_order(words):
     words = ["שלום", *words]
     drawn = " ".join(word if word[0].isdigit() else word[::-1] for word in reversed(words))
     pieces = [Piece(character, n, n + 1, 0) for n, character in enumerate(drawn)]

@@ -1,4 +1,4 @@
-"""What PDF/A keeps of an original. Every result is checked in one run of veraPDF, which is slow."""
+"""What PDF/A keeps of an original. One slow test checks all the results with veraPDF."""
 
 import io
 from datetime import datetime, timedelta, timezone
@@ -181,6 +181,7 @@ def results():
     return {name: (data, *written(data, page, pdfa=True, break_signature=True)) for name, data in sources.items()}  # fmt: skip
 
 
+@pytest.mark.slow
 def test_every_result_passes_verapdf(results, tmp_path):
     files = {name: pdf for name, (_, pdf, _) in results.items()}
     expected = {name: {name[:2] if name in VALID else "2b"} for name in files}

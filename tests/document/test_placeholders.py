@@ -59,7 +59,7 @@ def pages_in(data, folder):
 
 
 @pytest.mark.parametrize("name", REFUSED)
-def test_a_page_that_stands_in_for_the_content_is_refused(tmp_path, name):
+def test_a_pdf_whose_pages_are_placeholders_is_refused(tmp_path, name):
     data, word = REFUSED[name]
     with pytest.raises(UnsupportedFormat, match=word):
         pages_in(data, tmp_path)

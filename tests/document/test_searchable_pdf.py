@@ -1,4 +1,4 @@
-"""What an archive asks of a searchable PDF. The writer is called directly, with no reading."""
+"""Searchable PDF: old text layers, signatures and pictures. Most results here are made up."""
 
 import io
 import random
@@ -14,6 +14,7 @@ from ocrtet_client import BadInput, Client, PageWarning, SignedDocument
 from ocrtet_document.export.stored import stored_pages
 from support import pdfs
 from support.drawing import changed, document, draw, encoded, sentences
+from support.in_process import run_ocrtet
 from support.pdf_writing import (
     line_of,
     look_of,
@@ -23,7 +24,7 @@ from support.pdf_writing import (
     text_in,
     written,
 )
-from support.places import ocrtet, shared
+from support.places import shared
 
 SCAN = draw(sentences(12), canvas=(900, 700))
 NOISE = np.random.default_rng(0).integers(0, 60, (700, 900, 3), np.uint8)
@@ -78,7 +79,7 @@ def test_a_layer_that_is_mostly_right_keeps_its_own_words_and_gains_a_missing_li
     assert sorted(text_in(pdf).split()) == sorted(" ".join([*CORRECTED, "kind regards"]).split())
 
 
-def test_a_layer_is_not_replaced_for_its_only_word_or_by_a_reading_of_a_few_scraps():
+def test_a_layer_is_not_replaced_for_its_only_word_or_by_far_less_text():
     old = layer_of(["Meyer"])
     assert written(old, reading_of("Mayer")) == (old, [])
     pdf, warnings = written(layer_of(CORRECTED * 3), reading_of("Oeor Arma"))
@@ -137,12 +138,24 @@ def test_a_layer_in_a_script_that_we_cannot_read_is_left():
     assert written(old, page_of(line_of("scraps of it"), warnings=[warning])) == (old, [])
 
 
-def test_through_the_service(server_v6):
-    broken = pdfs.pdf(pdfs.text("Payment 1,234.00 received", font="T"), change=pdfs.with_map(dict(zip("Payment123", "Xqzwvkj789", strict=True))))  # fmt: skip
-    assert "Payment 1,234.00 received" in text_in(server_v6.post(broken, format="pdf").content)
-    sound = pdfs.pdf(pdfs.text("Payment received"))
-    assert server_v6.post(sound, format="pdf").content == sound
-    reply = server_v6.post(shared("data/reported/bad_layer.pdf").read_bytes(), format="pdf")
+WRONGLY_MAPPED = pdfs.pdf(pdfs.text("Payment 1,234.00 received", font="T"), change=pdfs.with_map(dict(zip("Payment123", "Xqzwvkj789", strict=True))))  # fmt: skip
+
+
+def test_words_in_a_wrongly_mapped_font_become_searchable_and_a_good_pdf_is_unchanged(server):
+    found = text_in(server.post(WRONGLY_MAPPED, format="pdf").content).split()
+    assert {"Payment", "1,234.00", "received"} <= set(found)
+    good = pdfs.pdf(pdfs.text("Payment received"))
+    assert server.post(good, format="pdf").content == good
+
+
+def test_a_phrase_in_a_wrongly_mapped_font_becomes_searchable(server_v6):
+    """pdfium sorts a line's old and new words by place, so this depends on the model's boxes."""
+    pdf = server_v6.post(WRONGLY_MAPPED, format="pdf").content
+    assert "Payment 1,234.00 received" in text_in(pdf)
+
+
+def test_a_wrong_layer_over_a_real_scan_is_replaced(server):
+    reply = server.post(shared("data/reported/bad_layer.pdf").read_bytes(), format="pdf")
     assert text_in(reply.content).startswith("4596 winter station market 4278 summer")
     assert reply.headers["X-OCR-Warnings"] == "text_layer_replaced"
 
@@ -188,7 +201,7 @@ def test_a_signed_pdf_that_would_change_is_refused_or_loses_its_signature(more, 
     assert look[725:740, 55:145].max() == 0  # what the signature showed
 
 
-def test_a_signed_scan_through_the_service_and_the_command(server, tmp_path):
+def test_a_signed_scan_through_the_service_and_the_command(server, tmp_path, monkeypatch):
     signed = changed(document(["a signed scan"]), pdfs.sign)
     before = server.metric("pages_total")
     assert server.post(signed, format="pdf", pdfa=True).json()["code"] == "signed_document"
@@ -201,10 +214,11 @@ def test_a_signed_scan_through_the_service_and_the_command(server, tmp_path):
             client.export(result, "pdf", file=signed)
         assert "signed scan" in text_in(bytes(client.export(result, "pdf", file=signed, break_signature=True)))  # fmt: skip
     (tmp_path / "a.pdf").write_bytes(signed)
+    monkeypatch.chdir(tmp_path)
     command = "read", "a.pdf", "--out=out", "--format=pdf", "--url", server.url
-    refused = ocrtet(*command, cwd=tmp_path)
-    assert refused.returncode == 1 and "--break-signature" in refused.stderr
-    assert ocrtet(*command, "--break-signature", cwd=tmp_path).returncode == 0
+    refused = run_ocrtet(*command)
+    assert refused.exit_code == 1 and "--break-signature" in refused.stderr
+    assert run_ocrtet(*command, "--break-signature").exit_code == 0
     assert "signed scan" in text_in((tmp_path / "out/a.pdf.pdf").read_bytes())
 
 
@@ -275,7 +289,7 @@ def test_upright(angle, as_pdf):
 
 
 @pytest.mark.parametrize("degrees", [-4, -1, 0.5, 2, 4])
-def test_on_a_skewed_scan_phrases_are_found_across_line_ends_and_lit_in_place(degrees):
+def test_on_a_skewed_scan_phrases_are_found_across_line_ends_and_highlighted_in_place(degrees):
     chance = random.Random(1)
     texts = [" ".join("".join(chance.choices("abcdefgh", k=6)) for _ in range(n)) for n in (10, 10, 3, 10, 10)]  # fmt: skip
     lines = [line_of(text, 200, 300 + 40 * n, 34, degrees) for n, text in enumerate(texts)]
@@ -289,7 +303,9 @@ def test_on_a_skewed_scan_phrases_are_found_across_line_ends_and_lit_in_place(de
         assert 900 - (bottom + top) / 2 == pytest.approx(np.mean(word.box, axis=0)[1], abs=6)
 
 
-def test_pdfa_passes_verapdf_and_looks_the_same(tmp_path):
+@pytest.fixture(scope="module")
+def as_pdfa():
+    """For each kind of file: its look, the warnings that it should get, its PDF/A and those it got."""
     results = {}
     locked = changed(document(["a scan"]), encryption=pikepdf.Encryption(user="pw"))
     turned = pdfs.pdf(
@@ -306,15 +322,30 @@ def test_pdfa_passes_verapdf_and_looks_the_same(tmp_path):
         is_pdf, password = data.startswith(b"%PDF"), "pw" if name == "locked" else None
         look = look_of(data, password) if is_pdf else np.asarray(Image.open(io.BytesIO(data)).convert("RGB"))  # fmt: skip
         page = page_of(line_of("Total 98.00 图书"), size=look.shape[1::-1])
-        pdf, warnings = written(data, page, password, pdfa=True)
+        results[name] = look, expected, *written(data, page, password, pdfa=True)
+    return results
+
+
+def with_a_stamp(as_pdfa):
+    page = page_of(line_of("a stamp", y=400), size=(792, 612))
+    return written(as_pdfa["turned"][2], page, pdfa=True)
+
+
+def test_pdfa_looks_the_same_and_can_gain_more_text(as_pdfa):
+    for name, (look, expected, pdf, warnings) in as_pdfa.items():
         assert (text_in(pdf), warnings) == ("Total 98.00 图书", expected), name
         assert np.abs(look_of(pdf)[: len(look), : look.shape[1]] - look).mean() < 1, name
-        results[name] = pdf
-    again, warnings = written(pdf, page_of(line_of("a stamp", y=400), size=(792, 612)), pdfa=True)
+    again, warnings = with_a_stamp(as_pdfa)
     assert not warnings and "Total" in text_in(again)
+
+
+@pytest.mark.slow
+def test_pdfa_passes_verapdf(as_pdfa, tmp_path):
+    files = {name: result[2] for name, result in as_pdfa.items()}
+    files["again"] = with_a_stamp(as_pdfa)[0]
     control = written(IMAGES["png"], page_of(size=SCAN.size))[0]
-    met, report = standards_met(results | {"again": again, "control": control}, tmp_path)
-    assert met == {name: {"2b"} for name in [*results, "again"]} | {"control": set()}, report
+    met, report = standards_met(files | {"control": control}, tmp_path)
+    assert met == {name: {"2b"} for name in files} | {"control": set()}, report
 
 
 def test_pdfa_does_not_drop_the_text_of_a_page_that_was_not_read():

@@ -1,4 +1,4 @@
-"""What a caller can put into a result: nothing that costs much, or that steers its reader."""
+"""A stored result cannot cause much work, repeat its text or pass control characters on."""
 
 import io
 import json
@@ -92,7 +92,7 @@ def test_a_large_table_with_a_corrected_line_is_written_whole():
     assert result.decode("utf-8-sig").replace(",", " ").split() == list(map(str, range(1200)))
 
 
-def test_a_result_cannot_ask_for_more_pixels_than_a_reading(tmp_path):
+def test_a_result_cannot_ask_for_more_pixels_than_the_limit(tmp_path):
     (path := tmp_path / "a.pdf").write_bytes(pdf(""))
     source = indexed(Source(path, None, 10**6))
     check_file(source, {1: (612, 792)})
@@ -101,7 +101,7 @@ def test_a_result_cannot_ask_for_more_pixels_than_a_reading(tmp_path):
 
 
 @pytest.mark.parametrize("format", [name for name in FORMATS if FORMATS[name].structured] + ["hocr", "alto"])  # fmt: skip
-def test_no_control_character_is_passed_on_and_no_figures_run_together(format):
+def test_no_control_character_is_passed_on_and_no_numbers_run_together(format):
     controls = [chr(n) for n in range(0xA0) if unicodedata.category(chr(n)) == "Cc"]
     text = "".join(f"7{x}" for x in controls if x not in "\t\n") + "7"
     kinds = ["heading", "paragraph", "list_item", "code", "page_footer", "figure"]
@@ -113,3 +113,5 @@ def test_no_control_character_is_passed_on_and_no_figures_run_together(format):
     shown = result.decode().replace("\r\n", "\n")
     assert set(shown) & set(controls) <= {"\n"} and "_x00" not in shown
     assert "7\ufffd7" in shown and "77" not in shown
+    if format not in ("hocr", "alto"):  # these split the text into words at white space
+        assert "\ufffd7" * 9 + " 7 7" in shown  # a vertical tab and a form feed follow U+0008

@@ -1,4 +1,4 @@
-"""What was read stays text, in every format."""
+"""Recognised text never becomes markup or a formula, and numbers and hyphens keep their meaning."""
 
 import csv
 import io
@@ -43,7 +43,7 @@ def table(*rows):
 
 @settings(max_examples=400)
 @given(texts)
-def test_markdown_and_html(text):
+def test_markdown_and_html_show_the_text_literally(text):
     spanning = Part("table", 1, cells=[Cell(row=0, column=0, column_span=2, box=BOX, text=text)])
     kinds = ["heading", "paragraph", "list_item", "code", "page_footer"]
     parts = [*(Part(kind, 1, text) for kind in kinds), table([text], [text]), spanning]
@@ -115,7 +115,7 @@ def test_csv_leaves_amounts_and_prose_alone(text):
     assert rows_of(table([text, text], ["x", text])) == [[text, text], ["x", text]]
 
 
-def test_a_list_number_out_of_turn_is_not_renumbered():
+def test_a_list_that_skips_a_number_is_not_renumbered():
     items = [Part("list_item", 1, "tea", marker=marker) for marker in ("3.", "4.", "7.", "b)")]
     shown = lxml.html.fromstring(MarkdownIt().render(markdown(items)))
     assert shown.xpath("//ol/@start") == ["3"]
@@ -142,7 +142,7 @@ def test_a_list_number_out_of_turn_is_not_renumbered():
         ),
     ],
 )
-def test_a_cell_is_a_number_only_beyond_doubt(column, values):
+def test_a_cell_is_a_number_only_if_it_can_be_nothing_else(column, values):
     assert [x and x.value for x in amounts_of(table(*([text] for text in column)).cells)] == values
 
 
@@ -161,5 +161,5 @@ def test_a_cell_is_a_number_only_beyond_doubt(column, values):
         (["海港茶馆", "欢迎您"], "海港茶馆欢迎您"),
     ],
 )
-def test_only_a_hyphen_that_broke_a_word_goes(lines, joined):
+def test_only_a_hyphen_that_split_a_word_is_removed(lines, joined):
     assert Joiner(lines).joined(lines) == joined

@@ -15,9 +15,12 @@ from PIL import Image
 
 from documents import headings_of, rows_of, scan_of
 from drawn.documents import RULINGS, Writer, form, glossary, invoice, paper, report, statement
+from ocrtet_client import Document
+from ocrtet_document.export.registry import encode_page, join_pages
 from support.drawing import encoded, png
-from support.pdfs import pdf, text
-from support.places import ROOT, ocrtet
+from support.in_process import run_ocrtet
+from support.pdfs import pdf, table, text
+from support.places import ROOT
 
 PROSE = "the board met in the harbour office to review the annual budget and the cost of"
 FOOT = '<div style="font-size: 9px; margin: auto">Page <span class=pageNumber></span></div>'
@@ -79,6 +82,35 @@ def test_a_long_table_is_whole_across_pages(server, printer, ruling, style):
     assert "page footer: Page 3" in found and not any("Page" in x for x in texts(found, "p"))
 
 
+def statement_rows(start, count):
+    return [[f"{n:02}/03", f"Ferry ticket {n}", f"{n}.50" * (n % 2), f"{n}.25" * (1 - n % 2)] for n in range(start, start + count)]  # fmt: skip
+
+
+@pytest.mark.parametrize("ruled", [True, False], ids=["ruled", "unruled"])
+def test_a_table_that_repeats_its_header_on_the_next_page_is_one_table(server, ruled):
+    header, first, second = ["Date", "Details", "Debit", "Credit"], statement_rows(1, 6), statement_rows(7, 5)  # fmt: skip
+    data = pdf(*(table([header, *rows], pitch=120, ruled=ruled) for rows in (first, second)))
+    found = rendered(server, data)
+    rows = lxml.html.fromstring(found).iter("tr")
+    assert found.count("<table") == 1
+    assert [[cell.text_content() for cell in row] for row in rows] == [header, *first, *second]
+
+
+def test_a_table_is_in_html_excel_hocr_and_alto(server):
+    rows = [["Date", "Details", "Debit", "Credit"], *statement_rows(1, 4)]
+    result = server.post(pdf(table(rows, pitch=120, ruled=True)), pipeline="ocr_structure")
+    (page,) = Document.model_validate_json(result.content).pages
+    html, xlsx, hocr, alto = (join_pages(x, [encode_page(x, page)]) for x in ("html", "xlsx", "hocr", "alto"))  # fmt: skip
+    assert [[x.text_content() for x in row] for row in lxml.html.fromstring(html).iter("tr")] == rows  # fmt: skip
+    (sheet,) = openpyxl.load_workbook(io.BytesIO(xlsx))
+    assert [cell.value for cell in sheet[2]] == ["01/03", "Ferry ticket 1", 1.5, None]
+    cells = [cell for row in rows for cell in row]
+    in_hocr = etree.fromstring(hocr).xpath("//*[@class='ocr_table']/*")
+    assert ["".join(x.itertext()).strip() for x in in_hocr] == cells
+    in_alto = etree.fromstring(alto).xpath("//*[@TYPE='table']/*")
+    assert [" ".join(x.xpath(".//@CONTENT")) for x in in_alto] == cells
+
+
 def test_amounts_never_run_together(server, printer):
     rows = [
         ("Date", "Details", "Debit"),
@@ -86,9 +118,9 @@ def test_amounts_never_run_together(server, printer):
         ("02/03", "Rent", "700<br>300"),
         ("03/03", "Gas", "80"),
     ]
-    table = "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows)
+    markup = "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows)
     data = printer(
-        f"<style>td {{ border: 1px solid; padding: 6px 20px; vertical-align: top }}</style><table style='border-collapse: collapse'>{table}</table>"
+        f"<style>td {{ border: 1px solid; padding: 6px 20px; vertical-align: top }}</style><table style='border-collapse: collapse'>{markup}</table>"
     )
     found = server.post(data, format="markdown").text
     assert (
@@ -175,7 +207,7 @@ def test_every_format_has_the_table(server, printer, tmp_path):
     ] == cells
     assert ["".join(x.xpath(".//@CONTENT")) for x in alto.xpath("//*[@TYPE='table']/*")] == cells
     (tmp_path / "a.pdf").write_bytes(data)
-    done = ocrtet(
+    done = run_ocrtet(
         "read", tmp_path / "a.pdf", "--url", server.url, "--format", "markdown", "--draw", tmp_path
     )
     assert done.stdout == server.post(data, format="markdown").text

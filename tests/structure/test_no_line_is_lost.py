@@ -44,17 +44,17 @@ def line(text, x, y, height=20):
     )
 
 
-def structured(lines, rules=(), zones=(), angle=0):
+def structured(lines, rules=(), layout=(), angle=0):
     page = Page(number=1, width=SIDE, height=SIDE, dpi=None, angle=angle, text="", lines=lines)
     pixels = np.full((SIDE, SIDE, 3), 255, np.uint8)
     for corners in rules:
         cv2.rectangle(pixels, corners[:2], corners[2:], (0, 0, 0))
-    return with_regions(page, deskewed_image(page, pixels), list(zones))
+    return with_regions(page, deskewed_image(page, pixels), list(layout))
 
 
 @st.composite
 def pages(draw):
-    """A grid with holes and overlong cells, some ruled, among stray lines and false zones."""
+    """A grid with holes and overlong cells, some ruled, among stray lines and wrong layout boxes."""
     rows, columns, pitch = (
         draw(st.integers(0, 7)),
         draw(st.integers(1, 5)),
@@ -73,14 +73,14 @@ def pages(draw):
     rules = [(x, y, x + 150, y + pitch) for x, y in cells if draw(st.integers(0, 5))] * draw(
         st.booleans()
     )
-    zones = st.builds(
+    layout = st.builds(
         lambda x, y, label: LayoutBox(x / 4, y / 4, SIDE, SIDE / 2, label, 0.9),
         place,
         place,
         st.sampled_from(LABELS),
     )
     return structured(
-        lines, rules, draw(st.lists(zones, max_size=3)), draw(st.sampled_from([0, 0, 0, 90]))
+        lines, rules, draw(st.lists(layout, max_size=3)), draw(st.sampled_from([0, 0, 0, 90]))
     )
 
 

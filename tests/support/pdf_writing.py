@@ -68,6 +68,19 @@ def stored_images(pdf):
         return [x.read_raw_bytes() for x in streams if x.get("/Subtype") == "/Image"]
 
 
+def everything_in(pdf, password=""):
+    """Its text, and every object's strings and streams, whether anything refers to it or not."""
+    command = ["pdftotext", "-upw", password, "-", "-"]
+    found = [pdf, subprocess.run(command, input=pdf, capture_output=True, check=True).stdout]
+    with opened(pdf, password) as file:
+        for item in file.objects:
+            if isinstance(item, pikepdf.Stream) and item.get("/Subtype") != "/Image":
+                found.append(item.read_bytes())
+            elif isinstance(item, pikepdf.Dictionary | pikepdf.Array):
+                found.append(item.unparse(resolved=True))
+    return b"\n".join(found)
+
+
 def standards_met(files, folder):
     """For each name, the standards that the PDF claims and that veraPDF confirms, and its report."""
     home = tool("verapdf")

@@ -13,6 +13,16 @@ def text(words, x=72, y=700, size=12, font="F", state=""):
     return f"q BT {state} /{font} {size} Tf {x} {y} Td {literal} Tj ET Q\n"
 
 
+def table(rows, pitch=150, ruled=False):
+    """Left-aligned columns, `pitch` points apart, from (72, 620) down."""
+    content = ""
+    for number, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            x, y = 72 + pitch * column, 620 - 20 * number
+            content += text(cell, x, y) + f"{x - 6} {y - 6} {pitch} 20 re S\n" * ruled
+    return content
+
+
 def pdf(*contents, change=lambda document: None):
     """One page of US Letter for each content stream."""
     with pikepdf.new() as document:
