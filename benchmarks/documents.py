@@ -1,4 +1,4 @@
-"""Draw documents afresh and score their tables and headings; or time the text layer and structure.
+"""Score tables and headings on generated documents, or time embedded text and structure.
 
 python benchmarks/documents.py score [--seeds 0 10] [--keep FOLDER]
 python benchmarks/documents.py time FOLDER_OF_PDFS [--every 8]
@@ -67,7 +67,7 @@ def keep(pages, folder):
 def score(server, pages):
     tallies = defaultdict(Counter)
     for number, (_, page, pdf) in enumerate(pages):
-        for way, data in (("PDF", pdf), ("Scan, askew", scan_of(pdf, number % 5 - 2))):
+        for way, data in (("PDF", pdf), ("Skewed scan", scan_of(pdf, number % 5 - 2))):
             reply = server.post(data, format="html", pages="1").raise_for_status().text
             for name, read in (("rows", rows_of), ("headings", headings_of)):
                 want, got = (
@@ -86,11 +86,11 @@ def score(server, pages):
 
 
 def timings(server, pdfs):
-    """The ways take turns on each page, so that a drift in the machine's speed cancels out."""
+    """Each page is read in every way in turn, so that a drift in the machine's speed cancels."""
     seconds, pure = Counter(), Counter()
     for pdf in pdfs:
         ways = {
-            "own text": (pdf, {}),
+            "embedded text": (pdf, {}),
             "text_layer=ignore": (pdf, {"text_layer": "ignore"}),
             "scan": (scan_of(pdf), {}),
             "scan with structure": (scan_of(pdf), {"pipeline": "ocr_structure"}),
