@@ -36,9 +36,8 @@ class Graphics:
     def pictures(self, size: float) -> list[Rect]:
         """Clusters of `picture_edges` that are larger than a few letters of this font size."""
         reach = 2 * round(size / _COARSE / 2) + 1
-        joined = cv2.morphologyEx(
-            self.picture_edges, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8)
-        )
+        square = np.ones((reach, reach), np.uint8)
+        joined = cv2.morphologyEx(self.picture_edges, cv2.MORPH_CLOSE, square)
         boxes = cv2.connectedComponentsWithStats(joined)[2][1:, :4] * _COARSE
         large = boxes[boxes[:, 2:].min(axis=1) > 3.5 * size]
         return [Rect(x, y, x + width, y + height) for x, y, width, height in large.tolist()]
@@ -71,11 +70,9 @@ def find_graphics(image: Array, lines: Sequence[TextLine], size: float) -> Graph
     for rule in (*horizontal, *vertical):
         rule.padded(3, 3).crop(explained)[:] = 1
     edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    picture_edges = np.where(
-        (edges > _PICTURE_CONTRAST) & (explained == 0), np.uint8(255), np.uint8(0)
-    )
-    small = [-(-side // _COARSE) for side in picture_edges.shape[::-1]]
-    coarse = cv2.resize(picture_edges, small, interpolation=cv2.INTER_AREA)
+    rest = np.where((edges > _PICTURE_CONTRAST) & (explained == 0), np.uint8(255), np.uint8(0))
+    small = [-(-side // _COARSE) for side in rest.shape[::-1]]
+    coarse = cv2.resize(rest, small, interpolation=cv2.INTER_AREA)
     return Graphics(horizontal, vertical, (coarse > 40).view(np.uint8))
 
 

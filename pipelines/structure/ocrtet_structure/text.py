@@ -77,10 +77,8 @@ class _Fonts:
     """Finds the PDF's line that one of the result's came from."""
 
     def __init__(self, pdf_lines: Sequence[PdfLine]) -> None:
-        self._lines, self._quads = (
-            pdf_lines,
-            np.array([line.quad for line in pdf_lines]).reshape(-1, 4, 2),
-        )
+        self._lines = pdf_lines
+        self._quads = np.array([line.quad for line in pdf_lines]).reshape(-1, 4, 2)
         self._by_corner = {(round(x.quad[0][0]), round(x.quad[0][1])): x for x in pdf_lines}
 
     def at(self, box: Box) -> PdfLine:

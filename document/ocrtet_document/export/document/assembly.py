@@ -22,13 +22,9 @@ from ocrtet_document.text.scripts import is_unspaced
 from ocrtet_document.text.words import words_of
 
 _MARGINS = ("page_header", "page_footer")
-_FLOATING = (
-    *_MARGINS,
-    "footnote",
-    "figure",
-    "caption",
-    "table",
-)  # a paragraph may go on after them
+# The kinds of region that may stand between the pieces of a table, and of a paragraph.
+_WITHIN_TABLE = (*_MARGINS, "footnote")
+_WITHIN_PARAGRAPH = (*_WITHIN_TABLE, "figure", "caption", "table")
 _MARKER = re.compile(rf"(?:{BULLET} ?|{DASH} (?!\d)|({ENUMERATOR}) ?)(?=\S)")
 _FINISHED = re.compile(r"[.:!?。：！？][\"'”’)）\]\d⁰¹²³⁴-⁹]*$")
 _CONTINUED = re.compile(r"\bcont(?:inued|'?d|\.)|续", re.IGNORECASE)  # as in "Table 2, continued"
@@ -72,13 +68,11 @@ def parts_of(pages: Sequence[Page]) -> list[Part]:
                 prose, table = Piece(prose.part, page, region), None
             else:
                 parts.append(part)
-                if region.kind not in _FLOATING:
+                if region.kind not in _WITHIN_PARAGRAPH:
                     prose = piece if region.kind in ("paragraph", "list_item") else None
                 if region.kind == "table":
                     table = piece
-                elif region.kind not in (*_MARGINS, "footnote") and not _CONTINUED.search(
-                    part.text
-                ):
+                elif region.kind not in _WITHIN_TABLE and not _CONTINUED.search(part.text):
                     table = None
     return parts
 

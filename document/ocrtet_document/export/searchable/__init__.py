@@ -139,9 +139,8 @@ def _add_text(writer: Writer, pages: Iterable[Page]) -> None:
             writer.add_text(sheet, change.lines, to_page)
             writer.turn(sheet, page, view.get_rotation())
             has_embedded_text |= has_text
-            is_needed |= bool(change.lines) and (
-                has_text or existing_text.is_worth_adding(change.lines)
-            )
+            if change.lines:
+                is_needed |= has_text or existing_text.is_worth_adding(change.lines)
             is_needed |= writer.options.upright and bool(page.angle)
             view.close()
     # A born-digital PDF is not rewritten just because a picture in it was read as a character.

@@ -35,7 +35,8 @@ _REDRAWN = PageWarning(
     detail="So that nothing masked stays in the file, the page became a picture under searchable "
     "text; keep the original beside this copy.",
 )
-_COVERED = 0.3  # a word is masked if a redaction overlaps more of it; a neighbour's may touch it
+# A word counts as masked if a redaction covers more of it. Its neighbour's redaction may touch it.
+_COVERED = 0.3
 
 
 def copy_pages(writer: Writer, original: pikepdf.Pdf, pages: Iterable[Page]) -> None:

@@ -17,13 +17,7 @@ from pikepdf import Dictionary, Name
 from PIL import ImageCms
 
 from ocrtet_client import BadInput, Page, PageWarning
-from ocrtet_document.export.searchable import (
-    attachments,
-    existing_text,
-    metadata,
-    redrawing,
-    tags,
-)
+from ocrtet_document.export.searchable import attachments, existing_text, metadata, redrawing, tags
 from ocrtet_document.export.searchable.objects import (
     MAX_NUMBER,
     annotations_of,
@@ -42,15 +36,7 @@ _DOCUMENT_KEYS = (
     "/Outlines", "/Dests", "/PageLabels", "/PageLayout", "/PageMode", "/ViewerPreferences", "/Lang",
     "/StructTreeRoot", "/MarkInfo",
 )  # fmt: skip
-_PAGE_KEYS = (
-    "/Type",
-    "/Parent",
-    "/MediaBox",
-    "/Rotate",
-    "/Resources",
-    "/Contents",
-    "/StructParents",
-)
+_PAGE_KEYS = ("/Parent", "/MediaBox", "/Rotate", "/Resources", "/Contents", "/StructParents")
 _LINK_KEYS = ("/Type", "/Subtype", "/Rect", "/A", "/Dest", "/Contents", "/StructParent")
 _ALLOWED_ACTIONS = (Name.GoTo, Name.GoToR, Name.URI)
 _LONGEST_STRING, _LONGEST_NAME = 32_766, 127  # bytes, in PDF/A
@@ -118,7 +104,7 @@ def _convert_page(
     else:
         content = redrawing.picture_of(writer, view, unit, is_scan=False)
         writer.warnings.add(number, [_REDRAWN])
-    keep_only(sheet.obj, _PAGE_KEYS)
+    keep_only(sheet.obj, ("/Type", *_PAGE_KEYS))
     content.draw_on(writer.pdf, sheet, view)
     if marks := tags.empty_marks(writer.pdf, sheet):
         sheet.contents_add(marks)

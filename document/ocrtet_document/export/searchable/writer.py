@@ -20,7 +20,7 @@ from ocrtet_document.pdf.content import pixels_to_page
 from ocrtet_document.source import Source
 
 MIN_PAGE_SIDE, MAX_PAGE_SIDE = 3, 14_400
-"""In the page's own units. Acrobat opens no other, and PDF/A allows no other."""
+"""In the page's own units. These are the limits of both Acrobat and PDF/A."""
 _ANNOTATIONS = {"/Link": "links", "/Widget": "form fields", "/FileAttachment": "attachments"}
 
 

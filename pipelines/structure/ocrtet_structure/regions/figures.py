@@ -36,9 +36,7 @@ def is_label(block: Block, area: Rect, size: float) -> bool:
 
 
 def _has_graphics(area: Rect, page: PageFeatures) -> bool:
-    rules = sum(
-        area.contains(rule) for rule in (*page.graphics.horizontal, *page.graphics.vertical)
-    )
+    rules = sum(map(area.contains, page.graphics.horizontal + page.graphics.vertical))
     if area.area > 0.5 * page.bounds.area:  # a form in a frame is no figure
         return page.graphics.picture_density(area) > 0.08
     return page.graphics.picture_density(area) > 0.01 or rules > 5

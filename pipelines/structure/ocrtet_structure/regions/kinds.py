@@ -39,9 +39,8 @@ def mark_code(blocks: list[Block]) -> None:
     """Monospaced text is code if it looks like a program, or if the page's other text is not."""
     rows = [row for block in _paragraphs(blocks) for row in block.rows]
     monospaced = {row for row in rows if _is_monospaced(row)}
-    is_typewritten = sum(len(row.text) for row in monospaced) > 0.8 * sum(
-        len(row.text) for row in rows
-    )
+    characters = sum(len(row.text) for row in rows)
+    is_typewritten = sum(len(row.text) for row in monospaced) > 0.8 * characters
     for block in _paragraphs(blocks):
         known = [row for row in block.rows if _has_known_pitch(row)]
         program_rows = sum(bool(_PROGRAM.search(row.text)) for row in block.rows)

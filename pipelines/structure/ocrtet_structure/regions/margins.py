@@ -46,11 +46,7 @@ class _Band:
 def margin_lines(
     lines: Sequence[TextLine], tables: Sequence[Rect], figures: Sequence[Rect], page: PageFeatures
 ) -> Iterator[tuple[RegionKind, list[TextLine]]]:
-    charts = [
-        area.padded(2 * page.font_size, 0)
-        for area in figures
-        if area.area > 0.08 * page.bounds.area
-    ]
+    charts = [x.padded(2 * page.font_size, 0) for x in figures if x.area > 0.08 * page.bounds.area]
     horizontal = [line for line in lines if line.is_horizontal]
     if page.bounds.height < 20 * page.font_size or len(horizontal) + len(tables) < 2:
         return  # a snippet of a page has no margins
@@ -103,9 +99,8 @@ def _bands(
         near, far = inwards(around(group))
         inner = [*map(around, groups[number + 1 : number + 2]), *tables]
         gap = min((inwards(other)[0] - far for other in inner), default=page.bounds.height)
-        yield _Band(
-            group, is_top, not number, (near + far) / 2 / page.bounds.height, gap / page.font_size
-        )
+        depth = (near + far) / 2 / page.bounds.height
+        yield _Band(group, is_top, not number, depth, gap / page.font_size)
 
 
 def _numbers_beside(band: _Band, page: PageFeatures) -> list[TextLine]:
@@ -168,8 +163,5 @@ def _is_margin(band: _Band, page: PageFeatures) -> bool:
 
 def _is_ruled_off(area: Rect, is_top: bool, page: PageFeatures) -> bool:
     reach = area.height / 2 + 1.5 * page.font_size
-    return any(
-        rule.width > 0.5 * page.bounds.width
-        and 0 < (rule.y - area.y) * (1 if is_top else -1) < reach
-        for rule in page.graphics.horizontal
-    )
+    long = (rule for rule in page.graphics.horizontal if rule.width > 0.5 * page.bounds.width)
+    return any(0 < (rule.y - area.y) * (1 if is_top else -1) < reach for rule in long)

@@ -44,11 +44,8 @@ def _has_bullet(row: Row, graphics: Graphics) -> bool:
     inside, whole = (
         graphics.picture_density(x) * x.area for x in (place, place.padded(0.5 * size, 0.25 * size))
     )
-    return (
-        row.lines[0].is_horizontal
-        and 0.04 * size**2 < inside < 0.45 * size**2
-        and whole < 1.3 * inside
-    )
+    is_small_mark = 0.04 * size**2 < inside < 0.45 * size**2
+    return row.lines[0].is_horizontal and is_small_mark and whole < 1.3 * inside
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,9 +75,9 @@ class _LineBreak:
                 return False
             if last.is_bold != row.is_bold or differ_in_colour(last.style, row.style):
                 return self._continues_a_sentence or self._is_emphasis()
-        return not self._begins_an_item() and (
-            self._continues_a_sentence or self._fits_the_indents()
-        )
+        if self._begins_an_item():
+            return False
+        return self._continues_a_sentence or self._fits_the_indents()
 
     @property
     def _last(self) -> Row:

@@ -123,25 +123,22 @@ def has_several_phrases(row: TextRow) -> bool:
 
 def aligned_areas(page: PageFeatures, words: FreeWords) -> Iterator[Rect]:
     """Runs of rows whose gaps line up. Reading order keeps a column of prose beside them out."""
+    size = page.font_size
     run: list[TextRow] = []
     for row in [*_rows_in_reading_order(page, words), None]:
-        if row and run and _extends(run, row, page.font_size):
+        if row and run and _extends(run, row, size):
             run.append(row)
             continue
-        while (
-            run
-            and not has_several_phrases(run[-1])
-            and not _ends_in_wrapped_cell(run, page.font_size)
-        ):
+        while run and not has_several_phrases(run[-1]) and not _ends_in_wrapped_cell(run, size):
             run.pop()
         # A page header or a label may stand well above the table, and not belong to it.
         while len(run) > 2 and (
             not has_several_phrases(run[0])
-            or run[1].y - run[0].y > max(2.6 * page.font_size, 2 * (run[2].y - run[1].y))
+            or run[1].y - run[0].y > max(2.6 * size, 2 * (run[2].y - run[1].y))
         ):
             run.pop(0)
         if sum(map(has_several_phrases, run)) >= 2:
-            yield around(run).padded(0.3 * page.font_size, 0.2 * page.font_size)
+            yield around(run).padded(0.3 * size, 0.2 * size)
         run = [row] if row and has_several_phrases(row) and not CAPTION.match(row.text) else []
 
 

@@ -13,7 +13,6 @@ from statistics import median
 from ocrtet_structure.tables.columns import Divider, PlacedRow
 
 _UNFINISHED = re.compile(r"(?:[-,/&(]|\b(?:and|or|of|the|to|for|in|with|by|on|from|a))$")
-
 _OVERLAPPING = 0.85  # rows this close are lines of cells that are centred beside one another
 _PADDING = 0.1  # a pitch this much larger than that of wrapped lines starts a new row
 

@@ -199,11 +199,8 @@ class Grid:
         """The first and last column over a rule that this heading has to itself."""
         for rule in self._rows[row].rules:
             if [x for x in headings if rule.left < x.x < rule.right] == [heading]:
-                covered = [
-                    n
-                    for n, extent in enumerate(self._extents)
-                    if n and rule.left < extent.x < rule.right
-                ]
+                centres = (extent.x for extent in self._extents[1:])
+                covered = [n for n, x in enumerate(centres, 1) if rule.left < x < rule.right]
                 return (covered[0], covered[-1]) if covered else None
         return None
 

@@ -86,11 +86,8 @@ class Candidate:
         has_tall_rules = any(rule.height > 2.5 * self.page.font_size for rule in self.vertical)
         if self.pictures < 0.002 and not has_tall_rules and self.full_rows > 2:
             return 0
-        boxes = [
-            x
-            for x in self.page.layout
-            if x.area < 0.5 * self.page.bounds.area or self.pictures > 0.01
-        ]
+        half_page = 0.5 * self.page.bounds.area
+        boxes = [box for box in self.page.layout if box.area < half_page or self.pictures > 0.01]
         return best_score(boxes, self.area, "figure")
 
 
@@ -117,16 +114,14 @@ def _is_ruled_table(table: Candidate) -> bool:
         return False  # columns of a page, with a line between them
     top = sum(cell.rows.start == 0 for cell in table.filled)
     labels = sum(cell.columns.start == 0 for cell in table.filled)
-    is_blank_form = (
-        table.has_long_rules and top >= max(2, table.columns - 1) and table.pictures < 0.015
-    )
+    has_header = top >= max(2, table.columns - 1)
+    is_blank_form = table.has_long_rules and has_header and table.pictures < 0.015
     if is_blank_form and (labels >= table.rows - 1 > 1 or table.figure_score <= table.table_score):
         return True
     if table.figure_score > table.table_score or not table.has_long_rules:
         is_orderly = table.has_long_rules or table.table_score > 0
-        return (
-            table.density > 0.6 and len(table.filled) > 5 and table.pictures < 0.04 and is_orderly
-        )
+        is_full = table.density > 0.6 and len(table.filled) > 5
+        return is_full and is_orderly and table.pictures < 0.04
     return table.coverage > 0.35 and table.full_rows >= 2
 
 
@@ -142,11 +137,8 @@ def _is_unruled_table(table: Candidate) -> bool:
 
 def _is_chart(table: Candidate) -> bool:
     """Whether it is a legend inside a figure, or has an axis of evenly falling numbers."""
-    figures = [
-        x
-        for x in table.page.layout
-        if x.label == "figure" and x.score > 0.7 and x.contains(table.area)
-    ]
+    around = (box for box in table.page.layout if box.contains(table.area))
+    figures = [box for box in around if box.label == "figure" and box.score > 0.7]
     is_inside = any(table.area.area < 0.3 * x.area < 0.15 * table.page.bounds.area for x in figures)
     if is_inside and len(table.filled) < 10 and table.table_score < 0.35:
         return True

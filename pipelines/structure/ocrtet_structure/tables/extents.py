@@ -42,7 +42,7 @@ class _RuledAreas:
 
     def completed(self, area: Rect) -> Rect:
         """Extend it over the rest of its table. Often only the header is boxed or shaded."""
-        return self._over_zones(self._over_aligned_rows(self._over_bands(area)))
+        return self._over_layout_boxes(self._over_aligned_rows(self._over_bands(area)))
 
     def _over_bands(self, area: Rect) -> Rect:
         size = self._page.font_size
@@ -58,13 +58,12 @@ class _RuledAreas:
                 rows.shared_height(area) > 0.5 * area.height
                 and rows.shared_width(area) > 0.8 * rows.width
             )
-            if is_same and not any(
-                x.fraction_in(rows) > 0.3 > x.fraction_in(area) for x in self._long
-            ):
+            others = (x for x in self._long if x.fraction_in(rows) > 0.3 > x.fraction_in(area))
+            if is_same and not any(others):
                 area = around([area, rows])
         return area
 
-    def _over_zones(self, area: Rect) -> Rect:
+    def _over_layout_boxes(self, area: Rect) -> Rect:
         for box in self._page.layout:
             if box.label == "table" and box.score > 0.7 and area.fraction_in(box) > 0.8:
                 rest = [row for row in self._free_rows(box) if not area.contains(row)]

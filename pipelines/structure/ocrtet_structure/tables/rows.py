@@ -15,11 +15,7 @@ from ocrtet_structure.tables.phrases import TextRow
 
 
 def row_dividers(
-    rows: Sequence[TextRow],
-    columns: list[Divider],
-    horizontal: Sequence[Rect],
-    area: Rect,
-    size: float,
+    rows: Sequence[TextRow], columns: list[Divider], horizontal: list[Rect], area: Rect, size: float
 ) -> tuple[list[Divider], int]:
     """The dividers, and the number of header rows."""
     ruled = _ruled(rows, columns, horizontal, area, size)
@@ -40,11 +36,7 @@ def row_dividers(
 
 
 def _ruled(
-    rows: Sequence[TextRow],
-    columns: list[Divider],
-    horizontal: Sequence[Rect],
-    area: Rect,
-    size: float,
+    rows: Sequence[TextRow], columns: list[Divider], horizontal: list[Rect], area: Rect, size: float
 ) -> list[Divider]:
     middles = [row.y for row in rows]
     is_grid = any(column.rules for column in columns)
