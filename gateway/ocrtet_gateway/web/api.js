@@ -1,4 +1,4 @@
-// Calls to the gateway. A failure is thrown as a Problem whose message is fit to show.
+// Calls to the gateway. A failure is thrown as a Problem whose message can be shown to the user.
 
 export class Problem extends Error {
   constructor(detail, code) {
@@ -22,7 +22,7 @@ export async function post(route, query, form, signal) {
   }
   if (response.ok) return response;
   const fallback = { detail: `The server answered ${response.status}. Try again.` };
-  throw inOurWords(await response.json().catch(() => fallback), form.password);
+  throw problemForUser(await response.json().catch(() => fallback), form.password);
 }
 
 // The pages of an NDJSON reply, as they arrive.
@@ -37,7 +37,7 @@ export async function* rowsOf(response, signal) {
     const rows = (rest + chunk.value).split("\n");
     rest = rows.pop();
     for (const row of rows.map((text) => JSON.parse(text))) {
-      if (row.error) throw inOurWords(row.error);
+      if (row.error) throw problemForUser(row.error);
       yield row;
     }
   }
@@ -49,7 +49,7 @@ function keyHeader() {
   return access.key ? { Authorization: `Bearer ${bytes.replace(/[\0\r\n]/g, "")}` } : {};
 }
 
-function inOurWords({ code, detail }, password) {
+function problemForUser({ code, detail }, password) {
   if (code === "unauthorized") return new Problem(whyRefused(), code);
   if (code !== "password_required") return new Problem(detail, code);
   return new Problem(password ? "That password is wrong. Enter it again." : "This PDF is locked. Enter its password.", code);
@@ -71,6 +71,6 @@ async function whyNoAnswer(file) {
   }
   const answer = await fetch("metrics", { headers: keyHeader(), signal: AbortSignal.timeout(5000) }).catch(() => null);
   if (!answer) return new Problem("The server cannot be reached. Check that it is running.");
-  if (answer.status === 401) return inOurWords({ code: "unauthorized" });
+  if (answer.status === 401) return problemForUser({ code: "unauthorized" });
   return new Problem("The server ended the upload. The file may be over its size limit.");
 }

@@ -11,7 +11,7 @@ import { Review } from "./review.js";
 const state = {
   jobs: [],
   shown: null,
-  outcome: null, // of the user's last action, as { job, note } or { job, problem }
+  outcome: null, // the result of the user's last action, as { job, note } or { job, problem }
 };
 const tabs = new WeakMap();
 const review = new Review({ onError: (problem) => update({ outcome: { job: state.shown, problem } }) });
@@ -87,11 +87,11 @@ function add(files, folders = new Set()) {
 
 function readAgain() {
   const old = state.shown;
-  if (old.sheets.some((sheet) => sheet.isCorrected) && !confirm("Reading again drops your corrections. Go on?")) return;
+  if (old.sheets.some((sheet) => sheet.isCorrected) && !confirm("Reading again drops your corrections. Continue?")) return;
   const job = Object.assign(newJob(old.file), { password: old.password });
   tabs.get(old).replaceWith(tabs.get(job));
   update({ jobs: state.jobs.map((each) => (each === old ? job : each)), shown: job, outcome: null });
-  for (const sheet of old.sheets) sheet.forget();
+  for (const sheet of old.sheets) sheet.revokeUrls();
 }
 
 function resume(jobs) {
@@ -100,7 +100,7 @@ function resume(jobs) {
   update();
 }
 
-// `deliver(blob, job, format)` returns the words that say what it did.
+// `deliver(blob, job, format)` returns a message that says what it did.
 async function write(jobs, deliver) {
   const [format, notes] = [$("format").value, []];
   const pdfOptions = { pdfa: $("pdfa").checked, upright: $("turn").checked, break_signature: $("unsign").checked };
@@ -133,7 +133,7 @@ $("choose").onclick = () => $("file").click();
 $("file").onchange = () => (add($("file").files), ($("file").value = ""));
 $("sample").onclick = sample;
 $("again").onclick = readAgain;
-$("stop").onclick = () => state.jobs.toReversed().forEach((job) => job.stop()); // the waiting ones first, or one would start
+$("stop").onclick = () => state.jobs.toReversed().forEach((job) => job.stop()); // last to first, or stopping the current job would start the next
 $("continue").onclick = () => resume([state.shown]);
 $("copy").onclick = () => write([state.shown], async (blob) => (await copy(blob), "Copied"));
 $("download").onclick = () => write([state.shown], download);

@@ -1,4 +1,4 @@
-// Small helpers for the page's elements. Text only ever goes in as text.
+// Small helpers for the page's elements. Text is always inserted as text, never as HTML.
 
 export const $ = (id) => document.getElementById(id);
 

@@ -11,7 +11,7 @@ const WRITTEN_HERE = {
   ndjson: ({ pages }) => pages.map((page) => JSON.stringify(page) + "\n").join(""),
 };
 
-// `notes` has what the server said of the file, beyond the pages' own warnings.
+// `notes` has the server's warnings about the whole file, without the pages' own.
 export async function exported(job, format, pdfOptions = {}) {
   const { result } = job;
   // Only the server can carry a correction into the cells of a table.
@@ -27,7 +27,7 @@ export async function exported(job, format, pdfOptions = {}) {
 
 export async function copy(blob) {
   const text = await blob.text();
-  // Over plain HTTP on a network, or without permission, browsers offer only the older way.
+  // Over plain HTTP on a network, or without permission, browsers offer only the older execCommand.
   if (await navigator.clipboard?.writeText(text).then(() => true, () => false)) return;
   const put = (event) => (event.clipboardData.setData("text/plain", text), event.preventDefault());
   document.addEventListener("copy", put);
@@ -36,7 +36,7 @@ export async function copy(blob) {
   if (!isCopied) throw new Problem("The browser would not copy. Use Download.");
 }
 
-// The name of a result that lacks pages says which it has.
+// If some pages are missing, the file's name lists the pages that it has.
 export function save(blob, job, format) {
   const read = rangesOf(job.sheets.filter((sheet) => !sheet.hasFailed).map((sheet) => sheet.number));
   const part = job.missing.length ? `.pages-${read.slice(0, 40) || "none"}` : "";

@@ -1,4 +1,4 @@
-// One file and all that is known of it. Everything on the page is drawn from these.
+// One file and the state of reading it. The web page is drawn from these objects alone.
 //
 //   waiting ──▶ reading ──▶ done
 //      ▲           ├──────▶ stopped, by the user

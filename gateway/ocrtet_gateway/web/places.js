@@ -1,10 +1,10 @@
 // Lists of places to step through. A place is a sheet and a key: a line's index, or a warning.
 
-import { needsLook } from "./sheet.js";
+import { needsCheck } from "./sheet.js";
 
-export function doubts(sheets) {
+export function placesToCheck(sheets) {
   return sheets.flatMap((sheet) => [
-    ...sheet.page.lines.flatMap((line, key) => (line.words.some(needsLook) ? [{ sheet, key }] : [])),
+    ...sheet.page.lines.flatMap((line, key) => (line.words.some(needsCheck) ? [{ sheet, key }] : [])),
     ...sheet.page.warnings.map((key) => ({ sheet, key })),
   ]);
 }
@@ -25,7 +25,7 @@ export function matches(sheets, phrase) {
   });
 }
 
-// The one after or before `from`, going round at the ends.
+// The place after `from`, or before it if `step` is -1, wrapping around at the ends.
 export function following(places, from, step) {
   const rank = ({ sheet, key }) =>
     sheet.number * 1e6 + (typeof key === "number" ? key : key ? 5e5 + sheet.page.warnings.indexOf(key) : -1);

@@ -1,8 +1,8 @@
-// The two panes, which show one job and point at one place in it.
+// The picture and text panes, which show one job and highlight the same place in it.
 
 import { $, counted, element, reveal } from "./dom.js";
 import { exported } from "./exports.js";
-import { doubts, following, matches } from "./places.js";
+import { following, matches, placesToCheck } from "./places.js";
 import { Transcript } from "./transcript.js";
 import { Viewer } from "./viewer.js";
 
@@ -10,8 +10,8 @@ const ZOOM_STEP = 1.5;
 
 export class Review {
   #job = null;
-  #place = null; // what the picture shows: under the pointer, or else chosen
-  #chosen = null; // by a click or a key, and what "next" and "Correct line" go by
+  #place = null; // the highlighted place: the one under the pointer, or else the chosen one
+  #chosen = null; // the place last chosen by a click or a key; "Next" and "Correct line" start from it
   #documentOf = null; // the sheets that the document view was last written from
 
   constructor({ onError }) {
@@ -45,7 +45,7 @@ export class Review {
     if (sheets.length) this.#update();
   }
 
-  // `pane` is the one that must scroll to it: "picture", "text" or "both".
+  // `pane` says which pane scrolls to the place: "picture", "text" or "both".
   #point(place, pane) {
     this.#place = place;
     this.viewer.show(place.sheet);
@@ -89,8 +89,8 @@ export class Review {
   #update() {
     const isText = $("view").value === "text";
     [$("transcript").hidden, $("document").hidden] = [!isText, isText];
-    const [open, found] = [doubts(this.#job.sheets).length, this.#matches];
-    Object.assign($("doubt"), { disabled: !open, textContent: open ? `Next of ${counted(open, "doubt")}` : "No doubts" });
+    const [open, found] = [placesToCheck(this.#job.sheets).length, this.#matches];
+    Object.assign($("check"), { disabled: !open, textContent: open ? `Next of ${open} to check` : "Nothing to check" });
     this.transcript.markFound(found);
     $("matches").textContent = $("search").value.trim() && counted(found.length, "line");
     this.#updateTools();
@@ -109,7 +109,7 @@ export class Review {
     return matches(this.#job.sheets, $("search").value);
   }
 
-  // While pages still arrive, it is written only when the user turns to it.
+  // While pages are still arriving, the document view is rewritten only when the user switches to it.
   async #writeDocument() {
     const job = this.#job;
     const isCurrent = this.#documentOf === job.sheets || (job.isBusy && this.#documentOf?.[0] === job.sheets[0]);
@@ -136,14 +136,14 @@ export class Review {
       larger: () => viewer.zoomBy(ZOOM_STEP),
       fit: () => viewer.zoomTo(null),
       actual: () => viewer.zoomTo(1),
-      doubt: () => this.#step(doubts(this.#job.sheets), 1),
+      check: () => this.#step(placesToCheck(this.#job.sheets), 1),
       correct: () => (this.#showText(), this.transcript.edit(this.#chosen.sheet, this.#chosen.key)),
     };
     for (const [id, action] of Object.entries(actions)) $(id).onclick = action;
     const keys = {
       "-": actions.smaller, "+": actions.larger, "=": actions.larger, 0: actions.fit, 1: actions.actual,
       PageUp: actions.earlier, PageDown: actions.later, "/": () => $("search").focus(),
-      n: actions.doubt, N: () => this.#step(doubts(this.#job.sheets), -1),
+      n: actions.check, N: () => this.#step(placesToCheck(this.#job.sheets), -1),
     };
     document.addEventListener("keydown", (event) => {
       const isTyping = event.target.matches?.("select, input:not([type=checkbox])");

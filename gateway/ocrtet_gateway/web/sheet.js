@@ -1,12 +1,12 @@
 // One page of a job: its result, its picture, and the user's corrections.
 
 export const PREVIEW_SIDE = 1600;
-const SURE = 0.9;
+const HIGH_CONFIDENCE = 0.9;
 
-export const needsLook = (word) => word.corrected || word.confidence < SURE;
+export const needsCheck = (word) => word.corrected || word.confidence < HIGH_CONFIDENCE;
 
 export class Sheet {
-  picture = null; // a promise of the full resolution's URL, once it is wanted
+  picture = null; // a promise of the URL of the full-resolution picture, once that has been requested
 
   constructor(page) {
     const { preview, page_count: _, ...extras } = page.extras;
@@ -31,18 +31,18 @@ export class Sheet {
   correct(index, typed) {
     const [line, text] = [this.asRead[index], typed.replace(/\s+/g, " ").trim()];
     const words = wordsOf(line, text);
-    const extras = { ...line.extras, edited: true }; // so that a PDF's old text layer gives way to it
+    const extras = { ...line.extras, edited: true }; // so that it replaces this line in a PDF's existing text layer
     this.page.lines[index] = text === line.text ? line : { ...line, text, words, confidence: 1, source: "ocr", extras };
     this.page.text = this.page.lines.map((each, place) => this.gaps[place] + each.text).join("");
   }
 
-  forget() {
+  revokeUrls() {
     URL.revokeObjectURL(this.preview);
     this.picture?.then(URL.revokeObjectURL, () => {});
   }
 }
 
-// What stands before each line in the page's own text: a space, a row or a paragraph.
+// The separator before each line in the page's text: a space, a newline or a blank line.
 function gapsOf(page) {
   let place = 0;
   return page.lines.map((line) => {
@@ -54,7 +54,7 @@ function gapsOf(page) {
   });
 }
 
-// Words that did not change keep their boxes, and the others share what lies between those.
+// Unchanged words keep their boxes. The changed words divide the space between those.
 function wordsOf(line, text) {
   const texts = text.match(/\p{sc=Han}|\p{sc=Hiragana}|\p{sc=Katakana}|[^\s\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/gu) ?? [];
   const old = line.words;

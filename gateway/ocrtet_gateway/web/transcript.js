@@ -1,14 +1,14 @@
 // The text of a job's pages, in which each line can be pointed at and corrected.
 
 import { element, reveal } from "./dom.js";
-import { needsLook, spansOf } from "./sheet.js";
+import { needsCheck, spansOf } from "./sheet.js";
 
 const runsFromRight = (line) => ["Arab", "Hebr"].includes(line.script);
 
 export class Transcript {
   #views = new Map(); // for each sheet, its section, and its nodes by key
 
-  // `onPoint(sheet, key, isFocus)` is as for the viewer. `onCorrect(sheet, index, text)` hears of edits.
+  // `onPoint(sheet, key, isFocus)` is as for the viewer. `onCorrect(sheet, index, text)` is called for each edit.
   constructor(pane, { onPoint, onCorrect }) {
     Object.assign(this, { pane, onPoint, onCorrect });
   }
@@ -42,7 +42,7 @@ export class Transcript {
     for (const { sheet, key } of places) this.#node(sheet, key).classList.add("found");
   }
 
-  // Those of which any part is in view.
+  // The sheets that are at least partly in view.
   get sheetsInView() {
     const outer = this.pane.getBoundingClientRect();
     const isInView = ({ top, bottom }) => bottom > outer.top && top < outer.bottom;
@@ -97,7 +97,7 @@ export class Transcript {
     });
     if (!lines.length && !sheet.hasFailed) text.append(element("em", {}, "No text was found."));
     const notes = warnings.map((warning) => pointable(warning, element("p", { className: "warning", tabIndex: -1 }, warning.detail)));
-    // Warnings of single lines can be many, so they follow the text.
+    // There can be many warnings about single lines, so those come after the text.
     const isOfLine = (_, index) => warnings[index].code === "unreadable_text";
     const [after, before] = [notes.filter(isOfLine), notes.filter((...each) => !isOfLine(...each))];
     const section = element("section", { className: "page" }, element("h2", {}, `Page ${number}`), ...before, text, ...after);
@@ -108,13 +108,13 @@ export class Transcript {
   #fill(span, sheet, index) {
     const [line, asRead] = [sheet.page.lines[index], sheet.asRead[index]];
     span.classList.toggle("edited", line !== asRead);
-    span.title = line === asRead ? `${Math.round(line.confidence * 100)}% sure` : `Read as: ${asRead.text}`;
+    span.title = line === asRead ? `${Math.round(line.confidence * 100)}% confidence` : `Read as: ${asRead.text}`;
     span.replaceChildren();
     let place = 0;
     spansOf(line).forEach(([start, end], number) => {
       const word = line.words[number];
-      if (!needsLook(word)) return;
-      const title = word.corrected ? "Changed by the word list" : `${Math.round(word.confidence * 100)}% sure`;
+      if (!needsCheck(word)) return;
+      const title = word.corrected ? "Changed by the word list" : `${Math.round(word.confidence * 100)}% confidence`;
       const mark = element("mark", { className: word.corrected ? "corrected" : "", title }, line.text.slice(start, end));
       span.append(line.text.slice(place, start), mark);
       place = end;

@@ -1,19 +1,19 @@
 // The picture of one page, with its boxes. Scrolling pans it, and so does dragging.
 
 import { reveal, shape } from "./dom.js";
-import { needsLook, PREVIEW_SIDE } from "./sheet.js";
+import { needsCheck, PREVIEW_SIDE } from "./sheet.js";
 
 const MOST_ZOOM = 8;
 
 export class Viewer {
   sheet = null;
-  #zoom = null; // screen pixels for each of the page's; null fits the width
+  #zoom = null; // screen pixels per page pixel; null fits the width
   #isUpright = true;
   #boxes = new Map();
   #svg;
   #image;
 
-  // `onPoint(sheet, key, isClick)` hears of the box under the pointer. A key is a line's index, or a warning.
+  // `onPoint(sheet, key, isClick)` is called for the box under the pointer. A key is a line's index, or a warning.
   constructor(pane, { onPoint, loadPicture, onError }) {
     Object.assign(this, { pane, onPoint, loadPicture, onError });
     new ResizeObserver(() => this.#resize()).observe(pane);
@@ -43,7 +43,7 @@ export class Viewer {
     });
     this.#image = shape("image", { href: this.sheet.preview, width, height, preserveAspectRatio: "none" });
     turned.append(this.#image);
-    lines.forEach((line, index) => turned.append(this.#box(index, line.box, line.words.some(needsLook) ? "doubtful" : "")));
+    lines.forEach((line, index) => turned.append(this.#box(index, line.box, line.words.some(needsCheck) ? "to-check" : "")));
     for (const warning of warnings) if (warning.box) turned.append(this.#box(warning, warning.box, "warned"));
     this.#svg = shape("svg", { viewBox: `0 0 ${across} ${down}`, role: "img", "aria-label": `Page ${number}` });
     this.#svg.append(turned);
@@ -111,8 +111,8 @@ export class Viewer {
     this.#sharpen().catch(this.onError);
   }
 
-  // The preview serves until it would be enlarged. Fetching more sends the file again, so it waits
-  // for the user to stay on the page.
+  // The preview is used until it would be enlarged. Fetching the full picture sends the file again, so
+  // that waits until the user has stayed on the page for a moment.
   async #sharpen() {
     const [sheet, image] = [this.sheet, this.#image];
     const shrunk = Math.min(1, PREVIEW_SIDE / Math.max(sheet.page.width, sheet.page.height));
@@ -124,7 +124,7 @@ export class Viewer {
       image.setAttribute("href", await sheet.picture);
     } catch (error) {
       sheet.picture = null;
-      if (this.#zoom) throw error; // unasked, the preview will do
+      if (this.#zoom) throw error; // if the user has not zoomed, the preview is good enough
     }
   }
 
