@@ -52,8 +52,8 @@ def test_with_little_shared_memory_what_fits_is_read_and_the_rest_is_refused(wei
         assert problem["code"] == "image_too_large" and "/dev/shm" in problem["detail"]
         # Each fits alone, but not beside the others or what they leave behind.
         with ThreadPoolExecutor() as pool:
-            replies = list(pool.map(server.post, map(sheet, (2000, 2200))))
-        assert [texts_of(reply) for reply in replies] == [["some words"]] * 2
+            replies = list(pool.map(server.post, map(sheet, (1900, 2100, 2250))))
+        assert [texts_of(reply) for reply in replies] == [["some words"]] * 3
 
 
 def test_a_full_disk_names_the_folder(tmp_path):
