@@ -18,9 +18,8 @@ from drawn.documents import RULINGS, Writer, form, glossary, invoice, paper, rep
 from ocrtet_client import Document
 from ocrtet_document.export.registry import encode_page, join_pages
 from support.drawing import encoded, png
-from support.in_process import run_ocrtet
 from support.pdfs import pdf, table, text
-from support.places import ROOT
+from support.places import ROOT, ocrtet
 
 PROSE = "the board met in the harbour office to review the annual budget and the cost of"
 FOOT = '<div style="font-size: 9px; margin: auto">Page <span class=pageNumber></span></div>'
@@ -207,7 +206,8 @@ def test_every_format_has_the_table(server, printer, tmp_path):
     ] == cells
     assert ["".join(x.xpath(".//@CONTENT")) for x in alto.xpath("//*[@TYPE='table']/*")] == cells
     (tmp_path / "a.pdf").write_bytes(data)
-    done = run_ocrtet(
+    # In a process of its own, since the printer runs an event loop in this one.
+    done = ocrtet(
         "read", tmp_path / "a.pdf", "--url", server.url, "--format", "markdown", "--draw", tmp_path
     )
     assert done.stdout == server.post(data, format="markdown").text
