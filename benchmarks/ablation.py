@@ -35,7 +35,7 @@ from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.prepare import prepared
 
 ALL_ON = "Errors with all on"
-COLUMNS = ("Words", "Order", "Drawn rows")
+COLUMNS = ("Words", "Order", "Fields", "Drawn rows")
 
 
 class Remembering:
@@ -59,19 +59,17 @@ class Remembering:
 
 
 class RememberingReader(Reader):
-    """The same for whole strips, which spares cutting them out and decoding them."""
+    """The same for whole crops, which spares cutting them out and decoding them."""
 
     def __init__(self, network):
         super().__init__(network, network.entry.labels, profile=profile_of(network.entry))
         self.known = {}
 
-    def read(self, strips):
-        keys = [(id(x.image), x.quad.tobytes(), x.width_scale, x.height, x.filters) for x in strips]
-        new = {key: x for key, x in zip(keys, strips, strict=True) if key not in self.known}
-        for (key, strip), reading in zip(
-            new.items(), super().read(list(new.values())), strict=True
-        ):
-            self.known[key] = reading, strip  # the strip keeps its image's id from being reused
+    def read(self, crops):
+        keys = [(id(x.image), x.quad.tobytes(), x.width_scale, x.height, x.filters) for x in crops]
+        new = {key: x for key, x in zip(keys, crops, strict=True) if key not in self.known}
+        for (key, crop), reading in zip(new.items(), super().read(list(new.values())), strict=True):
+            self.known[key] = reading, crop  # the crop keeps its image's id from being reused
         return [self.known[key][0] for key in keys]
 
 
@@ -83,7 +81,7 @@ def one_width_scale():
         scales.append(page_width_scale(*arguments))
         return scales[0]
 
-    return patch("ocrtet_ocr.recognize.sample.page_width_scale", first)
+    return patch("ocrtet_ocr.recognize.calibrate.page_width_scale", first)
 
 
 def readings(data, detector, reader, only):
@@ -125,6 +123,12 @@ def labelled_errors(labels, page):
     return Counter({"Words": missed.total() + added.total(), "Order": edits})
 
 
+def field_errors(labels, page):
+    """Amounts, dates and names that are not exact."""
+    missed = Counter(field["text"] for field in labels["fields"]) - Counter(page.text.split())
+    return Counter({"Fields": missed.total()})
+
+
 def drawn_errors(kind, rows, page):
     """Rows that are not exact, and rows that are not there."""
 
@@ -138,16 +142,17 @@ def drawn_errors(kind, rows, page):
 
 def cases(folder, every, seeds):
     """Each page's bytes, and the function that counts a reading's errors."""
-    for path in sorted(folder.rglob("labels.jsonl")) if folder else ():
-        for labels in map(json.loads, path.read_text().splitlines()[::every]):
-            yield path.with_name(labels["image"]).read_bytes(), partial(labelled_errors, labels)
+    for name, errors in (("labels.jsonl", labelled_errors), ("fields.jsonl", field_errors)):
+        for path in sorted(folder.rglob(name)) if folder else ():
+            for labels in map(json.loads, path.read_text().splitlines()[::every]):
+                yield path.with_name(labels["image"]).read_bytes(), partial(errors, labels)
     for seed in range(*seeds):
         for kind in drawn.KINDS:
             sample = drawn.sample(kind, seed)
             yield sample.data, partial(drawn_errors, kind, sample.rows)
 
 
-@patch("ocrtet_ocr.recognize.warnings_of", lambda *_: [])  # they are not scored
+@patch("ocrtet_ocr.recognize.flag.page_warnings", lambda *_: [])  # they are not scored
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?")
@@ -171,7 +176,7 @@ def main():
         for memory in (detector, recognizer, reader):
             memory.known.clear()
     base = errors.pop(ALL_ON)
-    print(f"| Switched off | {' | '.join(COLUMNS)} |\n|---|---|---|---|")
+    print(f"| Switched off | {' | '.join(COLUMNS)} |\n{'|---' * (1 + len(COLUMNS))}|")
     print(f"| {ALL_ON} | {' | '.join(str(base[x]) for x in COLUMNS)} |")
     for name, found in errors.items():
         print(f"| {name} | {' | '.join(f'{found[x] - base[x]:+}' for x in COLUMNS)} |")

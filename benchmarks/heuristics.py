@@ -1,17 +1,15 @@
 """Each heuristic of the pipeline, and how to switch it off."""
 
-import re
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
-from ocrtet_ocr import detect, page, recognize
-from ocrtet_ocr.effort import EFFORTS
+from ocrtet_ocr import detect, page
 from ocrtet_ocr.geometry import NO_QUADS
-
-# The last two are there for speed.
-_ESSENTIAL = ("read_every_line", "leave_out_unsure", "choose_height", "choose_turn_and_width")
+from ocrtet_ocr.quality import PRESETS
+from ocrtet_ocr.recognize import correct, orient, reread
+from ocrtet_ocr.recognize.correct.confusables import CONFUSABLES
 
 
 @contextmanager
@@ -29,9 +27,9 @@ def _set(target, value):
 
 
 def _without_view(view):
-    effort = EFFORTS["balanced"]
-    views = tuple(other for other in effort.views if other is not view)
-    return lambda: patch.dict(EFFORTS, balanced=replace(effort, views=views))
+    preset = PRESETS["balanced"]
+    views = tuple(other for other in preset.views if other is not view)
+    return lambda: patch.dict(PRESETS, balanced=replace(preset, views=views))
 
 
 def _never(*_):
@@ -51,11 +49,7 @@ def _no_pairs(pairs, *_):
 
 
 def _each_of(steps):
-    return {
-        step.__name__: partial(_without, steps, step)
-        for step in steps
-        if step.__name__ not in _ESSENTIAL
-    }
+    return {step.__name__: partial(_without, steps, step) for step in steps}
 
 
 DETECTION = {
@@ -70,26 +64,30 @@ DETECTION = {
     "join_overlapping": _set("detect.join_overlapping", _as_given),
 }
 RECOGNITION = {
-    **_each_of(recognize.FIRST_PASSES),
-    **_each_of(recognize.PASSES),
-    **{f"the view {x.name}": _without_view(x) for x in EFFORTS["balanced"].views[1:]},
-    "second reading of numbers": _set("recognize.rereading._is_number", _never),
-    "second reading of unlisted words": _set("recognize.rereading._is_unlisted", _never),
-    "second reading of crowded lines": _set("recognize.rereading.is_crowded", _never),
+    "choose_blur": _set("recognize.calibrate.choose_blur", _as_given),
+    "stray marks": _set("recognize.limits._MARK_SIZE", 0),
+    **_each_of(orient.CHECKS),
+    **_each_of(reread.RULES),
+    **_each_of(correct.RULES),
+    **{f"the view {x.name}": _without_view(x) for x in PRESETS["balanced"].views[1:]},
     **{
-        f"lookalikes: {x}": _set(f"recognize.lookalikes._{x}", _never)
-        for x in ("comma", "capital", "small_o")
+        f"second reading: {name}": _set(f"recognize.reread.doubtful_words.{name}", _never)
+        for name in ("_is_number", "_is_unlisted", "is_crowded")
+    },
+    **{
+        f"confusables: {x.measure.__name__}": partial(_without, CONFUSABLES, x) for x in CONFUSABLES
     },
 }
 DECODING = {
-    "spaces at wide gaps": _set("recognize.spaces._wide_gaps", _no_pairs),
-    "a space between amounts": _set("recognize.spaces._FUSED_AMOUNTS", re.compile("(?!)")),
-    "no space beside a 1": _set("recognize.spaces._digits_in_step", _no_pairs),
-    "no space inside a field": _set("recognize.spaces._is_inside_field", _never),
+    "spaces at wide gaps": _set("recognize.engine.spaces._wide_gaps", _no_pairs),
+    "a space between amounts": _set("recognize.engine.spaces._between_amounts", lambda _: ()),
+    "a space before j": _set("recognize.engine.spaces._HINT_BEFORE_J", 0.04),
+    "no space beside a 1": _set("recognize.engine.spaces._digits_in_step", _no_pairs),
+    "no space inside a field": _set("recognize.engine.spaces._is_inside_field", _never),
 }
 LAYOUT = {
     "split_at_gutters": lambda: patch.object(page, "split_at_gutters", _as_given),
-    "refined tilt": _set("geometry._LONG_LINE", 0),
+    "refined skew": _set("geometry._LONG_LINE", 0),
     "running heads": _set("layout.columns._without_margins", lambda boxes: [boxes]),
     "display type last": _set("layout.columns._with_display_type_last", _as_given),
     "tables at a column's end": _set("layout.columns.outside_tables", _the_run),

@@ -11,9 +11,3 @@ def polyglot(weights, tmp_path_factory):
     folder = language_weights(tmp_path_factory.mktemp("languages"))
     with Running("serve", "--languages=all", "--weights-dir", folder) as running:
         yield running
-
-
-@pytest.fixture(scope="package")
-def german(weights):
-    with Running("serve", "--languages=DE-at") as running:
-        yield running

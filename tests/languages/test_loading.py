@@ -4,32 +4,47 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 from drawn.languages import paragraphs, picture_of, sheet
-from ocrtet import Placement, open_network
+from ocrtet import Placement, StepContext, open_named_network, open_network
 from ocrtet.graphs.editor import Editor
 from ocrtet.weights.manifest import Manifest
 from ocrtet_ocr.networks.normalization import Normalization
 from ocrtet_ocr.networks.recipes import prepare_recognizer
+from ocrtet_ocr.pipeline import read_page
+from ocrtet_ocr.recognize import Reader
+from ocrtet_server.config import WeightsConfig, from_environment
+from ocrtet_server.weights.languages import extra_recognizers
+from ocrtet_server.weights.prepare import prepared
 from running import Running
-from support.drawing import draw, png, texts_of
+from support.drawing import draw, encoded, png, texts_of
+from support.in_process import run_ocrtet
 from support.npu import npu_environment
-from support.places import WEIGHTS, ocrtet
+from support.places import WEIGHTS, need_fonts, ocrtet
 
 NAMES = ["Please send the invoice to our new office", "Jürgen Müller and Zoë Lefèvre will sign it"]
 
 
-def test_v6_reads_the_lines_that_v4_cannot_spell(german, printer):
-    (page,) = german.post(picture_of(printer(sheet(paragraphs(NAMES))))).json()["pages"]
-    assert [line["text"] for line in page["lines"]] == NAMES and "ppocr-v6-small" in page["model"]
-    assert german.post(png("plain English words")).json()["pages"][0]["model"] == "ppocr-v4"
+def test_v6_reads_the_lines_that_v4_cannot_spell(weights):
+    config = from_environment(WeightsConfig, languages=["DE-at"])
+    (extra,) = extra_recognizers(config)
+    folders = {f"{x}_weights": str(prepared(x, config)) for x in ("detector", "recognizer", extra)}
+    context = StepContext({"precision": "auto", **folders})
+    networks = open_named_network(context, name="detector")[0], Reader.open(context)
+    image, face = Image.new("RGB", (760, 130), "white"), ImageFont.truetype(need_fonts(), 28)
+    ImageDraw.Draw(image).text((30, 20), "\n".join(NAMES), "black", face, spacing=20)
+    others = [Reader.open(context, extra)]
+    names, plain = (read_page(x, *networks, others=others) for x in (encoded(image), png("plain English words")))  # fmt: skip
+    assert [line.text for line in names.lines] == NAMES and "ppocr-v6-small" in names.model
+    assert plain.model == "ppocr-v4"
 
 
 @pytest.mark.parametrize(
     ("language", "said"), [("ru", "--languages ru"), ("he", "--languages he=PATH"), ("xx", "choose from")]
 )  # fmt: skip
-def test_a_language_that_is_not_loaded_is_refused(german, language, said):
-    reply = german.post(png("words"), language=language)
+def test_a_language_that_is_not_loaded_is_refused(server, language, said):
+    reply = server.post(png("words"), language=language)
     assert (reply.status_code, reply.json()["code"]) == (400, "invalid_options")
     assert said in reply.json()["detail"]
 
@@ -40,12 +55,12 @@ def test_a_language_that_is_not_loaded_is_refused(german, language, said):
     ids=range(5),
 )  # fmt: skip
 def test_a_wrong_flag_names_its_remedy(weights, flag, said):
-    done = ocrtet("prepare", "--languages", flag)
-    assert done.returncode and said in done.stderr
+    done = run_ocrtet("prepare", "--languages", flag)
+    assert done.exit_code and said in done.stderr
 
 
 def test_the_catalogue_says_which_language_needs_what():
-    listing = ocrtet("models").stdout
+    listing = run_ocrtet("models").stdout
     assert "ppocr-v5-korean (untested)\n  ko Korean" in listing and "ru Russian" in listing
 
 
@@ -61,6 +76,7 @@ def test_a_users_own_recogniser_is_converted_and_served_on_an_npu(weights, print
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("head", ["as published", "unknown"])
 def test_the_recipe_on_the_hubs_own_v5_graph(weights, head):
     path, reference = WEIGHTS / "ch_PP-OCRv5_rec_mobile.onnx", Placement("onnxruntime")

@@ -14,6 +14,7 @@ from support.drawing import CHINESE, png, sentences
 from support.places import ocrtet, shared
 from support.scoring import language_scores
 
+pytestmark = pytest.mark.slow
 READABLE = ["ru", "el", "ar", "hi", "th", "de"]
 
 

@@ -1,4 +1,4 @@
-"""Faults that change or lose a figure, on freshly drawn pages, through the real service."""
+"""Faults that change or lose a figure, on freshly drawn pages, with the real weights."""
 
 import io
 import re
@@ -19,18 +19,18 @@ def rows_of(text):
 
 
 @pytest.fixture
-def share_read(read):
-    """The share of some pages' rows that come back exactly."""
+def check_rows(read):
+    """At least 85% of some pages' rows must come back exactly."""
     need_fonts()
 
-    def share(kind, seeds, tidy=lambda row: row, least=0.85):
+    def check(kind, seeds, tidy=lambda row: row):
         wanted, found = Counter(), Counter()
         for sample in (drawn.sample(kind, seed) for seed in seeds):
             wanted.update(map(tidy, rows_of("\n".join(sample.rows))))
             found.update(map(tidy, rows_of(read(Image.open(io.BytesIO(sample.data)))["text"])))
-        assert (wanted & found).total() >= least * wanted.total(), (wanted - found, found - wanted)
+        assert (wanted & found).total() >= 0.85 * wanted.total(), (wanted - found, found - wanted)
 
-    return share
+    return check
 
 
 @pytest.mark.parametrize(
@@ -46,12 +46,12 @@ def share_read(read):
         "watermarked",
     ],
 )
-def test_rows_come_back_exactly(share_read, kind):
-    share_read(kind, seeds=[501, 502])
+def test_rows_come_back_exactly(check_rows, kind):
+    check_rows(kind, seeds=[501, 502])
 
 
-def test_digits_in_a_comb(share_read):
-    share_read("comb", seeds=[501, 502, 503], tidy=lambda row: row.replace(" ", ""), least=0.75)
+def test_digits_in_a_comb(check_rows):
+    check_rows("comb", seeds=[501, 502, 503], tidy=lambda row: row.replace(" ", ""))
 
 
 def test_vertical_japanese_keeps_its_small_kana_and_stops(server_v6):
@@ -80,6 +80,15 @@ def test_a_faint_decimal_point_is_put_back_and_a_speck_is_not(read):
         image.paste(image.crop(box).point(lambda level: max(level, 150)), box)
     pen.point((30 + face.getlength("Order 4718"), 97), "grey")
     assert read(image)["text"] == "Total 4718.29 and 562.34 paid\nOrder 471829 and 56234 sent"
+
+
+@pytest.mark.parametrize("amount", ["4718.2", "47.182", "4.718"])
+def test_a_faint_point_is_put_back_whatever_the_number_of_decimals(read, amount):
+    image, face = draw([f"Total {amount} paid"]), font(28)
+    left = 30 + round(face.getlength("Total " + amount.partition(".")[0]))
+    box = ImageDraw.Draw(image).textbbox((left, 24), ".", face)
+    image.paste(image.crop(box).point(lambda level: max(level, 150)), box)
+    assert read(image)["text"] == f"Total {amount} paid"
 
 
 def test_a_table_of_lone_digits_and_dashes_keeps_every_cell(read):

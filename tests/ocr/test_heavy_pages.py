@@ -8,32 +8,25 @@ import pypdfium2
 import pytest
 
 import hazards
-from ocrtet import StepContext, open_named_network
 from ocrtet.turns import Turns
 from ocrtet_client import Options
 from ocrtet_ocr.detect import detect_lines
 from ocrtet_ocr.geometry import rectangle
 from ocrtet_ocr.readings import Character, Reading
-from ocrtet_ocr.recognize import DetectedPage, Reader, recognize_lines, second_readings
-from ocrtet_ocr.recognize.draft import Line
+from ocrtet_ocr.recognize import DetectedPage, limits, recognize_lines
 from ocrtet_ocr.recognize.specks import specks_among
+from ocrtet_ocr.recognize.state import LineState
 from ocrtet_ocr.steps import Recognize
 from support.drawing import draw
 from support.fake_networks import block_reader, blocks, page_of
 
 
-@pytest.fixture(scope="module")
-def networks(weights):
-    detector, _ = open_named_network(StepContext({"network": "detector", "precision": "auto"}))
-    return detector, Reader.open(StepContext({"precision": "auto"}))
-
-
 @pytest.fixture
-def read(networks, monkeypatch):
+def read(default_model, monkeypatch):
     """Pixels to their lines, and the number of readings for each box."""
-    detector, reader = networks
+    detector, reader = default_model
     counts, real = [], reader.read
-    monkeypatch.setattr(reader, "read", lambda strips: counts.append(len(strips)) or real(strips))
+    monkeypatch.setattr(reader, "read", lambda crops: counts.append(len(crops)) or real(crops))
 
     def read(pixels, **options):
         counts.clear()
@@ -61,6 +54,7 @@ def test_scattered_specks_are_read_once_and_not_returned_unless_asked_for(read, 
     assert len(everything.lines) > 20 and "specks" in codes(everything)
 
 
+@pytest.mark.slow
 def test_a_page_of_100_000_specks_gives_the_text_among_them_and_nothing_else(read):
     pixels, label = speckled(100_000, size=(612, 792)), np.asarray(draw(["Total 1,234.56", "42"]))
     pixels[100 : 100 + len(label), 100 : 100 + label.shape[1]] = label
@@ -83,13 +77,13 @@ def grid(good, bad):
 
 
 def test_bad_lines_past_the_limit_are_read_once_and_named(monkeypatch):
-    def strips_for(page):
+    def crops_for(page):
         reader, recognizer = block_reader()
         (found,) = recognize_lines([page], reader)
         return found, sum(shape[0] for shape in recognizer.shapes)
 
-    monkeypatch.setattr(second_readings, "MOST_UNREAD", 10)
-    (within, few), (over, more) = strips_for(grid(5, 15)), strips_for(grid(5, 55))
+    monkeypatch.setattr(limits, "MOST_BAD_LINES", 10)
+    (within, few), (over, more) = crops_for(grid(5, 15)), crops_for(grid(5, 55))
     assert "unchecked_text" not in codes(within) and few > 2 * 20
     assert codes(over)[0] == "unchecked_text" and "so 40 got one" in over.warnings[0].detail
     assert more - few == 40 and len(over.lines) == 60
@@ -146,5 +140,5 @@ def test_boxes_are_specks_only_where_dirt_is_why_the_page_reads_badly(
         left = 200 * number + 90
         pixels[42:58, left + 5 : left + 9] = 0
         reading = Reading([Character(x, confidence, 0, 1) for x in text])
-        lines.append(Line(rectangle(left, 40, left + 20, 60)).with_reading(reading))
+        lines.append(LineState(rectangle(left, 40, left + 20, 60)).with_reading(reading))
     assert specks_among(lines, pixels) == set(lines[:expected])

@@ -27,11 +27,13 @@ from ocrtet_ocr.networks.ranges import load_ranges
 from ocrtet_server.config import RuntimeConfig, WeightsConfig, from_environment
 from ocrtet_server.weights.prepare import prepared
 from support.drawing import draw, png, texts_of
-from support.places import WEIGHTS, need_fonts, ocrtet, shared
+from support.in_process import run_ocrtet
+from support.places import WEIGHTS, need_fonts, shared
 
 AS_WRITTEN = onnxruntime.SessionOptions()
 AS_WRITTEN.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-CALIBRATED = ["ppocr-v4", "ppocr-v6-small", "ppocr-v6-small from spare", "ppocr-v6-tiny"]
+OTHER_MODELS = ["ppocr-v6-small", "ppocr-v6-small from spare", "ppocr-v6-tiny"]
+CALIBRATED = ["ppocr-v4", *(pytest.param(x, marks=pytest.mark.slow) for x in OTHER_MODELS)]
 
 
 def network(model, name):
@@ -105,6 +107,7 @@ def test_among_clutter_the_int8_detector_keeps_what_float_finds(model):
     assert np.minimum(ours, exact).sum() > 0.9 * exact.sum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", CALIBRATED)
 def test_the_int8_detector_agrees_with_float_on_street_scenes(model):
     files = sorted(shared("data/sets/icdar2015").glob("*.jpg"))[::3]
@@ -112,6 +115,7 @@ def test_the_int8_detector_agrees_with_float_on_street_scenes(model):
     assert np.minimum(ours, exact).sum() > 0.95 * np.maximum(ours, exact).sum()
 
 
+@pytest.mark.slow
 def test_calibration_is_repeatable_and_lies_within_the_shipped_ranges():
     need_fonts()
     path, entry = network("ppocr-v6-tiny", "recognizer")
@@ -164,11 +168,11 @@ def test_the_variable_may_be_meant_for_convert(monkeypatch):
     assert from_environment(RuntimeConfig).cpu_precision == "auto"
     with pytest.raises(SetupError, match="precision=int4"):
         from_environment(RuntimeConfig, precision="int4")
-    assert "int8, bf16, f32" in ocrtet("serve", "--precision", "int4").stderr
+    assert "int8, bf16, f32" in run_ocrtet("serve", "--precision", "int4").stderr
 
 
 def test_a_compiled_network_is_kept_and_a_damaged_one_is_not_used(tmp_path):
-    path, entry = network("ppocr-v6-tiny", "recognizer")
+    path, entry = network("ppocr-v4", "recognizer")
 
     def confidences(folder=tmp_path):
         return run(path, entry, precision="int8", compiled_dir=str(folder))[1].tolist()

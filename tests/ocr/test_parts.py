@@ -16,9 +16,9 @@ from ocrtet_ocr.geometry import contains, directions, rectangle, rotation, turne
 from ocrtet_ocr.layout.gutters import split_at_gutters
 from ocrtet_ocr.lines import RecognizedLine
 from ocrtet_ocr.readings import COLUMN
-from ocrtet_ocr.recognize.crops import crop_line
-from ocrtet_ocr.recognize.ctc import decode
-from ocrtet_ocr.recognize.windows import join_windows, plan_windows
+from ocrtet_ocr.recognize.engine.crops import crop_line
+from ocrtet_ocr.recognize.engine.ctc import decode
+from ocrtet_ocr.recognize.engine.windows import join_windows, plan_windows
 
 ALPHABET = "ab12中文,j"
 WIDTHS = [96, 320, 800]

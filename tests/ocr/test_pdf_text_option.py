@@ -123,7 +123,9 @@ def test_the_gateway_sends_no_text_that_would_be_refused(monkeypatch):
 
 @pytest.fixture(scope="module")
 def steps(weights):
-    detect, recognize = (StepContext({"network": name}) for name in ("detector", "recognizer"))
+    detect, recognize = (
+        StepContext({"network": name, "precision": "auto"}) for name in ("detector", "recognizer")
+    )
     return Detect(detect), Recognize(recognize), Postprocess()
 
 

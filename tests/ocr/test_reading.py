@@ -1,4 +1,4 @@
-"""Each kind of fault that users of PP-OCR tools report, through the real service and weights."""
+"""Each kind of fault that users of PP-OCR tools report, with the real weights."""
 
 import numpy as np
 import pytest
@@ -11,11 +11,6 @@ LINES = sentences(6)
 
 def lines_of(page):
     return [line["text"] for line in page["lines"]]
-
-
-def unspaced(lines):
-    """For tests that are not about spaces: in this narrow font, v4 still drops one now and then."""
-    return [line.replace(" ", "") for line in lines if line]
 
 
 def numbers_of(lines):
@@ -66,13 +61,13 @@ def test_small_text_beside_large_on_a_4k_screen(read):
 def test_a_little_text_alone_on_a_4k_screen(read, size, count):
     lines = sentences(count, words=2)
     screen = draw(lines, size, canvas=(3840, 2160), at=(2300, 900), pitch=1.3, mode="L")
-    assert unspaced(lines_of(read(screen))) == unspaced(lines)
+    assert lines_of(read(screen)) == lines
 
 
 def test_every_line_of_a_50000_pixel_screenshot_appears_once(server):
     lines = sentences(90, words=2)
     (text,) = texts_of(server.post(png(*lines, size=24, canvas=(480, 50_000), pitch=23)))
-    assert unspaced(text.split("\n")) == unspaced(lines)
+    assert [line for line in text.split("\n") if line] == lines
 
 
 def test_small_print_at_300_dpi(read):
@@ -94,7 +89,7 @@ def test_a_turned_page(read, angle, lines):
 @pytest.mark.parametrize("degrees", [-15, 7])
 def test_a_skewed_page(read, degrees):
     page = read(draw(LINES).rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor="white"))
-    assert (unspaced(lines_of(page)), page["angle"]) == (unspaced(LINES), 0)
+    assert (lines_of(page), page["angle"]) == (LINES, 0)
 
 
 def test_an_upside_down_line_on_an_upright_page(read):
@@ -102,7 +97,7 @@ def test_an_upside_down_line_on_an_upright_page(read):
     band = (0, 112, image.width, 160)
     image.paste(image.crop(band).rotate(180), band)
     page = read(image)
-    assert (unspaced(lines_of(page)), page["angle"]) == (unspaced(LINES), 0)
+    assert (lines_of(page), page["angle"]) == (LINES, 0)
 
 
 def test_a_number_stamped_sideways_in_the_margin_stays_whole(read):
@@ -163,4 +158,4 @@ def test_options(read):
     assert read(image, unclip_ratio=2.2)["lines"][0]["box"][0][1] < boxes[0][0][1]
     assert read(image.rotate(180), orientation=False)["angle"] == 0
     for level in ("fast", "best"):
-        assert unspaced(lines_of(read(image, quality=level))) == unspaced(LINES[:2])
+        assert lines_of(read(image, quality=level)) == LINES[:2]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ocrtet_ocr.language.spelling import is_english, respelled
 from ocrtet_ocr.readings import COLUMN, LETTERS
-from ocrtet_ocr.recognize.ctc import decode
+from ocrtet_ocr.recognize.engine.ctc import decode
 
 ALPHABET = LETTERS + "0123456789é.()@_/中文"
 LATIN = ["", *LETTERS, " "]

@@ -14,8 +14,10 @@ from ocrtet_client import Client, PageWarning
 from ocrtet_client.exports import WarningTally, export_of
 from ocrtet_client.formats import FORMATS
 from ocrtet_ocr.language.latin import is_cyrillic_in_disguise, unspelled_language
+from ocrtet_ocr.pipeline import read_page
 from support.drawing import CHINESE, changed, document, draw, encoded, sentences
-from support.places import need_fonts, ocrtet
+from support.in_process import run_ocrtet
+from support.places import need_fonts
 
 RUSSIAN = ["Просим оплатить счёт до конца месяца", "Поставщик отгружает товар покупателю"] * 2
 ARABIC = ["يرجى دفع الفاتورة قبل نهاية الشهر", "يسلم المورد البضاعة إلى المشتري"] * 2
@@ -56,6 +58,17 @@ def test_german_points_v4_to_v6(server, server_v6):
     v4, v6 = (x.post(encoded(written(GERMAN))).json()["pages"][0] for x in (server, server_v6))
     assert codes(v4) == ["unsupported_language"] and "--languages de" in str(v4["warnings"])
     assert (v6["text"], v6["warnings"]) == ("\n".join(GERMAN), [])
+
+
+def test_lost_accents_are_seen_in_the_ink_of_a_language_with_no_word_list(default_model):
+    finnish = ["Kesäloma päättyy Hämeenlinna", "Sähkö vähennys määrä", "Eräpäivä Jyväskylä"]
+    plain = [line.replace("ä", "a").replace("ö", "o") for line in finnish]
+    accented, unaccented = (
+        read_page(encoded(written(x)), *default_model) for x in (finnish, plain)
+    )
+    assert [x.code for x in accented.warnings] == [
+        "unsupported_language"
+    ] and not unaccented.warnings
 
 
 def test_english_is_taken_for_no_other_language():
@@ -115,11 +128,9 @@ def test_they_reach_every_format_the_client_the_command_and_a_metric(server):
         (summary,) = client.export(damaged, "alto").warnings
     assert (summary.code, summary.pages) == ("damaged_image", [1])
     for format in ("text", "ndjson"):
-        done = ocrtet(
-            "read", "-", "--url", server.url, "--format", format, input=damaged, text=False
-        )
-        assert done.returncode == 0 and b"2345" in done.stdout
-        assert b"damaged_image on page 1: The image is damaged" in done.stderr
+        done = run_ocrtet("read", "-", "--url", server.url, "--format", format, input=damaged)
+        assert done.exit_code == 0 and "2345" in done.stdout
+        assert "damaged_image on page 1: The image is damaged" in done.stderr
 
 
 @pytest.mark.parametrize("damage", ["jpeg cut short", "jpeg overwritten", "flate cut short"])

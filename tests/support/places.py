@@ -12,15 +12,6 @@ ROOT = Path(__file__).parents[2]
 WEIGHTS, TOOLS, FAKES = ROOT / ".weights", ROOT / ".tools", ROOT / "tests/fakes"
 SHARED = ROOT.parent / "shared"
 
-_HAS_BF16 = "_bf16" in Path("/proc/cpuinfo").read_text()
-READING_SERVERS = [
-    "server",
-    "server_v6",
-    "server_fast",
-    *["server_float32", "server_v6_float32"] * _HAS_BF16,
-]
-"""Fixtures for the models. Where the CPU has bf16, two of them run in float32 too."""
-
 
 def need(present, what):
     """Skip, saying so. CI installs everything, so there a missing thing is a failure."""

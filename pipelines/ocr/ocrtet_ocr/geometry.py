@@ -49,7 +49,7 @@ def directions(quads: Array) -> Array:
 
 
 def rotation(angle: float) -> Array:
-    """`points @ rotation(a)` levels text whose direction is `a`; `@ rotation(a).T` undoes it."""
+    """`points @ rotation(a)` deskews text whose direction is `a`, and `.T` undoes that."""
     cos, sin = np.cos(angle), np.sin(angle)
     return np.array([[cos, -sin], [sin, cos]], np.float32)
 
@@ -64,8 +64,8 @@ def quarter_turns(quad: Array) -> int:
     return round(float(directions(quad)) / (np.pi / 2)) % 4
 
 
-def levelled(quad: Array) -> Array:
-    """The same area, starting so that its top edge is within 45 degrees of level."""
+def most_horizontal(quad: Array) -> Array:
+    """The same area, starting so that its top edge is within 45 degrees of horizontal."""
     return turned(quad, -quarter_turns(quad))
 
 
@@ -82,9 +82,9 @@ def section(quad: Array, start: float, end: float) -> Array:
     )
 
 
-def loosened(quad: Array, share: float) -> Array:
-    """Taller by a share of its height, about its own middle. Its ends stay where they are."""
-    return np.asarray(quad + (quad - quad[::-1]) * share / 2)
+def padded(quad: Array, fraction: float) -> Array:
+    """Taller by a fraction of its height, about its middle. Its ends stay where they are."""
+    return np.asarray(quad + (quad - quad[::-1]) * fraction / 2)
 
 
 def contains(quads: Array, points: Array) -> Array:
@@ -100,7 +100,7 @@ def weighted_median(values: Array, weights: Array) -> float:
     return float(values[order][np.searchsorted(totals, totals[-1] / 2)])
 
 
-def refined_tilt(quads: Array, rough: float) -> float:
+def refined_skew(quads: Array, rough: float) -> float:
     """The direction of a page's rows, near the `rough` one that its lines have.
 
     Short lines show it too poorly to join a label to a value far across the page. Where there are

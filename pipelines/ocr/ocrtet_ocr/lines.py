@@ -39,6 +39,8 @@ class RecognizedLine(BaseModel):
 class Recognized(BaseModel):
     angle: Angle = 0
     lines: list[RecognizedLine] = []
+    rejected: list[RecognizedLine] = []
+    """Those under `min_confidence`. They reach no result unless a step moves them to `lines`."""
     model: str = ""
     """The name of the weights that read them."""
     warnings: list[PageWarning] = []

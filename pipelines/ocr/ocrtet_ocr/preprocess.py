@@ -22,7 +22,7 @@ def decode_page(
     languages_in(options.language)  # an unknown one is refused before any work
     picture = decode_image(image, max_pixels)
     height, width = picture.pixels.shape[:2]
-    options, pdf_text = _apart_from_pdf_text(options, width, height)
+    options, pdf_text = _split_off_pdf_text(options, width, height)
     return picture.pixels, Settings(
         options=options,
         width=width,
@@ -33,7 +33,7 @@ def decode_page(
     )
 
 
-def _apart_from_pdf_text(
+def _split_off_pdf_text(
     options: Options, width: int, height: int
 ) -> tuple[Options, PdfText | None]:
     if PDF_TEXT not in (options.model_extra or {}):
@@ -43,7 +43,7 @@ def _apart_from_pdf_text(
     return Options.parse(given), pdf_text
 
 
-def check_room(image: bytes, shared_memory: int, max_pixels: int) -> None:
+def check_shared_memory(image: bytes, shared_memory: int, max_pixels: int) -> None:
     """Refuse, from its header, a page that cannot pass between the steps even alone."""
     with open_image(image) as header:
         width, height = header.size

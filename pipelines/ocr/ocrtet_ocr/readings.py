@@ -21,7 +21,7 @@ COLUMN = np.dtype(
         ("gap", np.float32),
     ]
 )
-"""The network's three outputs, and the width in columns of the blank paper centred there."""
+"""One step of the recogniser's output, and the width in columns of blank paper centred there."""
 
 
 class Alternative(NamedTuple):
@@ -37,7 +37,7 @@ class Character(NamedTuple):
     """With `end`, in fractions of the line's length."""
     end: float
     alternatives: frozenset[Alternative] = frozenset()
-    """What else the network took seriously in its place."""
+    """Other texts to which the network gave a real chance here."""
     corrected: bool = False
     """Whether the word list chose it."""
     confirmed: bool = False
@@ -64,14 +64,14 @@ class Reading:
         return fmean(inked) if inked else 0.0
 
     @property
-    def evidence(self) -> float:
-        """How much was read, and how surely: a few confident characters count for little.
+    def score(self) -> float:
+        """Grows with the number of characters and their confidence, to compare two readings.
 
         Punctuation counts for nothing, since dots and dashes read as well upside down.
         """
         return sum(max(0.0, c.confidence - 0.5) for c in self.characters if c.text.isalnum())
 
-    def of(self, characters: Sequence[Character]) -> Reading:
+    def with_characters(self, characters: Sequence[Character]) -> Reading:
         """The same line with other characters, in order along it and with no stray spaces."""
         tidy: list[Character] = []
         for c in characters:
@@ -81,7 +81,7 @@ class Reading:
         return Reading(tidy[:-1] if tidy and tidy[-1].text == " " else tidy, self.length)
 
     def moved(self, start: float, end: float) -> Reading:
-        """With its places counted along another line, on which it lies from `start` to `end`."""
+        """With its characters placed along a longer line, which it covers from `start` to `end`."""
         scale = end - start
         return Reading(
             [
@@ -98,7 +98,7 @@ class Reading:
         return list(self.characters[inside[0] : inside[-1] + 1]) if inside else []
 
 
-class Peak(NamedTuple):
+class Token(NamedTuple):
     """A run of columns, from `first` to `last`, whose likeliest class is one character."""
 
     text: str

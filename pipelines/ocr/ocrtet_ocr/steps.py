@@ -11,7 +11,7 @@ from ocrtet_client import Options, TooManyLines
 from ocrtet_client.limits import MAX_LINES, MAX_PIXELS, MAX_UPLOAD_BYTES, check_bytes
 from ocrtet_document.text.english import commonness
 from ocrtet_ocr.geometry import aspects
-from ocrtet_ocr.lines import Recognized, Settings
+from ocrtet_ocr.lines import Recognized, RecognizedLine, Settings
 
 # In line heights, summed over a page's lines.
 _POOLED_LENGTHS = (500, 4000)  # the most of a short page, and of a full one
@@ -30,9 +30,9 @@ class Preprocess(Step):
     takes_turns = True
 
     def load(self) -> None:
-        from ocrtet_ocr.preprocess import check_room, decode_page
+        from ocrtet_ocr.preprocess import check_shared_memory, decode_page
 
-        self._decode, self._check_room = decode_page, check_room
+        self._decode, self._check_shared_memory = decode_page, check_shared_memory
         self._max_pixels = int(self.context.parameters.get("max_pixels", MAX_PIXELS))
         self._max_bytes = int(self.context.parameters.get("max_image_bytes", MAX_UPLOAD_BYTES))
         self._shared_memory = int(self.context.parameters.get("shared_memory_bytes", 0))
@@ -47,7 +47,7 @@ class Preprocess(Step):
         if not data.startswith((b"P5", b"P6")):
             check_bytes(len(data), self._max_bytes)
         if self._shared_memory:
-            self._check_room(data, self._shared_memory, self._max_pixels)
+            self._check_shared_memory(data, self._shared_memory, self._max_pixels)
         pixels, settings = self._decode(data, options, self._max_pixels)
         return {"PAGE": pixels[None], "SETTINGS": bytes_tensor(settings.model_dump_json())}
 
@@ -92,6 +92,7 @@ class Recognize(Step):
         self._stage = recognize
         self._reader = recognize.Reader.open(self.context)
         names = self.context.parameters.get("more_recognizers", "").replace(",", " ").split()
+        self._keeps_rejected_text = self.context.parameters.get("rejected_text") == "true"
         self._others = [recognize.Reader.open(self.context, name) for name in names]
 
     def warm_up(self) -> None:
@@ -116,6 +117,13 @@ class Recognize(Step):
             for x, settings in zip(batch, map(_settings, batch), strict=True)
         ]
         results = self._stage.recognize_lines(pages, self._reader, self._others)
+        if not self._keeps_rejected_text:
+            # A step that masks `lines` knows nothing of these, and would pass their text on.
+            for result in results:
+                result.rejected = [
+                    RecognizedLine(quad=line.quad, text="", confidence=line.confidence)
+                    for line in result.rejected
+                ]
         return [{"LINES": bytes_tensor(result.model_dump_json())} for result in results]
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from ocrtet import Array
 
 Filter = Callable[[Array], Array]
-"""From the uint8 RGB pixels of a strip to others of the same shape."""
+"""From the uint8 RGB pixels of a crop to others of the same shape."""
 
 _LEAST_CONTRAST = 40
 
@@ -21,9 +21,9 @@ class View:
     name: str
     filters: tuple[Filter, ...] = ()
     width: float = 1.0
-    """As a share of the width that the characters need."""
+    """As a fraction of the width that the characters need."""
     margin: float = 0.0
-    """Added to the box's height, as a share of it."""
+    """Added to the box's height, as a fraction of it."""
 
 
 def full_contrast(line: Array) -> Array:
@@ -51,7 +51,7 @@ def faded(line: Array) -> Array:
 
 
 def sheared(line: Array) -> Array:
-    """Like italics, which parts upright stems that touch."""
+    """Like italics, which separates upright stems that touch."""
     matrix = np.array([[1, 0.15, -0.15 * len(line) / 2], [0, 1, 0]])
     return cv2.warpAffine(line, matrix, (line.shape[1], len(line)), borderMode=cv2.BORDER_REPLICATE)
 

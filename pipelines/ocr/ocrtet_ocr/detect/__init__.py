@@ -26,9 +26,9 @@ from ocrtet_ocr.detect.merging import LARGE_TEXT, join_overlapping, merge_passes
 from ocrtet_ocr.detect.missed import with_missed_marks
 from ocrtet_ocr.detect.stacks import split_stacks
 from ocrtet_ocr.detect.tiles import text_map
-from ocrtet_ocr.effort import EFFORTS
-from ocrtet_ocr.geometry import NO_QUADS, aspects, contains, levelled, rectangle, thicknesses
+from ocrtet_ocr.geometry import NO_QUADS, aspects, contains, most_horizontal, rectangle, thicknesses
 from ocrtet_ocr.pixels import border_colour, is_blank, resized
+from ocrtet_ocr.quality import PRESETS
 from ocrtet_ocr.row_index import RowIndex
 
 CLEANINGS = [without_watermark, without_seals]
@@ -40,15 +40,16 @@ _TIGHT_CROP = 320  # an image with a side this short may have text right up to i
 def detect_lines(
     page: Array, detector: Network, options: Options, pdf_text: PdfText | None = None
 ) -> Array:
-    """Quads [N, 4, 2], each with its top edge within 45 degrees of level.
+    """Quads [N, 4, 2], each with its top edge within 45 degrees of horizontal.
 
-    A PDF's own lines are among them, and the detector then sees only the ink that those leave.
+    The lines of a PDF's embedded text are among them. The detector then sees only the other ink.
     """
-    scale = scales.first_scale(len(page), page.shape[1], EFFORTS[options.quality])
+    scale = scales.first_scale(len(page), page.shape[1], PRESETS[options.quality])
     if not (pdf_text and pdf_text.describes(page)):
         return _detect(page, scale, detector, options)
     found = [
-        levelled(np.array(line.quad, np.float32))[None] for line in with_progress(pdf_text.lines)
+        most_horizontal(np.array(line.quad, np.float32))[None]
+        for line in with_progress(pdf_text.lines)
     ]
     for area in pdf_text.remainders:
         if (pixels := area.pixels(page)).size:
@@ -77,7 +78,7 @@ def _detect(page: Array, scale: float, detector: Network, options: Options) -> A
     if not (_is_sideways(quads) and _is_sideways(split_stacks(find_ink(page, quads), quads))):
         return _checked_against_ink(page, quads, detect)
 
-    # The page lies on its side. Mirrored about its diagonal, its lines are level.
+    # The page lies on its side. Mirrored about its diagonal, its lines are horizontal.
     def detect_mirrored(image: Array) -> Array:
         return _mirrored(detect(cv2.transpose(image)))
 
@@ -90,7 +91,7 @@ def _is_sideways(quads: Array) -> bool:
 
 
 def _checked_against_ink(page: Array, quads: Array, detect: Callable[[Array], Array]) -> Array:
-    """Mend the detector's habitual mistakes. `detect` runs it again, on a cleaned copy."""
+    """Repair the detector's typical mistakes. `detect` runs it again, on a cleaned copy."""
     ink, erased = find_ink(page, quads), [NO_QUADS]
     left, top, width, height = cv2.boundingRect(ink.boxed)
     if not (width and ink.is_paper(np.s_[top : top + height, left : left + width])):
@@ -147,7 +148,7 @@ def _search(page: Array, scale: float, detector: Network, options: Options) -> A
 def _with_small_text(
     page: Array, quads: Array, scale: float, detector: Network, options: Options
 ) -> Array:
-    wanted = scales.small_text_region(page, quads, scale, EFFORTS[options.quality])
+    wanted = scales.small_text_region(page, quads, scale, PRESETS[options.quality])
     if not wanted:
         return quads
     (left, top, right, bottom), larger = wanted

@@ -17,7 +17,7 @@ _ELONGATED = 2.5
 
 
 def find_quads(text: Array, options: Options) -> Array:
-    """Quads [N, 4, 2] in the map's pixels, each with its top edge within 45 degrees of level."""
+    """Quads [N, 4, 2] in the map's pixels, each with its top edge within 45° of horizontal."""
     inked = (text > options.detect_threshold * 255).view(np.uint8)
     mask = cv2.dilate(inked, np.ones((2, 2), np.uint8))
     contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
@@ -45,21 +45,21 @@ def _mean_inside(text: Array, contour: Array) -> float:
 
 
 def _angles(cores: list[Array]) -> Array:
-    """Each core's tilt. A blob of a character or two takes that of the page's longer lines."""
+    """Each core's skew. A blob of a character or two takes that of the page's longer lines."""
     rectangles = [cv2.minAreaRect(core) for core in cores]
-    tilts = directions(np.array([cv2.boxPoints(found) for found in rectangles]))
-    tilts = (tilts + np.pi / 4) % (np.pi / 2) - np.pi / 4
+    skews = directions(np.array([cv2.boxPoints(found) for found in rectangles]))
+    skews = (skews + np.pi / 4) % (np.pi / 2) - np.pi / 4
     short, long = np.sort([found[1] for found in rectangles], axis=1).T
     trusted = long >= _ELONGATED * short
-    skew = weighted_median(tilts[trusted], long[trusted]) if trusted.any() else 0.0
-    return np.where(trusted, tilts, skew)
+    skew = weighted_median(skews[trusted], long[trusted]) if trusted.any() else 0.0
+    return np.where(trusted, skews, skew)
 
 
 def _grown_rectangle(core: Array, angle: float, unclip_ratio: float) -> Array:
     """The detector marks a shrunken core; grow it back as the DB paper does."""
     turn = rotation(angle)
-    level = core @ turn
-    low, high = level.min(axis=0), level.max(axis=0)
+    deskewed = core @ turn
+    low, high = deskewed.min(axis=0), deskewed.max(axis=0)
     width, height = high - low
     length = max(width, height)
     # Its mean thickness, since the rectangle around a bent line is much thicker than the line.

@@ -25,7 +25,7 @@ _COLOURED = 50  # between a pixel's channels
 def without_watermark(page: Array, quads: Array, ink: Ink) -> Array | None:
     """A watermark is pale text at a slant. All ink as pale as that becomes paper."""
     long, angles = aspects(quads) > 2, directions(quads)
-    slanted = long & (abs(angles - ink.tilt) > _SLANTS[0]) & (abs(angles - ink.tilt) < _SLANTS[1])
+    slanted = long & (abs(angles - ink.skew) > _SLANTS[0]) & (abs(angles - ink.skew) < _SLANTS[1])
     if not slanted.any() or (long & ~slanted).sum() < 2:
         return None
     inks, papers = np.array([_levels(page[..., 1], quad) for quad in with_progress(quads)]).T

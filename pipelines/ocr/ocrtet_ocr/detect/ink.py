@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_ocr.geometry import directions, lengths, refined_tilt, thicknesses, weighted_median
+from ocrtet_ocr.geometry import directions, lengths, refined_skew, thicknesses, weighted_median
 from ocrtet_ocr.pixels import resized
 
 _TEXT_HEIGHT = 28  # pixels: a page with larger text is scaled down to this
@@ -28,23 +28,23 @@ class Ink:
     zoom: float
     height: float
     """That of a typical line's box, in the masks' pixels."""
-    tilt: float
+    skew: float
     """The direction of the page's lines, in radians."""
     paper: Array
     """The grey of the background, at each pixel."""
     marks: Array
     """Darker or lighter than the paper around it, by about as much as the text is."""
-    traces: Array
-    """The same, down to half of that."""
+    faint_marks: Array
+    """The same at half of that contrast, which takes in faint marks."""
     boxed: Array
     """What the quads cover."""
-    blobs: Array
-    """Those of `marks`."""
+    components: Array
+    """The bounding boxes of the connected components of `marks`."""
 
-    def is_paper(self, area: tuple[slice, slice] = np.s_[:, :], share: float = 0.5) -> bool:
+    def is_paper(self, area: tuple[slice, slice] = np.s_[:, :], fraction: float = 0.5) -> bool:
         """Whether this much of an area has the even background that the page's text has."""
         background = self.paper[area][::4, ::4]
-        return bool((np.abs(background - self.paper_level) < _SHADING).mean() >= share)
+        return bool((np.abs(background - self.paper_level) < _SHADING).mean() >= fraction)
 
     @cached_property
     def paper_level(self) -> float:
@@ -69,12 +69,14 @@ def find_ink(page: Array, quads: Array) -> Ink:
         cv2.fillConvexPoly(boxed, quad, [1])
     counts = cv2.calcHist([contrast], [0], boxed, [256], [0, 256]).ravel().cumsum()
     least = max(_LEAST_CONTRAST, _INK * np.searchsorted(counts, 0.97 * counts[-1]))
-    marks, traces = ((contrast > level).view(np.uint8) for level in (least, max(_NOISE, least / 2)))
-    tilt = refined_tilt(quads, weighted_median(directions(quads), lengths(quads) ** 2))
-    return Ink(zoom, height * zoom, tilt, paper, marks, traces, boxed, blobs(marks))
+    marks, faint_marks = (
+        (contrast > level).view(np.uint8) for level in (least, max(_NOISE, least / 2))
+    )
+    skew = refined_skew(quads, weighted_median(directions(quads), lengths(quads) ** 2))
+    return Ink(zoom, height * zoom, skew, paper, marks, faint_marks, boxed, components(marks))
 
 
-def blobs(mask: Array) -> Array:
+def components(mask: Array) -> Array:
     """int [N, 4]: the left, top, width and height of each connected part, nested ones too."""
     contours, hierarchy = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     outer = np.flatnonzero(hierarchy[0, :, 3] < 0) if contours else np.empty(0, int)
@@ -82,7 +84,7 @@ def blobs(mask: Array) -> Array:
 
 
 def painted(boxes: Array, like: Array) -> Array:
-    """A mask of the shape of `like`, with these blobs' rectangles filled."""
+    """A mask of the shape of `like`, with these components' rectangles filled."""
     mask = np.zeros_like(like)
     for left, top, width, height in boxes.tolist():
         mask[top : top + height, left : left + width] = 1

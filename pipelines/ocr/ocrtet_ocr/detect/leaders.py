@@ -11,7 +11,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet.system.watchdog import with_progress
-from ocrtet_ocr.detect.ink import Ink, blobs, painted
+from ocrtet_ocr.detect.ink import Ink, components, painted
 from ocrtet_ocr.geometry import heights, lengths, section
 from ocrtet_ocr.pixels import sampled
 
@@ -26,7 +26,7 @@ def without_leaders(ink: Ink, quads: Array) -> Array:
     leaders = _leaders(ink)
     if not leaders.any():
         return quads
-    text = (ink.traces > cv2.dilate(leaders, ink.kernel(0.3, 0.1))).view(np.uint8)
+    text = (ink.faint_marks > cv2.dilate(leaders, ink.kernel(0.3, 0.1))).view(np.uint8)
     parts = [
         part for quad in with_progress(quads * ink.zoom) for part in _parts(quad, leaders, text)
     ]
@@ -36,21 +36,21 @@ def without_leaders(ink: Ink, quads: Array) -> Array:
 def _leaders(ink: Ink) -> Array:
     """A mask of long rows of dots."""
     # Closing first makes whole letters of dot-matrix print.
-    found = blobs(cv2.morphologyEx(ink.traces, cv2.MORPH_CLOSE, ink.kernel(0.2, 0)))
+    found = components(cv2.morphologyEx(ink.faint_marks, cv2.MORPH_CLOSE, ink.kernel(0.2, 0)))
     left, top, width, height = found.T
     letters = (ink.boxed[top + height // 2, left + width // 2] > 0) & (height > 0.3 * ink.height)
     letters &= height < ink.height
     if not letters.any():
-        return np.zeros_like(ink.traces)
+        return np.zeros_like(ink.faint_marks)
     usual = np.median(height[letters])
-    dots: Array = painted(found[height <= _DOT * usual], ink.traces) & ink.traces
+    dots: Array = painted(found[height <= _DOT * usual], ink.faint_marks) & ink.faint_marks
     rows = cv2.morphologyEx(dots, cv2.MORPH_CLOSE, ink.kernel(0, _WIDEST_STEP))
     rows = cv2.dilate(rows, ink.kernel(0.1, 0))
     return cv2.morphologyEx(rows, cv2.MORPH_OPEN, ink.kernel(0, _SHORTEST))
 
 
 def _parts(quad: Array, leaders: Array, text: Array) -> list[Array]:
-    """What remains of a quad without the stretches that hold leaders and nothing else."""
+    """What remains of a quad without the parts that hold leaders and nothing else."""
     width = max(1, round(_ROWS * float(lengths(quad)) / max(1, float(heights(quad)))))
     dotted = sampled(leaders, quad, width, _ROWS)[3:-1].any(axis=0)
     if not dotted.any():

@@ -11,7 +11,7 @@ from ocrtet_ocr.geometry import contains, heights, lengths, thicknesses
 LARGE_TEXT = 64
 """The thickness, in the detector's pixels, past which it splits lines into words."""
 
-_THINNED = 0.7  # on dense faint print, a line's box can shrink to this share of their thickness
+_THINNED = 0.7  # on dense faint print, a line's box can shrink to this fraction of its thickness
 
 
 def merge_passes(coarse: Array, fine: Array, fine_scale: float) -> Array:
@@ -58,7 +58,7 @@ def without_fragments(quads: Array) -> Array:
 
 
 def join_overlapping(quads: Array) -> Array:
-    """Make one of the pieces of a line whose ends overlap, or each would read what they share."""
+    """Join the pieces of a line whose ends overlap, or the overlap would be read twice."""
     upright = (heights(quads) > 2 * lengths(quads))[:, None, None]
     running = np.where(upright, np.roll(quads, -1, axis=1), quads)
     following = _following(running)

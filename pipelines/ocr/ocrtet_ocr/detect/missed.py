@@ -11,7 +11,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet.system.watchdog import with_progress
-from ocrtet_ocr.detect.ink import Ink, blobs, painted
+from ocrtet_ocr.detect.ink import Ink, components, painted
 from ocrtet_ocr.geometry import contains, directions, heights, lengths, rectangle, rotation
 
 # In heights of a line's box, which is about 1.3 em.
@@ -23,28 +23,28 @@ _LARGEST = 1.1
 _MARGIN = 0.12
 _ON_ROW = 0.3
 _BESIDE = 0.55
-_CLUTTER = 0.04  # the share of the paper around a mark that may have other ink
+_CLUTTER = 0.04  # the fraction of the paper around a mark that may have other ink
 _MOST_STRAYS = 12  # more marks than this outside any row are a picture or dirt
 
 
 def with_missed_marks(ink: Ink, quads: Array) -> Array:
-    quads, level = quads * ink.zoom, rotation(ink.tilt)
+    quads, deskew = quads * ink.zoom, rotation(ink.skew)
     characters, dashes = _glyphs(ink)
-    _unclip(ink, quads, np.concatenate([characters, dashes]))
-    centres, sizes, spans = quads.mean(axis=1) @ level, heights(quads), lengths(quads)
+    _grow_over_cut_glyphs(ink, quads, np.concatenate([characters, dashes]))
+    centres, sizes, spans = quads.mean(axis=1) @ deskew, heights(quads), lengths(quads)
     in_rows: list[Array] = []
     strays: list[Array] = []
     for left, top, width, height in with_progress(_marks(ink, characters, dashes).tolist()):
         corners = rectangle(left, top, left + width, top + height)
-        x, y = centre = corners.mean(axis=0) @ level
+        x, y = centre = corners.mean(axis=0) @ deskew
         along, across = np.abs(centres - centre).T
         near = np.flatnonzero((across < 0.8 * sizes) & (along < spans / 2 + 2 * sizes + width))
-        if any(_take_in(quads[index], corners) for index in near):
+        if any(_grow_over(quads[index], corners) for index in near):
             continue
         row = across < _ON_ROW * sizes
         size = min(np.median(sizes[row]), 1.5 * ink.height) if row.any() else ink.height
         reach = width / 2 + 0.2 * size, max(size / 2, 0.6 * height)
-        box = rectangle(x - reach[0], y - reach[1], x + reach[0], y + reach[1]) @ level.T
+        box = rectangle(x - reach[0], y - reach[1], x + reach[0], y + reach[1]) @ deskew.T
         if height >= _LOWEST_CHARACTER * ink.height:
             (in_rows if row.any() else strays).append(box)
         # A speck looks like a dash too, so a dash must be in a column of cells as well as a row.
@@ -58,8 +58,8 @@ def with_missed_marks(ink: Ink, quads: Array) -> Array:
 
 
 def _glyphs(ink: Ink) -> tuple[Array, Array]:
-    """Blobs as high as characters, some of which may touch; and dashes, which are often faint."""
-    dark, faint = ink.blobs, blobs(ink.traces)
+    """Components as high as characters, which may touch, and the dashes, which may be faint."""
+    dark, faint = ink.components, components(ink.faint_marks)
     along, across = dark[:, 2:].T / ink.height
     characters = dark[(across >= _LOWEST_CHARACTER) & (across < _LARGEST) & (along < 3)]
     along, across = faint[:, 2:].T / ink.height
@@ -67,7 +67,7 @@ def _glyphs(ink: Ink) -> tuple[Array, Array]:
     return characters, faint[flat & (along < _LARGEST)]
 
 
-def _unclip(ink: Ink, quads: Array, glyphs: Array) -> None:
+def _grow_over_cut_glyphs(ink: Ink, quads: Array, glyphs: Array) -> None:
     """Grow each quad, in place, over the glyphs that its ends cut, and over its underscores."""
     lows, highs = glyphs[:, :2], glyphs[:, :2] + glyphs[:, 2:]
     order = np.argsort(lows[:, 1] + highs[:, 1])
@@ -97,7 +97,7 @@ def _marks(ink: Ink, characters: Array, dashes: Array) -> Array:
     outside = glyphs[ink.boxed[top + height // 2, left + width // 2] == 0]
     if not len(outside):
         return np.asarray(outside)
-    found = blobs(
+    found = components(
         cv2.morphologyEx(painted(outside, ink.marks), cv2.MORPH_CLOSE, ink.kernel(0, 0.4))
     )
     is_rule = (found[:, 3] < _FLAT * ink.height) & (found[:, 2] > _LARGEST * ink.height)
@@ -121,7 +121,9 @@ def _is_false_one(ink: Ink, left: int, top: int, width: int, height: int) -> boo
         return False
     reach, columns = round(1.5 * ink.height), slice(left - 1, left + width + 1)
     above, below = slice(max(0, top - reach), top), slice(top + height, top + height + reach)
-    rows = [(ink.traces[x, columns] > ink.boxed[x, columns]).any(axis=1) for x in (above, below)]
+    rows = [
+        (ink.faint_marks[x, columns] > ink.boxed[x, columns]).any(axis=1) for x in (above, below)
+    ]
     return bool(max(x.sum() for x in rows) > 0.3 * ink.height)
 
 
@@ -130,12 +132,12 @@ def _is_on_clean_paper(ink: Ink, left: int, top: int, width: int, height: int) -
     far, near = round(2.5 * ink.height), round(0.6 * ink.height)
     x, y = max(0, left - far), max(0, top - far)
     area = np.s_[y : top + height + far, x : left + width + far]
-    traces = ink.traces[area]
-    thick = cv2.dilate(traces, np.ones((3, 3), np.uint8))
+    faint_marks = ink.faint_marks[area]
+    thick = cv2.dilate(faint_marks, np.ones((3, 3), np.uint8))
     rules: list[Array] = [
         cv2.morphologyEx(thick, cv2.MORPH_OPEN, ink.kernel(*k)) for k in ((0, 1.4), (0.95, 0))
     ]
-    other = traces > (ink.boxed[area] | rules[0] | rules[1])
+    other = faint_marks > (ink.boxed[area] | rules[0] | rules[1])
 
     def around(reach: int) -> tuple[slice, slice]:
         rows = slice(max(0, top - y - reach), top - y + height + reach)
@@ -147,7 +149,7 @@ def _is_on_clean_paper(ink: Ink, left: int, top: int, width: int, height: int) -
     return bool(clutter < _CLUTTER and ink.is_paper(area, 0.75))
 
 
-def _take_in(quad: Array, mark: Array) -> bool:
+def _grow_over(quad: Array, mark: Array) -> bool:
     """Grow a quad, in place, over a mark just past its end or an underscore just below it."""
     turn, size, length = (
         rotation(float(directions(quad))),

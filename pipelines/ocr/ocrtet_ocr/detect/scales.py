@@ -8,10 +8,10 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_ocr.detect.small_print import unexplained_print
-from ocrtet_ocr.effort import Effort
 from ocrtet_ocr.geometry import NO_QUADS, heights, lengths, thicknesses, weighted_median
 from ocrtet_ocr.networks.gears import TILE_STEP
 from ocrtet_ocr.pixels import resized
+from ocrtet_ocr.quality import QualityPreset
 
 MOST_PIXELS = 160_000_000
 """That one detection pass may take in."""
@@ -22,10 +22,10 @@ _HIDING_SCALE = 0.6  # below this, legible print can become too small for the de
 _SPARSE = 0.05  # of a page's area
 
 
-def first_scale(height: int, width: int, effort: Effort) -> float:
+def first_scale(height: int, width: int, preset: QualityPreset) -> float:
     # The short side sets the scale, so that a long receipt or screenshot keeps its detail.
     short, long = sorted((height, width))
-    scale = float(np.clip(effort.first_side / short, _LEAST_SCALE, 1))
+    scale = float(np.clip(preset.first_side / short, _LEAST_SCALE, 1))
     if long * scale < 4 * TILE_STEP:
         return scale
     return round(long * scale / TILE_STEP) * TILE_STEP / long  # fill the tile
@@ -37,7 +37,7 @@ def capped_scale(image: Array, scale: float) -> float:
 
 
 def small_text_region(
-    page: Array, quads: Array, scale: float, effort: Effort
+    page: Array, quads: Array, scale: float, preset: QualityPreset
 ) -> tuple[list[int], float] | None:
     """The left, top, right and bottom of text that was too small at `scale`, and a better scale."""
     signs = np.concatenate([quads, _undetected(page, quads, scale)])
@@ -45,9 +45,9 @@ def small_text_region(
         return None
     sizes = thicknesses(signs)
     letters = np.maximum(lengths(signs), heights(signs)) / sizes
-    small = sizes * scale < effort.small_text
-    if letters[small].sum() >= min(effort.small_letters, letters.sum() / 4):
-        wanted = effort.wanted_text / weighted_median(sizes[small], letters[small])
+    small = sizes * scale < preset.small_text
+    if letters[small].sum() >= min(preset.small_letters, letters.sum() / 4):
+        wanted = preset.wanted_text / weighted_median(sizes[small], letters[small])
     elif scale <= _HIDING_SCALE and np.ptp(signs, axis=(0, 1)).prod() < _SPARSE * page[..., 0].size:
         # At a small scale a few small lines can pass for one large one, and here a check is cheap.
         small, wanted = np.ones_like(small), 2 * scale

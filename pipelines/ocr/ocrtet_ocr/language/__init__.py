@@ -1,1 +1,1 @@
-"""Scripts, and the English word list."""
+"""Language tags, scripts, letters that look alike, and spelling. These need no pixels."""

@@ -17,8 +17,8 @@ _ALIKE = (
     "AАΑ BВΒ CС- EЕΕ HНΗ IІΙ JЈ- KКΚ MМΜ N-Ν OОΟ PРΡ SЅ- TТΤ XХΧ YУΥ Z-Ζ -ГΓ -ПΠ -ФΦ ËЁ- ÏЇΪ "
     "aа- cс- eе- iі- jј- oоο pр- sѕ- v-ν xх- yу- -кκ -фφ ëё- ïїϊ ó-ό"
 )
-_TWINS = {
-    letter: {script: twin for script, twin in zip(SCRIPTS, group, strict=True) if twin != "-"}
+_HOMOGLYPHS = {
+    letter: {script: other for script, other in zip(SCRIPTS, group, strict=True) if other != "-"}
     for group in _ALIKE.split()
     for letter in group.replace("-", "")
 }
@@ -28,7 +28,7 @@ _NOT_PROSE = re.compile(r"[\d@_/\\]|\w\.\w\w")
 
 
 def looks_latin(letter: str) -> bool:
-    return "Latn" in _TWINS.get(letter, ())
+    return "Latn" in _HOMOGLYPHS.get(letter, ())
 
 
 def in_one_script(text: str, usual: str) -> str:
@@ -49,24 +49,24 @@ def in_one_script(text: str, usual: str) -> str:
         around = [*_first_certain(choices[:index][::-1]), *_first_certain(choices[index + 1 :])]
         if _NOT_PROSE.search(token):
             own = _first_certain([_scripts_that_spell(x) for x in _LETTERS.findall(token)])
-            wishes = [*own, as_read]
+            preferred = [*own, as_read]
         elif _ROMAN_NUMERAL.fullmatch(word[0]):
-            wishes = ["Latn"]
+            preferred = ["Latn"]
         elif not around and len(word[0]) > 3 and commonness(_spelled(word[0], "Latn")) < 3:
-            wishes = [usual]
+            preferred = [usual]
         else:
-            wishes = around[:1] if len(set(around)) == 1 else [as_read]
-        script = next(x for x in (*wishes, as_read, usual, *possible) if x in possible)
+            preferred = around[:1] if len(set(around)) == 1 else [as_read]
+        script = next(x for x in (*preferred, as_read, usual, *possible) if x in possible)
         letters[slice(*word.span())] = _spelled(word[0], script)
     return "".join(letters)
 
 
 def _spelled(word: str, script: str) -> str:
-    return "".join(_TWINS.get(letter, {}).get(script, letter) for letter in word)
+    return "".join(_HOMOGLYPHS.get(letter, {}).get(script, letter) for letter in word)
 
 
 def _scripts_that_spell(word: str) -> list[str]:
-    return [x for x in SCRIPTS if all(x in _TWINS.get(c, [script_of(c)]) for c in word)]
+    return [x for x in SCRIPTS if all(x in _HOMOGLYPHS.get(c, [script_of(c)]) for c in word)]
 
 
 def _first_certain(choices: list[list[str]]) -> list[str]:

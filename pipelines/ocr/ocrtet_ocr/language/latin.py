@@ -1,67 +1,76 @@
-"""Notice a page in a language whose letters the recogniser's alphabet lacks.
+"""Notice text that a Latin recogniser reads wrongly and confidently.
 
-It then reads the nearest plain letter, and is sure of it: Müller comes back as Muller.
+Where its alphabet lacks a letter, it reads the nearest one: Müller comes back as Muller, and
+Москва as MocKBa.
 """
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from ocrtet_document.text.english import commonness
+from ocrtet_ocr.language.tags import LANGUAGES
 
-# Letters that each language cannot do without, and common words that English does not have. The
-# words are written as such a recogniser reads them, with no accents.
-_LANGUAGES = {
-    "German": ("äöüß", "und der das nicht ist mit fur von auf dem sich eine einen oder wir zu zur "
-        "zum werden wird bitte ihre rechnung betrag datum sehr geehrte uber"),
-    "French": ("éèàçê", "les des une est dans pour que qui sur avec sont nous vous votre aux cette "
-        "etre tous toute leur facture montant merci"),
-    "Spanish": ("ñáíóú", "los las del que por para una con como sus este esta todos toda tiene "
-        "factura fecha importe gracias"),
-    "Portuguese": ("ãõçáê", "nao uma que para com dos das pelo pela sao seu sua todos tem voce "
-        "fatura obrigado"),
-    "Italian": ("àèìòù", "che della delle degli una sono questo nella ogni alla gli dei essere "
-        "fattura importo grazie"),
-    "Polish": ("ąęłśż", "nie sie jest oraz jego przez dla kazdy lub jak tego ktore prawo faktura "
-        "kwota zaplaty"),
-    "Czech": ("čřěůž", "jsou nebo jeho ktere kazdy jako byt podle jsme jako pravo proti faktura "
-        "castka celkem"),
-    "Turkish": ("ğışçö", "bir icin ile veya olarak olan daha kadar gibi butun herkes fatura tutar "
-        "toplam"),
-    "Vietnamese": ("ạếệộợ", "cua va cac trong khong duoc nguoi nhung cho voi nhan nay thanh tien "
-        "cong ngay"),
+# Each language's commonest articles, pronouns, prepositions and auxiliaries that English does not
+# have, and then its words for an invoice and an amount, as a bill has little prose. They are
+# written without accents, as such a recogniser reads them.
+_COMMON_WORDS = {
+    "de": "der das und ist nicht mit von vom fur auf dem sich ein eine einen oder wir sie zu zur "
+        "zum wird werden uber ihre rechnung betrag",
+    "fr": "le les des du une est et dans pour que qui sur avec sont nous vous votre aux cette "
+        "etre leur facture montant",
+    "es": "el los las del que por para una con como sus este esta pero muy son factura importe",
+    "pt": "nao uma que para com dos das pelo pela sao seu sua mais tem voce fatura valor",
+    "it": "il che della delle degli una sono questo nella alla gli dei essere fattura importo",
+    "pl": "nie sie jest oraz jego przez dla lub jak tego ktore czy faktura kwota",
+    "cs": "jsou nebo jeho ktere ktery jako byt aby podle jsme jsem take faktura castka",
+    "tr": "bir ve bu icin ile veya olarak olan daha kadar gibi fatura tutar",
+    "vi": "cua va cac trong khong duoc nhung cho voi nay mot hoa tien",
 }  # fmt: skip
-_WORD = re.compile("[a-z]+")
-_FEWEST = 3  # different words of one language
-_SHARE = 0.05  # of all the page's words
-_OTHER = "a language other than English"
+_FEWEST = 3  # different words that point to one language, or that have lost an accent
+_COMMON_FRACTION = 0.05  # of all the page's words
+_ACCENTED_FRACTION = 0.07  # on a dirty English scan, specks pass for accents in fewer words
 _USUAL_ACCENTS = "äåçéñ"
 _PROSE_WORD = re.compile(r"(?<!\S)[a-z]{4,}(?=[,.;:]?(?!\S))")
 _ENOUGH_PROSE = 20  # words
-_ENGLISH = 0.35  # other languages share fewer of their words with English than this
+_ENGLISH = 0.35  # other languages share a smaller fraction of their words with English
 
 
-def unspelled_language(texts: Iterable[str], alphabet: Collection[str]) -> str | None:
-    """The name of the page's language, if the alphabet lacks some of its letters."""
+def unspelled_language(
+    texts: Iterable[str],
+    alphabet: Collection[str],
+    count_lost_accents: Callable[[], int] = lambda: 0,
+) -> str | None:
+    """The name of the page's language, if the alphabet lacks some of its letters.
+
+    `count_lost_accents` looks at the ink, and is called only if the text leaves the answer open.
+    """
     decomposed = unicodedata.normalize("NFD", " ".join(texts))
     text = "".join(x for x in decomposed if not unicodedata.combining(x))
-    words = _WORD.findall(text.lower())
-    found = {}
-    for name, (_, common) in _LANGUAGES.items():
-        known = set(common.split())
-        seen = [word for word in words if word in known]
-        if len(set(seen)) >= _FEWEST and len(seen) >= _SHARE * len(words):
-            found[name] = len(seen)
-    if found:
-        language = max(found, key=found.__getitem__)
-        letters = _LANGUAGES[language][0]
-    elif len(prose := _PROSE_WORD.findall(text)) >= _ENOUGH_PROSE and not _is_english(prose):
-        language, letters = _OTHER, _USUAL_ACCENTS
-    else:
+    words = re.findall("[a-z]+", text.lower())
+    counts = {}
+    for tag, common in _COMMON_WORDS.items():
+        seen = list(filter(set(common.split()).__contains__, words))
+        if len(set(seen)) >= _FEWEST and len(seen) >= _COMMON_FRACTION * len(words):
+            counts[tag] = len(seen)
+    if counts:
+        language = LANGUAGES[max(counts, key=counts.__getitem__)]
+        return None if all(x in alphabet for x in language.letters) else language.name
+    if all(x in alphabet for x in _USUAL_ACCENTS):
         return None
-    return language if any(x not in alphabet for x in letters) else None
+    prose, long = _PROSE_WORD.findall(text), [word for word in words if len(word) > 2]
+    is_foreign_prose = len(prose) >= _ENOUGH_PROSE and _listed(prose) < _ENGLISH * len(prose)
+    needed = max(_FEWEST, _ACCENTED_FRACTION * len(long))
+    if is_foreign_prose or (len(long) - _listed(long) >= needed and count_lost_accents() >= needed):
+        return "a language other than English"
+    return None
+
+
+def is_all_english(text: str) -> bool:
+    words = re.findall(r"[^\W\d_]{3,}", text)
+    return 0 < len(words) == _listed(words)
 
 
 def is_gibberish(text: str) -> bool:
@@ -72,13 +81,13 @@ def is_gibberish(text: str) -> bool:
 
 
 def is_cyrillic_in_disguise(texts: Iterable[str]) -> bool:
-    """Its small letters are shaped like Latin capitals, so Москва reads as MocKBa."""
+    """Many small Cyrillic letters have the shape of Latin capitals, which mixes the cases."""
     words = re.findall(r"(?<!\w)[A-Za-z]{4,}(?!\w)", " ".join(texts))
     mixed = [word for word in words if re.search("[a-z][A-Z]", word)]
-    # A program's names mix the cases too, but are made of words.
+    # Identifiers and brand names mix the cases too, but are made of English words.
     odd = [x for x in mixed if not any(commonness(y) > 2 for y in re.findall("[A-Z]?[a-z]{3,}", x))]
     return len(set(odd)) >= 4 and len(odd) > 0.25 * len(words)
 
 
-def _is_english(words: Collection[str]) -> bool:
-    return sum(bool(commonness(word)) for word in words) >= _ENGLISH * len(words)
+def _listed(words: Iterable[str]) -> int:
+    return sum(bool(commonness(word)) for word in words)

@@ -15,14 +15,14 @@ from statistics import fmean
 import numpy as np
 
 from ocrtet_document.text.english import commonness
-from ocrtet_ocr.language.scripts import WORD
+from ocrtet_document.text.scripts import WORD
 from ocrtet_ocr.readings import Character, Reading
 
 _PLAIN_WORD = re.compile(r"""(?<!\S)["'(]?([a-z]{3,24})[)"']?[.,;:!?]?(?!\S)""")
 _PUNCTUATION = "\"'().,;:!?"
-_SURE = 0.85
+_CONFIDENT = 0.85
 _MOST_CHANGES = 2
-_ENGLISH = 0.75  # the share of a page's surely read words that the list must know
+_ENGLISH = 0.75  # the fraction of a page's confidently read words that the list must know
 _FEWEST_WORDS = 4
 
 
@@ -34,7 +34,7 @@ def is_english(readings: Iterable[Reading]) -> bool:
         for found in WORD.finditer(reading.text)
         if (word := found[0].strip(_PUNCTUATION)).isalpha()
         and (len(word) > 3 or not word.isascii())
-        and min(c.confidence for c in reading.characters[found.start() : found.end()]) >= _SURE
+        and min(c.confidence for c in reading.characters[found.start() : found.end()]) >= _CONFIDENT
     ]
     listed = sum(commonness(word) > 0 for word in words)
     return listed >= max(_FEWEST_WORDS, _ENGLISH * len(words))
@@ -47,13 +47,13 @@ def respelled(reading: Reading, allowed: str | None = None) -> Reading:
         neighbours = [*text[: word.start()].split()[-1:], *text[word.end() :].split()[:1]]
         if not commonness(word[1]) and any(commonness(x.strip(_PUNCTUATION)) for x in neighbours):
             place = slice(*word.span(1))
-            settled = _settled(characters[place])
+            settled = _best_spelling(characters[place])
             if allowed is None or all(character.text in allowed for character in settled):
                 characters[place] = settled
     return Reading(characters, reading.length)
 
 
-def _settled(word: Sequence[Character]) -> Sequence[Character]:
+def _best_spelling(word: Sequence[Character]) -> Sequence[Character]:
     """The commonest listed word that the fewest changes make of it, if there is one."""
     for changes in range(1, _MOST_CHANGES + 1):
         spellings = sorted({x for x in _spellings(word, changes) if len(x) > 2 and x.islower()})

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_document.text.words import runs_right_to_left
-from ocrtet_ocr.layout.boxes import level_boxes
+from ocrtet_document.text.scripts import runs_right_to_left
+from ocrtet_ocr.layout.boxes import deskewed_boxes
 from ocrtet_ocr.layout.columns import regions_in_order
 from ocrtet_ocr.layout.rows import Paragraph, paragraphs_of, rows_of
 from ocrtet_ocr.layout.tables import with_rows_spanned
@@ -21,7 +21,7 @@ def arrange(quads: Array, texts: Sequence[str]) -> list[Paragraph]:
     from_right = runs_right_to_left("".join(texts))
     if from_right:  # in a mirror, its rows and columns start at the left
         quads = quads[:, [1, 0, 3, 2]] * np.array([-1, 1])
-    boxes = level_boxes(quads, texts)
+    boxes = deskewed_boxes(quads, texts)
     # A stamp or a watermark belongs to no row that it crosses, and is read after the page.
     body, slanted = boxes[~boxes["slanted"]], boxes[boxes["slanted"]]
     places = np.argsort(boxes["number"])

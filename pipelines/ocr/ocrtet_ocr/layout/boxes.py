@@ -1,4 +1,4 @@
-"""A page's lines as level boxes, with what ordering needs to know of each."""
+"""A page's lines as axis-aligned boxes, with what ordering needs to know of each."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet.system.watchdog import with_progress
+from ocrtet_document.text.scripts import WORD
 from ocrtet_ocr.geometry import (
     directions,
     heights,
     lengths,
-    refined_tilt,
+    refined_skew,
     rotation,
     weighted_median,
 )
-from ocrtet_ocr.language.scripts import WORD
 
 LineBoxes = Array
 """A record array of `_LINE`. Any selection of its records is one too."""
@@ -29,7 +29,7 @@ _LINE = np.dtype(
         ("top", float),
         ("bottom", float),
         ("middle", float),
-        ("size", float),  # the height of its quad, which every tolerance is a share of
+        ("size", float),  # the height of its quad, of which every tolerance is a fraction
         ("reach", float),  # the middle of the next line of its column, or else its own bottom
         ("words", int),
         ("prose", bool),  # a full line of running text, beside another such
@@ -47,10 +47,10 @@ _SLANT = 0.5  # the sine of twice 15 degrees
 _HEADLINE = 1.8  # times the usual size
 
 
-def level_boxes(quads: Array, texts: Sequence[str]) -> LineBoxes:
+def deskewed_boxes(quads: Array, texts: Sequence[str]) -> LineBoxes:
     """Turn the page so that its text runs right. Vertical columns become rows."""
     angles, length, size = directions(quads), lengths(quads), np.maximum(heights(quads), 1e-3)
-    direction = refined_tilt(quads, _main_direction(angles, length / size))
+    direction = refined_skew(quads, _main_direction(angles, length / size))
     x, y = (quads.mean(axis=1) @ rotation(direction)).T
     # A line that runs across the others stands in the order where it begins, and blocks nothing.
     across = np.abs(np.sin(angles - direction)) > 0.7
@@ -79,9 +79,9 @@ def level_boxes(quads: Array, texts: Sequence[str]) -> LineBoxes:
 def _main_direction(angles: Array, weights: Array) -> float:
     quarters = np.round(angles / (np.pi / 2)).astype(int) % 4
     main = int(np.bincount(quarters, weights + 1e-6).argmax())
-    tilts = (angles - main * np.pi / 2 + np.pi) % (2 * np.pi) - np.pi
+    skews = (angles - main * np.pi / 2 + np.pi) % (2 * np.pi) - np.pi
     chosen = quarters == main
-    return main * np.pi / 2 + weighted_median(tilts[chosen], weights[chosen] ** 2)
+    return main * np.pi / 2 + weighted_median(skews[chosen], weights[chosen] ** 2)
 
 
 def _is_wordy(text: str) -> bool:
@@ -94,13 +94,13 @@ def _is_wordy(text: str) -> bool:
 
 
 def _close_headlines(boxes: LineBoxes) -> None:
-    """The detector parts large type at its spaces, which must not pass for gutters."""
+    """The detector splits large type at its spaces, which must not pass for gutters."""
     large = np.flatnonzero(boxes["size"] > _HEADLINE * np.median(boxes["size"]))
     words = boxes[large]
     for index, word in zip(large, words, strict=True):
         gaps = words["left"] - word["right"]
-        level = np.abs(words["middle"] - word["middle"]) < 0.3 * word["size"]
-        near = level & (gaps > 0) & (gaps < 1.5 * np.minimum(words["size"], word["size"]))
+        same_row = np.abs(words["middle"] - word["middle"]) < 0.3 * word["size"]
+        near = same_row & (gaps > 0) & (gaps < 1.5 * np.minimum(words["size"], word["size"]))
         if near.any():
             boxes["right"][index] += gaps[near].min() + 0.5 * word["size"]
 
@@ -134,7 +134,7 @@ def _link_lines(boxes: LineBoxes) -> None:
 
 
 def bands_of(boxes: LineBoxes) -> Array:
-    """Number each line by its band: bands are parted by gaps that no line or column crosses."""
+    """Number each line by its band: bands are separated by gaps that no line or column crosses."""
     order = np.argsort(boxes["top"], kind="stable")
     covered = np.maximum.accumulate(boxes["reach"][order])
     bands = np.empty(len(boxes), int)

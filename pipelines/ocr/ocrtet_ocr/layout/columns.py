@@ -120,7 +120,7 @@ def _clear_runs(boxes: LineBoxes, bands: Array, places: Array) -> Iterator[tuple
             yield places[place[run]], first[run], end[run] - 1
 
 
-def _row_share(left: LineBoxes, right: LineBoxes) -> float:
+def _fraction_on_shared_rows(left: LineBoxes, right: LineBoxes) -> float:
     """How much of the sparser side shares its rows with the other side."""
     return float(max(on_rows_of(left, right).mean(), on_rows_of(right, left).mean()))
 
@@ -137,7 +137,7 @@ def _are_columns(left: LineBoxes, right: LineBoxes) -> bool:
             and _side_by_side(left, right)
             and on_rows_of(sparse, dense).mean() < 0.7
         )
-    if _row_share(left, right) < 0.85:
+    if _fraction_on_shared_rows(left, right) < 0.85:
         return _side_by_side(left, right) or right["top"].min() < left["top"].min()
     both = np.concatenate([left, right])
     prose = both[both["prose"]]

@@ -1,4 +1,4 @@
-"""Part a line that the detector ran across a narrow gutter into the next column."""
+"""Split a line that the detector ran across a narrow gutter into the next column."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def _gaps(line: RecognizedLine, least: float) -> list[tuple[int, int]]:
     if line.vertical or not len(line.text) == len(line.spans) == len(line.confidences):
         return []
     quad = np.array(line.quad)
-    height = float(heights(quad)) / max(1.0, float(lengths(quad)))  # as a share of the length
+    height = float(heights(quad)) / max(1.0, float(lengths(quad)))  # as a fraction of the length
     inked = [index for index, character in enumerate(line.text) if character != " "]
     inked.sort(key=line.spans.__getitem__)  # right-to-left text is not read as it stands
     return [
@@ -68,9 +68,9 @@ def _lines_around(index: RowIndex, quad: Array, end: float) -> tuple[int, int]:
     origin = section(quad, end, end).mean(axis=0)
     size = max(1.0, float(heights(quad)))
     quads = index.near(origin, 2 * _NEARBY * size)
-    level = (quads - origin) @ rotation(float(directions(quad))) / size
-    rows = np.abs(level[..., 1].mean(axis=1))
-    near = level[(rows > 0.5) & (rows < _NEARBY)]
+    deskewed = (quads - origin) @ rotation(float(directions(quad))) / size
+    rows = np.abs(deskewed[..., 1].mean(axis=1))
+    near = deskewed[(rows > 0.5) & (rows < _NEARBY)]
     left, right = near[..., 0].min(axis=1), near[..., 0].max(axis=1)
     starting = np.count_nonzero(np.abs(left + 0.25) < _ALIGNED)  # a quad begins before its ink
     ending = np.count_nonzero((right < 0) & (right > -2 * _SHORTEST_PART))

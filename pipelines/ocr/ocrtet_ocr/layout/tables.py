@@ -16,7 +16,7 @@ _LONG_COLUMN = 8  # lines
 def with_rows_spanned(boxes: LineBoxes) -> LineBoxes:
     """A copy in which the first cell of each row of figures reaches to its last, so blocks gutters.
 
-    Otherwise a note above an invoice's last columns makes them a column of the page, and parts
+    Otherwise a note above an invoice's last columns makes them a column of the page, and separates
     every amount from its label.
     """
     spanned, columns = boxes.copy(), np.searchsorted(_page_gutters(boxes), boxes["right"])
@@ -62,7 +62,7 @@ def _spanned(boxes: LineBoxes) -> LineBoxes:
 
 
 def _rows(boxes: LineBoxes) -> list[Array]:
-    """The indices of the lines at each level of the page, from the left."""
+    """The indices of the lines at each height of the page, from the left."""
     breaks = np.diff(boxes["middle"]) > 0.25 * boxes["size"][1:]
     rows = np.split(np.arange(len(boxes)), np.flatnonzero(breaks) + 1)
     return [row[np.argsort(boxes["left"][row])] for row in rows]

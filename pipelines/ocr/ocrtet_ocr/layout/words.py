@@ -8,8 +8,8 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_client import Word
+from ocrtet_document.text.scripts import WORD
 from ocrtet_ocr.geometry import section, turned, whole_pixels
-from ocrtet_ocr.language.scripts import WORD
 from ocrtet_ocr.lines import RecognizedLine
 
 

@@ -6,7 +6,6 @@ import numpy as np
 from onnx import NodeProto
 
 from ocrtet.graphs.editor import Editor, attribute
-from ocrtet.graphs.folding import fold_into_convolutions as fold_into_convolutions
 
 
 def upsample_last(graph: Editor) -> None:

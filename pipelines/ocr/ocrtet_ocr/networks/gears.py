@@ -13,7 +13,7 @@ COLUMN_WIDTH = 8
 """Pixels of a line for each column of the recogniser's output."""
 TILE_STEP = 160
 
-# Height and width: crops and strips, then pages either way up.
+# Height and width: crops and single lines, then pages either way up.
 _TILES = [
     (160, 320), (160, 960), (320, 320), (320, 640), (320, 1280), (640, 320), (480, 640), (640, 480),
     (640, 960), (960, 640), (800, 960), (960, 800), (800, 1120), (1120, 800), (736, 1280),

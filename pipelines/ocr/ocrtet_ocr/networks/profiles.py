@@ -34,7 +34,7 @@ class Profile(BaseModel):
     width_scales: tuple[PositiveFloat, PositiveFloat] = (0.55, 1.4)
     """How far a line may be narrowed and stretched. Joined scripts read best stretched."""
     margin: NonNegativeFloat = 0
-    """Added to a line's height, as a share of it, to take in marks above and below the letters."""
+    """Added to a line's height, as a fraction of it, to take in marks above and below."""
     scripts: tuple[str, ...] = ()
     """What it reads, as ISO 15924 codes. Empty where that is not known."""
     infer_spaces: bool = True

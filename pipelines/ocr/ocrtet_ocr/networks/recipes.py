@@ -13,10 +13,10 @@ from onnx import TensorProto
 from onnx.helper import make_tensor_value_info as tensor
 
 from ocrtet.graphs.editor import Editor, attribute
+from ocrtet.graphs.folding import fold_into_convolutions
 from ocrtet_client import SetupError
 from ocrtet_ocr.networks.folding import (
     convolve_apart,
-    fold_into_convolutions,
     gate_in_one_step,
     upsample_last,
 )
@@ -133,11 +133,11 @@ def _check_classes(found: int, classes: int) -> None:
 
 def _reduce_plainly(graph: Editor, logits: str, latin: Sequence[int]) -> None:
     """Only along the last axis. On any other, an NPU hands GatherElements to its slow AI CPU."""
-    shares = graph.add("Softmax", logits, axis=2)
+    probabilities = graph.add("Softmax", logits, axis=2)
     best = graph.add("ArgMax", logits, axis=2, keepdims=0)
     graph.add("Cast", best, output="best", to=TensorProto.INT32)
-    graph.along("ReduceMax", shares, 2, keepdims=0, output="confidence")
-    graph.add("Gather", shares, graph.integers(*latin), axis=2, output="latin")
+    graph.along("ReduceMax", probabilities, 2, keepdims=0, output="confidence")
+    graph.add("Gather", probabilities, graph.integers(*latin), axis=2, output="latin")
 
 
 def _reduce_in_groups(graph: Editor, logits: str, latin: Sequence[int], groups: int) -> None:
@@ -154,23 +154,25 @@ def _reduce_in_groups(graph: Editor, logits: str, latin: Sequence[int], groups: 
     def weights(values: str) -> str:
         return graph.add("Exp", graph.add("Sub", values, top))
 
-    def fenced(values: str, count: int) -> str:
+    def in_same_precision(values: str, count: int) -> str:
         # OpenVINO runs all that follows the last MatMul in f32, and would widen every logit first.
         return graph.add("MatMul", values, graph.constant(np.eye(count)))
 
     grouped = graph.add("Reshape", logits, graph.integers(0, 0, groups, _GROUP))
-    peaks = fenced(graph.along("ReduceMax", grouped, 3, keepdims=0), groups)
+    peaks = in_same_precision(graph.along("ReduceMax", grouped, 3, keepdims=0), groups)
     top, group = graph.along("ReduceMax", peaks, 2), best_of(peaks)
     places = graph.add("Tile", graph.along("Unsqueeze", group, 3), graph.integers(1, 1, 1, _GROUP))
     members = graph.along("Squeeze", graph.add("GatherElements", grouped, places, axis=2), 2)
-    members = fenced(members, _GROUP)
+    members = in_same_precision(members, _GROUP)
     first = graph.add("Mul", group, graph.constant(_GROUP, np.int32))
     graph.along("Squeeze", graph.add("Add", first, best_of(members)), 2, output="best")
 
     both = graph.along("ReduceSum", weights(graph.add("Concat", peaks, members, axis=2)), 2)
     total = graph.add("Sub", both, graph.constant(1))  # the best class is in there twice
     graph.along("Squeeze", graph.add("Div", graph.constant(1), total), 2, output="confidence")
-    chosen = fenced(graph.add("Gather", logits, graph.integers(*latin), axis=2), len(latin))
+    chosen = in_same_precision(
+        graph.add("Gather", logits, graph.integers(*latin), axis=2), len(latin)
+    )
     graph.add("Div", weights(chosen), total, output="latin")
 
 

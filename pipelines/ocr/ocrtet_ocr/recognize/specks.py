@@ -1,8 +1,9 @@
 """Tell the boxes that the detector drew around specks of dirt from those around text.
 
-A few specks side by side can read surely as a digit, so no box shows it alone. Two things together
-do: the box looks like dirt, and most of the page's boxes that look so read as nothing. Figures on a
-dirty scan or a shaded row fail the second test, and handwriting or an unknown script the first.
+A few specks side by side can read as a confident digit, so one box proves nothing. There must be
+two signs: the box looks like dirt, and most of the page's boxes that look so read as nothing.
+Numbers on a dirty scan or a shaded row fail the second test, and handwriting or an unknown script
+fails the first.
 """
 
 from __future__ import annotations
@@ -14,44 +15,43 @@ import numpy as np
 
 from ocrtet import Array, report_progress
 from ocrtet_ocr.geometry import thicknesses
-from ocrtet_ocr.recognize.draft import Line
-from ocrtet_ocr.recognize.rereading import UNREAD
+from ocrtet_ocr.recognize.state import LOW_CONFIDENCE, LineState
 
 _FEWEST = 30  # boxes that read as nothing
 _REACH = 2  # thicknesses of a box, in which the paper around it is looked at
 _LEAST_REACH, _MOST_REACH = 40, 160  # pixels
-_STREWN = 8  # marks
+_MANY_MARKS = 8  # marks
 _CONTRAST = 60  # grey levels
-_SQUARE, _SOLID = 1.4, 0.7  # a dot's longest side over its shortest, and the share that it fills
+_SQUARE, _SOLID = 1.4, 0.7  # a dot's longest side over its shortest, and the fraction it fills
 _MOSTLY_DOTS = 0.6
-_WORD = 2.0  # the evidence of four sure letters or digits
-_SURE_WORD, _SURE_FIGURE, _SURE_CHARACTER = 0.85, 0.99, 0.999
+_WORD_SCORE = 2.0  # the score of four certain letters or digits
+_WORD_CONFIDENCE, _NUMBER_CONFIDENCE, _CHARACTER_CONFIDENCE = 0.85, 0.99, 0.999
 
 
-def specks_among(lines: Sequence[Line], pixels: Array) -> set[Line]:
+def specks_among(lines: Sequence[LineState], pixels: Array) -> set[LineState]:
     """The lines have had their first reading. One that plainly reads as text is never a speck."""
     if (unread := _count_unread(lines)) < _FEWEST:
         return set()
     boxed = np.zeros(pixels.shape[:2], np.uint8)
     for line in lines:
         cv2.fillConvexPoly(boxed, line.quad.round().astype(np.int32), [1])
-    strewn, dotted = [], []
+    among_marks, dotted = [], []
     for line in lines:
         report_progress()
         dark, covered = _surroundings(line.quad, pixels, boxed)
-        if _count_unboxed_marks(dark, covered) >= _STREWN:
-            strewn.append(line)
+        if _count_unboxed_marks(dark, covered) >= _MANY_MARKS:
+            among_marks.append(line)
         elif _is_mostly_dots(dark):
             dotted.append(line)
     # Bullets and full stops are dots too, but they do not outnumber the lines of text.
-    suspects = strewn + dotted * (len(strewn) + len(dotted) > 2 * sum(map(_is_text, lines)))
+    dirty = among_marks + dotted * (len(among_marks) + len(dotted) > 2 * sum(map(_is_text, lines)))
     # Dirt must be why the page reads badly. An unknown script has stray dots and marks as well.
-    if _count_unread(suspects) < max(_FEWEST, len(suspects) / 2, unread / 2):
+    if _count_unread(dirty) < max(_FEWEST, len(dirty) / 2, unread / 2):
         return set()
-    return _with_their_neighbours({line for line in suspects if not _is_text(line)}, lines)
+    return _with_their_neighbours({line for line in dirty if not _is_text(line)}, lines)
 
 
-def _with_their_neighbours(specks: set[Line], lines: Sequence[Line]) -> set[Line]:
+def _with_their_neighbours(specks: set[LineState], lines: Sequence[LineState]) -> set[LineState]:
     """Specks that touch lose their shape, but the boxes around them are still specks."""
     centres = np.array([line.quad.mean(axis=0) for line in lines])
     is_speck, found = np.array([line in specks for line in lines]), set(specks)
@@ -59,13 +59,13 @@ def _with_their_neighbours(specks: set[Line], lines: Sequence[Line]) -> set[Line
         if line not in specks and not _is_text(line):
             report_progress()
             near = is_speck[np.abs(centres - centre).max(axis=1) < _MOST_REACH]
-            if near.sum() >= _STREWN and near.mean() > 0.5:
+            if near.sum() >= _MANY_MARKS and near.mean() > 0.5:
                 found.add(line)
     return found
 
 
-def _count_unread(lines: Sequence[Line]) -> int:
-    return sum(line.reading.confidence < UNREAD for line in lines)
+def _count_unread(lines: Sequence[LineState]) -> int:
+    return sum(line.reading.confidence < LOW_CONFIDENCE for line in lines)
 
 
 def _surroundings(quad: Array, pixels: Array, boxed: Array) -> tuple[Array, Array]:
@@ -94,9 +94,11 @@ def _is_mostly_dots(dark: Array) -> bool:
     return bool(area[dots].sum() > _MOSTLY_DOTS * area.sum())
 
 
-def _is_text(line: Line) -> bool:
+def _is_text(line: LineState) -> bool:
     reading = line.reading
-    if reading.evidence >= _WORD:
-        return reading.confidence >= _SURE_WORD or reading.evidence >= 2 * _WORD
+    if reading.score >= _WORD_SCORE:
+        return reading.confidence >= _WORD_CONFIDENCE or reading.score >= 2 * _WORD_SCORE
     count = sum(map(str.isalnum, reading.text))
-    return count > 0 and reading.confidence >= (_SURE_FIGURE if count > 1 else _SURE_CHARACTER)
+    return count > 0 and reading.confidence >= (
+        _NUMBER_CONFIDENCE if count > 1 else _CHARACTER_CONFIDENCE
+    )

@@ -11,41 +11,37 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from ocrtet_ocr.language.scripts import is_cjk
+from ocrtet_document.text.scripts import is_cjk
 from ocrtet_ocr.networks.gears import COLUMN_WIDTH
-from ocrtet_ocr.readings import Reading
-from ocrtet_ocr.recognize.draft import Draft, Line
+from ocrtet_ocr.recognize.state import LOW_CONFIDENCE, LineState, PageState
 
 _CROWDED = 0.85  # of the width that a line's characters need
-_LEGIBLE = 0.8  # a less confident reading may have missed most of the characters
 
 
-def page_width_scale(sample: Sequence[Reading], natural: Sequence[int], draft: Draft) -> float:
-    """`natural` has each sampled line's width in pixels at a scale of 1."""
-    wanted = [_needed_width(x, draft) / width for x, width in zip(sample, natural, strict=True)]
-    narrowest, widest = draft.profile.width_scales
-    return min(max(median(wanted), narrowest), widest)
+def page_width_scale(page: PageState, sample: Sequence[LineState]) -> float:
+    narrowest, widest = page.profile.width_scales
+    return min(max(median(_needed_scale(page, line) for line in sample), narrowest), widest)
 
 
-def is_crowded(draft: Draft, line: Line) -> bool:
+def line_width_scale(page: PageState, line: LineState, factor: float) -> float:
+    """The scale at which a line has `factor` times the width that its characters need."""
+    narrowest, widest = page.profile.width_scales
+    if line.reading.confidence < LOW_CONFIDENCE:  # it may have many more characters than were read
+        narrowest = max(narrowest, 0.9)
+    return min(factor * max(_needed_scale(page, line), narrowest), widest)
+
+
+def is_crowded(page: PageState, line: LineState) -> bool:
     """Whether it was read so narrow that letters may have been dropped."""
-    used = line.reading.length * COLUMN_WIDTH
-    widest = draft.profile.width_scales[1] * draft.strip(line, line.turn).natural_width
-    return used < _CROWDED * min(_needed_width(line.reading, draft), widest)
+    used = line.reading.length * COLUMN_WIDTH / page.crop(line).natural_width
+    return used < _CROWDED * min(_needed_scale(page, line), page.profile.width_scales[1])
 
 
-def needed_width_scale(draft: Draft, line: Line, share: float) -> float:
-    """The scale at which a line has this share of the width that its characters need."""
-    needed = _needed_width(line.reading, draft) / draft.strip(line, line.turn).natural_width
-    narrowest, widest = draft.profile.width_scales
-    least = narrowest if line.reading.confidence >= _LEGIBLE else max(narrowest, 0.9)
-    return min(share * max(needed, least), widest)
-
-
-def _needed_width(reading: Reading, draft: Draft) -> float:
-    profile = draft.profile
+def _needed_scale(page: PageState, line: LineState) -> float:
+    reading, profile = line.reading, page.profile
     widths = (profile.ideograph_width if is_cjk(x) else profile.letter_width for x in reading.text)
-    # Where the box has blank stretches, the characters are closer than their count suggests.
+    # Where part of the box is blank, the characters are closer than their count suggests.
     steps = sorted(b.middle - a.middle for a, b in pairwise(reading.characters))
     filled = len(steps) and min(1, (len(steps) + 1) * 1.1 * steps[len(steps) * 2 // 3])
-    return draft.effort.width * sum(widths) / max(filled or 1, 0.5)
+    needed = page.preset.width * sum(widths) / max(filled or 1, 0.5)
+    return needed / page.crop(line).natural_width

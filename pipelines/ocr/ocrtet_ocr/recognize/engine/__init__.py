@@ -1,0 +1,1 @@
+"""Run the recogniser: crop lines, batch them in gears, and decode its output to characters."""

@@ -1,0 +1,1 @@
+"""Give each line to the recogniser for its script. Start at `routing.py`."""
