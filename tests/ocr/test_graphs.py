@@ -13,7 +13,9 @@ from ocrtet_server.weights.prepare import prepared
 from support.drawing import draw
 from support.places import WEIGHTS
 
-pytestmark = pytest.mark.parametrize("model", ["ppocr-v4", "ppocr-v6-small"])
+pytestmark = pytest.mark.parametrize(
+    "model", ["ppocr-v4", pytest.param("ppocr-v6-small", marks=pytest.mark.slow)]
+)
 REFERENCE = Placement("onnxruntime")
 
 
@@ -34,6 +36,15 @@ def both(model, name, pixels, for_accelerator=False):
     return open_network(folder / entry.file, REFERENCE).run(pixels, *masks), published
 
 
+def counted_probability(published):
+    """A CPU's graph sums the best group of 128 classes, and the best class of each other group."""
+    padded = np.pad(published, [(0, 0), (0, 0), (0, -published.shape[2] % 128)])
+    groups = padded.reshape(*published.shape[:2], -1, 128)
+    peaks = groups.max(axis=3)
+    best_group = np.take_along_axis(groups.sum(axis=3), peaks.argmax(axis=2)[..., None], axis=2)
+    return best_group + peaks.sum(axis=2, keepdims=True) - peaks.max(axis=2, keepdims=True)
+
+
 def test_detector(model):
     pixels = np.asarray(draw(["red text"], ink="red", canvas=(320, 160)))[None]
     (ours,), theirs = both(model, "detector", pixels)
@@ -50,6 +61,7 @@ def test_recognizer(model, for_accelerator):
     expected = np.dstack([theirs.max(axis=2), theirs[..., classes]])
     errors = np.abs(np.dstack([confidence, latin]) - expected)
     assert np.median(errors[..., [0, -1]]) < 0.001  # the confidence and the space
-    # On a CPU, some unlikely classes go uncounted.
-    assert np.median(errors.max(axis=2)) < 0.02
-    assert errors.max() < (0.001 if for_accelerator else 0.2)
+    assert np.median(errors.max(axis=2)) < 0.02 and errors.max() < 0.2
+    if not for_accelerator:
+        expected /= counted_probability(theirs)
+    assert np.abs(np.dstack([confidence, latin]) - expected).max() < 0.001
