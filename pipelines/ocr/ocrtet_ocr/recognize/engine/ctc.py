@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from statistics import median
 
@@ -25,6 +26,7 @@ def decode(
     tokens = _tokens(columns, alphabet)
     if not tokens:
         return Reading((), length)
+    tokens[-1] = _with_doubt_of_a_further_mark(tokens[-1], columns)
     spaced = find_spaces(tokens, columns, height, infer_spaces)
     spans = np.clip(_spans(tokens, list(map(bool, spaced)), height) / length, 0, 1).tolist()
     characters: list[Character] = []
@@ -47,6 +49,16 @@ def _tokens(columns: Array, alphabet: Sequence[str]) -> list[Token]:
         for label, confidence, first, last in runs
         if BLANK < label <= len(alphabet) and not alphabet[label - 1].isspace()
     ]
+
+
+def _with_doubt_of_a_further_mark(last: Token, columns: Array) -> Token:
+    """Marks that stack on one letter need a column each, and a line's end may have too few.
+
+    The mark that lost shows only as a doubtful column, which must lead to a second reading.
+    """
+    if not unicodedata.category(last.text[-1]).startswith("M"):
+        return last
+    return last._replace(confidence=float(columns["confidence"][last.first : last.last + 2].min()))
 
 
 def _runners_up(token: Token, columns: Array) -> frozenset[Alternative]:
