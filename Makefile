@@ -20,6 +20,7 @@ check: .venv/.dev
 	.venv/bin/ruff format --check .
 	.venv/bin/ruff check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-logo
 
 # The tests' copy of the weights, in .weights.
 weights: .venv/.runtime

@@ -10,6 +10,7 @@ from pydantic_core import InitErrorDetails
 
 from ocrtet_client.errors import InvalidOptions
 
+_Model = TypeVar("_Model", bound=BaseModel)
 _Self = TypeVar("_Self", bound="Options")
 _STEP_OPTION_PREFIX = "x_"
 PDF_TEXT = "pdf_text"
@@ -87,20 +88,24 @@ class Options(BaseModel):
     @classmethod
     def parse(cls: type[_Self], given: Mapping[str, Any] | bytes) -> _Self:
         """Validate a mapping or a JSON object, raising `InvalidOptions` for any problems."""
-        try:
-            if isinstance(given, bytes):
-                return cls.model_validate_json(given.strip() or b"{}")
-            return cls.model_validate(given)
-        except ValidationError as error:
-            problems = [cls._describe(problem) for problem in error.errors()[:5]]
-            raise InvalidOptions(" ".join(problems)) from None
+        return parse_options(cls, given)
 
-    @classmethod
-    def _describe(cls, problem: Mapping[str, Any]) -> str:
-        if not problem["loc"]:
-            return f"Options must be a JSON object: {problem['msg']}."
-        name = str(problem["loc"][0])[:40]
-        if problem["type"] == "extra_forbidden":
-            known = ", ".join(cls.model_fields)
-            return f"Unknown option {name!r}; choose from {known}, or x_NAME for your own steps."
+
+def parse_options(kind: type[_Model], given: Mapping[str, Any] | bytes) -> _Model:
+    """`Options.parse` for any model. The error describes the first five problems."""
+    try:
+        if isinstance(given, bytes):
+            return kind.model_validate_json(given.strip() or b"{}")
+        return kind.model_validate(given)
+    except ValidationError as error:
+        raise InvalidOptions(" ".join(_describe(kind, x) for x in error.errors()[:5])) from None
+
+
+def _describe(kind: type[BaseModel], problem: Mapping[str, Any]) -> str:
+    if not problem["loc"]:
+        return f"Options must be a JSON object: {problem['msg']}."
+    name = str(problem["loc"][0])[:40]
+    if problem["type"] != "extra_forbidden":
         return f"Option {name!r}: {problem['msg'].removeprefix('Value error, ')}."
+    more = ", or x_NAME for your own steps" if issubclass(kind, Options) else ""
+    return f"Unknown option {name!r}; choose from {', '.join(kind.model_fields)}{more}."

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ocrtet_client import Box
+from ocrtet_client.results import box_of
 
 _SAME_ROW = 0.45  # of a box's height: how far above or below it a neighbour's centre may be
 
@@ -18,8 +19,7 @@ class Bounds(NamedTuple):
 
     @property
     def box(self) -> Box:
-        left, top, right, bottom = self
-        return (left, top), (right, top), (right, bottom), (left, bottom)
+        return box_of(*self)
 
 
 def bounds(boxes: Iterable[Iterable[Sequence[int]]]) -> Bounds:

@@ -12,7 +12,7 @@ from ocrtet_client import Options
 from ocrtet_ocr.detect.boxes import find_quads
 from ocrtet_ocr.detect.merging import join_overlapping, merge_passes
 from ocrtet_ocr.detect.tiles import text_map
-from ocrtet_ocr.geometry import contains, directions, rectangle, rotation, turned
+from ocrtet_ocr.geometry import contains, directions, rectangle, rotated, rotation
 from ocrtet_ocr.layout.gutters import split_at_gutters
 from ocrtet_ocr.lines import RecognizedLine
 from ocrtet_ocr.readings import COLUMN
@@ -66,7 +66,7 @@ def test_a_core_becomes_a_quad_around_it_at_its_angle(angle, length, thickness):
 def test_a_turned_quad_cuts_out_upright_pixels(quarters):
     line = np.random.default_rng(0).integers(0, 256, (48, 100, 3), np.uint8)
     page = np.ascontiguousarray(np.rot90(line, -quarters))
-    quad = turned(rectangle(0, 0, *page.shape[1::-1]), quarters)
+    quad = rotated(rectangle(0, 0, *page.shape[1::-1]), quarters)
     assert (crop_line(page, quad, 100) == crop_line(line, rectangle(0, 0, 100, 48), 100)).all()
 
 

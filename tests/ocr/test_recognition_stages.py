@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ocrtet import StepContext, bytes_tensor, read_json
 from ocrtet_client import Options
-from ocrtet_ocr.geometry import rectangle, turned
+from ocrtet_ocr.geometry import rectangle, rotated
 from ocrtet_ocr.lines import Settings
 from ocrtet_ocr.readings import Character, Reading
 from ocrtet_ocr.recognize import DetectedPage, Reader, recognize_lines
@@ -169,7 +169,7 @@ def test_writing_is_vertical_if_its_characters_read_better_standing(lying, stand
         )
 
     page = start(detected(blocks("abcdef")))
-    column = LineState(turned(page.lines[0].quad, -1), orientation=1, readings={1: reading(0.95)})
+    column = LineState(rotated(page.lines[0].quad, -1), orientation=1, readings={1: reading(0.95)})
     page = replace(page, lines=[column], read=lambda _: [reading(lying), reading(standing)])
     assert find_vertical_writing(page).lines[0].vertical == (standing > lying)
 

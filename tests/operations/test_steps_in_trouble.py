@@ -53,7 +53,7 @@ def test_a_step_that_simply_needs_more_is_not_replaced_again_and_again():
     def holding(model, size):
         return SimpleNamespace(model=model, memory=lambda: size)
 
-    ceilings = stubs._Ceilings(100)
+    ceilings = stubs._MemoryLimits(100)
     assert [ceilings.is_over(holding("large", n)) for n in (300, 500, 700)] == [False, False, True]
     assert [ceilings.is_over(holding("lazy", n)) for n in (10, 300)] == [False, True]
     assert [ceilings.enforce(holding("lazy", 300)) for _ in range(2)] == [True, False]

@@ -40,7 +40,7 @@ def test_the_process_ends_when_triton_cannot_be_started_again(weights, tmp_path)
     script = hazards.write_trap(tmp_path / "models") / "trap/1/model.py"
     script.write_text(f"import os; os.stat({str(tmp_path / 'needed')!r})\n{script.read_text()}")
     (tmp_path / "needed").touch()
-    giving_up_sooner = "import ocrtet_server.launcher.engine as e, ocrtet_cli.main as m; e._MOST_FAILED_STARTS = 2; m.main()"
+    giving_up_sooner = "import ocrtet_server.launcher.engine as e, ocrtet_cli.main as m; e._MAX_FAILED_STARTS = 2; m.main()"
     command = [sys.executable, "-c", giving_up_sooner]
     with Running("serve", "--repository", tmp_path / "models", command=command) as server:
         (tmp_path / "needed").unlink()

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ocrtet.system.files import write_atomically
-from ocrtet_client.errors import SetupError
+from ocrtet_client.errors import SetupError, describe_invalid
 
 FILE_NAME = "manifest.json"
 FORMAT = 1
@@ -81,10 +81,9 @@ class Manifest(BaseModel):
         except OSError as error:
             raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
         except ValidationError as error:
-            fault = error.errors()[0]
-            place = ".".join(map(str, fault["loc"]))
             raise SetupError(
-                f"{path} is damaged ({place} {fault['msg']}); delete it and build the folder again."
+                f"{path} is damaged ({describe_invalid(error)}); "
+                "delete it and build the folder again."
             ) from None
 
     def write(self, folder: Path) -> None:

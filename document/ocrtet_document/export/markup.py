@@ -7,7 +7,6 @@ from itertools import groupby
 from xml.etree import ElementTree
 
 from ocrtet_client import Cell, Line, Page, Region, Word
-from ocrtet_document.boxes import bounds as bounds
 from ocrtet_document.boxes import spanning
 from ocrtet_document.export.controls import without_controls
 from ocrtet_document.text.bidi import is_read_from_right

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ocrtet_client import BadInput, Line, Page, TooManyPages
+from ocrtet_client.errors import describe_invalid
 from ocrtet_client.limits import check_pixels
 from ocrtet_document.boxes import on_one_row
 from ocrtet_document.export.stored_limits import faults_of, has_too_many_pieces
@@ -71,9 +72,7 @@ def _checked(value: Any, place: str) -> Page:
     try:
         page = Page.model_validate_json(text)
     except ValidationError as error:
-        fault = error.errors(include_url=False, include_context=False, include_input=False)[0]
-        field = ".".join(map(str, fault["loc"]))[:80]
-        raise _refusal(f"{place}, {field}: {fault['msg']}") from None
+        raise _refusal(f"{place}, {describe_invalid(error)}") from None
     # Malformed redactions would be kept as an extra, and a PDF would then show what they mask.
     if page.redactions is None and value.get("redactions") is not None:
         raise _refusal(f"{place}, the redactions are not a list of boxes")

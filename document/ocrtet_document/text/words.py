@@ -7,9 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ocrtet_client import Box, Line, Word
-from ocrtet_document.boxes import centre as centre
 from ocrtet_document.boxes import on_one_row, slice_box
-from ocrtet_document.text.scripts import runs_right_to_left as runs_right_to_left
+from ocrtet_document.text.scripts import runs_right_to_left
 
 
 class PlacedWord(NamedTuple):

@@ -8,11 +8,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from ocrtet_client import BadInput, InvalidOptions
+from ocrtet_client.options import parse_options
 from ocrtet_gateway.http import openapi
 from ocrtet_gateway.http.api import Api
 from ocrtet_gateway.http.call import CurrentCall
 from ocrtet_gateway.http.files import file_from_text
-from ocrtet_gateway.http.options import parse_options
 from ocrtet_gateway.reading.document import InputFile
 from ocrtet_gateway.reading.options import ReadOptions
 from ocrtet_gateway.reading.read import read_document

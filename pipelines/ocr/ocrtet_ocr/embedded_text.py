@@ -21,7 +21,7 @@ from ocrtet.system.watchdog import with_progress
 from ocrtet_document.text.embedded import PdfLine, PdfText
 from ocrtet_document.text.english import commonness
 from ocrtet_document.text.scripts import is_cjk
-from ocrtet_ocr.geometry import most_horizontal, section, turned
+from ocrtet_ocr.geometry import most_horizontal, rotated, slice_quad
 from ocrtet_ocr.lines import RecognizedLine
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
 from ocrtet_ocr.readings import Reading
@@ -95,11 +95,11 @@ def _crop(pixels: Array, sample: _Sample) -> LineCrop:
     line, spans = sample.line, np.array(sample.line.spans[sample.first : sample.end])
     quad = np.array(line.quad, np.float32)
     if line.vertical:  # its upright characters are set side by side
-        squares = (section(turned(quad, 1), *span)[[3, 0, 1, 2]] for span in spans)
+        squares = (slice_quad(rotated(quad, 1), *span)[[3, 0, 1, 2]] for span in spans)
         row = np.hstack([crop_line(pixels, x, LINE_HEIGHT, LINE_HEIGHT, False) for x in squares])
         return LineCrop.of_image(row)
     margin = 0.12 * line.size / max(1.0, float(np.linalg.norm(quad[1] - quad[0])))
-    return LineCrop(pixels, section(quad, spans.min() - margin, spans.max() + margin))
+    return LineCrop(pixels, slice_quad(quad, spans.min() - margin, spans.max() + margin))
 
 
 def _contradicts(reading: Reading, text: str, alphabet: Sequence[str]) -> bool:

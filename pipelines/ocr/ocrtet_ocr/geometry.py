@@ -54,7 +54,7 @@ def rotation(angle: float) -> Array:
     return np.array([[cos, -sin], [sin, cos]], np.float32)
 
 
-def turned(quad: Array, quarters: int) -> Array:
+def rotated(quad: Array, quarters: int) -> Array:
     """The same area, for text that is turned this many quarters clockwise."""
     return np.asarray(quad[(np.arange(4) + quarters) % 4])
 
@@ -66,10 +66,10 @@ def quarter_turns(quad: Array) -> int:
 
 def most_horizontal(quad: Array) -> Array:
     """The same area, starting so that its top edge is within 45 degrees of horizontal."""
-    return turned(quad, -quarter_turns(quad))
+    return rotated(quad, -quarter_turns(quad))
 
 
-def section(quad: Array, start: float, end: float) -> Array:
+def slice_quad(quad: Array, start: float, end: float) -> Array:
     """The part of a line between two fractions of its length."""
     top, bottom = quad[1] - quad[0], quad[2] - quad[3]
     return np.array(

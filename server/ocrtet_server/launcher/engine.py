@@ -36,7 +36,7 @@ _POLL_SECONDS = 0.1
 _STABLE_SECONDS = 30  # Triton's uptime after which the restart back-off is reset
 _RESTARTS_BEFORE_BACK_OFF = 5
 _MAX_BACK_OFF_SECONDS = 30
-_MOST_FAILED_STARTS = 5  # in a row; then the launcher exits
+_MAX_FAILED_STARTS = 5  # in a row; then the launcher exits
 # Triton leaks the threads and shared memory of each dead step, so it is restarted after this many.
 _MAX_STEP_FAILURES = 20
 
@@ -186,7 +186,7 @@ class Engine:
                 await self.start()
         except Exception as error:
             self._failed_starts += 1
-            if self._failed_starts >= _MOST_FAILED_STARTS:
+            if self._failed_starts >= _MAX_FAILED_STARTS:
                 raise SetupError(
                     f"Triton failed to start {self._failed_starts} times in a row. {error}"
                 ) from error

@@ -57,7 +57,7 @@ class MemoryMonitor:
         total = psutil.disk_usage(str(SHARED_MEMORY)).total
         # In a small /dev/shm, a step may keep a tenth of it.
         self._max_region = min(_MAX_REGION_BYTES, max(8 << 20, total // 10))
-        self._ceilings = _Ceilings(max_step_memory)
+        self._ceilings = _MemoryLimits(max_step_memory)
         self._checked_at, self._cpu = time.monotonic(), 0.0
         self._large_since: dict[Stub, float] = {}
 
@@ -87,7 +87,7 @@ class MemoryMonitor:
         return True
 
 
-class _Ceilings:
+class _MemoryLimits:
     """Each step's memory limit. --max-step-memory is for leaks, so it rises for a large step."""
 
     def __init__(self, default: int) -> None:

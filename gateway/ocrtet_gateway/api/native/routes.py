@@ -28,7 +28,7 @@ from ocrtet_gateway.api.native.uploads import (
 from ocrtet_gateway.http.api import Api
 from ocrtet_gateway.http.call import CurrentCall
 from ocrtet_gateway.http.openapi import describe
-from ocrtet_gateway.http.options import parse_query
+from ocrtet_gateway.http.query import parse_query
 from ocrtet_gateway.reading.classify import classify_image
 from ocrtet_gateway.reading.export import export_stored, read_and_export
 from ocrtet_gateway.reading.options import Dpi, PipelineName, ReadOptions

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from ocrtet_client import Box, Page
-from ocrtet_document.export.markup import bounds
+from ocrtet_client.options import parse_options
+from ocrtet_document.boxes import bounds
 from ocrtet_gateway.api.paddlex import pictures
-from ocrtet_gateway.http.options import parse_options
 from ocrtet_gateway.reading.options import ReadOptions
 
 _UPSIDE_DOWN_COSINE = -0.7  # a line within about 45 degrees of the opposite direction

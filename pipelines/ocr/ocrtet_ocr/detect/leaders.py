@@ -12,7 +12,7 @@ import numpy as np
 from ocrtet import Array
 from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.detect.ink import Ink, components, painted
-from ocrtet_ocr.geometry import heights, lengths, section
+from ocrtet_ocr.geometry import heights, lengths, slice_quad
 from ocrtet_ocr.pixels import sampled
 
 _DOT = 0.42  # of the height of the page's letters
@@ -65,7 +65,7 @@ def _parts(quad: Array, leaders: Array, text: Array) -> list[Array]:
     margin = _ROWS / 10
     starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), width]
     return [
-        section(quad, max(0, start - margin) / width, min(width, end + margin) / width)
+        slice_quad(quad, max(0, start - margin) / width, min(width, end + margin) / width)
         for start, end in zip(starts, ends, strict=True)
         if end > start
     ]

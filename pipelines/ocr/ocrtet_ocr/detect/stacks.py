@@ -10,7 +10,7 @@ import numpy as np
 from ocrtet import Array
 from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.detect.ink import Ink
-from ocrtet_ocr.geometry import contains, heights, lengths, rectangle, rotation, section, turned
+from ocrtet_ocr.geometry import contains, heights, lengths, rectangle, rotated, rotation, slice_quad
 from ocrtet_ocr.pixels import sampled
 
 # In heights of a row's box.
@@ -66,7 +66,7 @@ def _bands(ink: Ink, quad: Array) -> list[Array]:
     inked = marks[:, marks.mean(axis=0) < 0.8].any(axis=1)
     edges = np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2)
     return [
-        turned(section(turned(quad, 1), top / height, bottom / height), -1)
+        rotated(slice_quad(rotated(quad, 1), top / height, bottom / height), -1)
         for top, bottom in edges.tolist()
         if bottom - top > 0.2 * ink.height
     ]

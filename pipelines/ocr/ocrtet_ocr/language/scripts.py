@@ -8,8 +8,6 @@ from functools import cache
 
 from fontTools import unicodedata
 
-from ocrtet_document.text.scripts import WORD as WORD
-
 COMMON = "Zyyy"
 """ISO 15924's code for what all scripts share, such as 0 to 9 and punctuation."""
 _MERGED = {"Hira": "Jpan", "Kana": "Jpan", "Hang": "Kore", "Zinh": COMMON, "Zzzz": COMMON}

@@ -9,7 +9,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet.system.watchdog import with_progress
-from ocrtet_ocr.geometry import directions, heights, lengths, rotation, section
+from ocrtet_ocr.geometry import directions, heights, lengths, rotation, slice_quad
 from ocrtet_ocr.lines import RecognizedLine
 from ocrtet_ocr.row_index import RowIndex
 
@@ -65,7 +65,7 @@ def _gaps(line: RecognizedLine, least: float) -> list[tuple[int, int]]:
 
 def _lines_around(index: RowIndex, quad: Array, end: float) -> tuple[int, int]:
     """How many nearby rows break where this gap ends, and how many run across it."""
-    origin = section(quad, end, end).mean(axis=0)
+    origin = slice_quad(quad, end, end).mean(axis=0)
     size = max(1.0, float(heights(quad)))
     quads = index.near(origin, 2 * _NEARBY * size)
     deskewed = (quads - origin) @ rotation(float(directions(quad))) / size
@@ -94,7 +94,7 @@ def _parts(line: RecognizedLine, cuts: list[tuple[int, int]]) -> list[Recognized
         inked = [value for letter, value in zip(text, confidences, strict=True) if letter != " "]
         parts.append(
             RecognizedLine(
-                quad=section(quad, start, end).tolist(),
+                quad=slice_quad(quad, start, end).tolist(),
                 text=text,
                 confidence=round(fmean(inked), 4),
                 spans=((np.array(line.spans)[own] - start) / (end - start)).tolist(),

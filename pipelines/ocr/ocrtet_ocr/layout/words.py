@@ -9,7 +9,7 @@ import numpy as np
 from ocrtet import Array
 from ocrtet_client import Word
 from ocrtet_document.text.scripts import WORD
-from ocrtet_ocr.geometry import section, turned, whole_pixels
+from ocrtet_ocr.geometry import rotated, slice_quad, whole_pixels
 from ocrtet_ocr.lines import RecognizedLine
 
 
@@ -42,13 +42,13 @@ def split_words(line: RecognizedLine, width: int, height: int) -> list[Word]:
 
 def reading_quad(line: RecognizedLine) -> Array:
     """The line's quad, starting so that its first edge runs the way that it is read."""
-    return turned(np.array(line.quad), int(line.vertical))
+    return rotated(np.array(line.quad), int(line.vertical))
 
 
 def inked_quad(line: RecognizedLine) -> Array:
     """`reading_quad` from its first character to its last. The detector's may overhang a gutter."""
     start, end = _extent(line.spans) if line.spans else (0.0, 1.0)
-    return section(reading_quad(line), start, end)
+    return slice_quad(reading_quad(line), start, end)
 
 
 def _extent(spans: list[tuple[float, float]]) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from pydantic import (
 )
 
 from ocrtet.weights.manifest import Entry
-from ocrtet_client import SetupError
+from ocrtet_client.errors import SetupError, describe_invalid
 
 LINE_HEIGHT = 48
 """The height in pixels at which every PP-OCR recogniser since v4 reads a line."""
@@ -93,8 +93,7 @@ def profile_of(entry: Entry) -> Profile:
     try:
         return Profile.model_validate(profile_named(entry.model).model_dump() | entry.profile)
     except ValidationError as error:
-        fault = error.errors()[0]
         raise SetupError(
-            f"The manifest's profile has a wrong {fault['loc'][0]} ({fault['msg']}); "
+            f"The manifest's profile has a wrong {describe_invalid(error)}; "
             "correct it, or remove it for the default."
         ) from None

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ocrtet_client import PageWarning
 from ocrtet_document.text.scripts import is_cjk
 from ocrtet_ocr.recognize.engine.reader import Reader
-from ocrtet_ocr.recognize.ink import GARBLED
+from ocrtet_ocr.recognize.orient.rotation import ELONGATED
 from ocrtet_ocr.recognize.state import LineState, PageState
 from ocrtet_ocr.recognize.warnings import page_warnings
 
@@ -31,7 +31,7 @@ def reject_low_confidence(page: PageState) -> PageState:
         text, needed = line.reading.text, floor
         # Windows, railings, tick boxes and whole rows of text look like the simplest ideographs.
         is_lone_ideograph = floor and not has_cjk and len(text) == 1 and is_cjk(text)
-        if is_lone_ideograph and (has_words or page.coverage(line).between(0, 1) < GARBLED):
+        if is_lone_ideograph and (has_words or line.aspect > ELONGATED):
             needed = max(floor, _LONE_IDEOGRAPH)
         return bool(text) and line.reading.confidence >= needed
 

@@ -11,7 +11,7 @@ from ocrtet_client import PageWarning
 from ocrtet_client.results import Angle
 from ocrtet_document.text.bidi import reordered
 from ocrtet_document.text.scripts import runs_right_to_left
-from ocrtet_ocr.geometry import quarter_turns, turned
+from ocrtet_ocr.geometry import quarter_turns, rotated
 from ocrtet_ocr.lines import Recognized, RecognizedLine
 from ocrtet_ocr.recognize.state import LineState, PageState
 
@@ -52,7 +52,7 @@ def _in_logical_order(line: LineState, on_right_to_left_page: bool) -> Recognize
     order = reordered([c.text for c in visual], on_right_to_left_page)
     characters = [visual[index] for index, _ in order]
     return RecognizedLine(
-        quad=turned(line.quad, line.orientation - line.vertical).astype(float).round(2).tolist(),
+        quad=rotated(line.quad, line.orientation - line.vertical).astype(float).round(2).tolist(),
         text="".join(text for _, text in order),
         confidence=round(line.reading.confidence, 4),
         spans=[(round(c.start, 5), round(c.end, 5)) for c in characters],

@@ -9,7 +9,7 @@ from typing import Literal
 from ocrtet import Array, report_progress
 from ocrtet_client import Options
 from ocrtet_document.text.scripts import is_cjk
-from ocrtet_ocr.geometry import aspects, padded, turned
+from ocrtet_ocr.geometry import aspects, padded, rotated
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT, Profile
 from ocrtet_ocr.quality import PRESETS, QualityPreset
 from ocrtet_ocr.readings import Reading
@@ -44,7 +44,7 @@ class LineState:
     @property
     def aspect(self) -> float:
         """Its length in the direction of reading, over its height."""
-        return float(aspects(turned(self.quad, self.orientation)))
+        return float(aspects(rotated(self.quad, self.orientation)))
 
     @property
     def reading(self) -> Reading:
@@ -136,7 +136,7 @@ class PageState:
 
     def crop(self, line: LineState, width_scale: float = 1, height: int = LINE_HEIGHT) -> LineCrop:
         report_progress()  # nearly every loop over a page's lines comes through here
-        quad = padded(turned(line.quad, line.orientation), self.profile.margin)
+        quad = padded(rotated(line.quad, line.orientation), self.profile.margin)
         width_scale = max(width_scale, self.profile.width_scales[0])
         return LineCrop(self.pixels, quad, width_scale, self.characters, height, line.filters)
 

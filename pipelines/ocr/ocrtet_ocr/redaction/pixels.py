@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_ocr.geometry import NO_QUADS, heights, lengths, rectangle, turned
+from ocrtet_ocr.geometry import NO_QUADS, heights, lengths, rectangle, rotated
 
 Rectangle = tuple[int, int, int, int]
 """Left, top, right and bottom."""
@@ -73,7 +73,7 @@ def unread_areas(before: Array, after: Array, width: int, height: int) -> Array:
 def _uncovered_parts(quad: Array, covered: Array) -> Iterator[Array]:
     """Look only along the line's centre, so that a quad that was merely tightened loses nothing."""
     if heights(quad) > lengths(quad):
-        quad = turned(quad, -1)
+        quad = rotated(quad, -1)
     length, thickness = float(lengths(quad)), float(heights(quad))
     steps = np.linspace(0, 1, round(length) + 2)[:, None]
     top, bottom = quad[0] + steps * (quad[1] - quad[0]), quad[3] + steps * (quad[2] - quad[3])

@@ -11,9 +11,9 @@ from ocrtet import Array, Step, Tensors, json_tensor, read_bytes, read_json
 from ocrtet_client import Box, Options, Page, PageWarning
 from ocrtet_client.limits import MAX_PIXELS
 from ocrtet_client.results import add_extra
+from ocrtet_document.boxes import centre
 from ocrtet_document.images.decoding import decode_image
 from ocrtet_document.regions import regions_of
-from ocrtet_document.text.words import centre
 from ocrtet_ocr.geometry import whole_pixels
 from ocrtet_ocr.lines import Recognized, Settings
 from ocrtet_ocr.page import build_page

@@ -18,9 +18,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ocrtet_client import Box, Line, Page
-from ocrtet_document.text.words import centre, words_of
-from ocrtet_ocr.geometry import section, turned, whole_pixels
-from ocrtet_ocr.language.scripts import WORD
+from ocrtet_document.boxes import centre
+from ocrtet_document.text.scripts import WORD
+from ocrtet_document.text.words import words_of
+from ocrtet_ocr.geometry import rotated, slice_quad, whole_pixels
 
 Record = dict[str, Any]
 """A page, a line or a word as JSON, so that the keys that a step added stay where they are."""
@@ -173,7 +174,7 @@ def _boxes_over(
     quad, corners = np.array(line.box, float), np.array([word.box for word in words], float)
     across, down = np.ptp(corners.mean(axis=1) @ np.linalg.pinv(quad[[1, 3]] - quad[0]), axis=0)
     if down > across:
-        quad = turned(quad, 1)  # the line is vertical
+        quad = rotated(quad, 1)  # the line is vertical
     axis = quad[1] - quad[0]
     along = (corners - quad[0]) @ axis / max(1, axis @ axis)
     order = np.argsort(along.mean(axis=1), kind="stable").tolist()
@@ -182,7 +183,7 @@ def _boxes_over(
     runs = groupby(range(len(words)), lambda n: words[order[n]] in masked)
     spans = [list(run) for is_masked, run in runs if is_masked]
     quads = [
-        section(quad, min(borders[x[0]], *starts[x]), max(borders[x[-1] + 1], *ends[x]))
+        slice_quad(quad, min(borders[x[0]], *starts[x]), max(borders[x[-1] + 1], *ends[x]))
         for x in spans
     ]
     return whole_pixels(np.array(quads), page.width, page.height)

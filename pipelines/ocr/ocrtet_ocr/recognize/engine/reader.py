@@ -13,7 +13,7 @@ import numpy as np
 
 from ocrtet import Array, Network, StepContext, open_named_network, report_progress, run_in_gears
 from ocrtet.network import batch_gears
-from ocrtet_ocr.geometry import heights, lengths, rectangle, section
+from ocrtet_ocr.geometry import heights, lengths, rectangle, slice_quad
 from ocrtet_ocr.language.tags import Language
 from ocrtet_ocr.networks.gears import COLUMN_WIDTH
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT, Profile, profile_of
@@ -175,7 +175,7 @@ class Reader:
         for row, piece in zip(pixels, batch, strict=True):
             start, width = piece.window.start, piece.window.width
             ends = start / piece.line_width, (start + width) / piece.line_width
-            image, quad = piece.crop.image, section(piece.crop.quad, *ends)
+            image, quad = piece.crop.image, slice_quad(piece.crop.quad, *ends)
             line = crop_line(image, quad, width, height, self.profile.soften_edges)
             for apply in piece.crop.filters:
                 line = apply(line)

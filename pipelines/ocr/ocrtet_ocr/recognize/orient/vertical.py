@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from ocrtet_document.text.scripts import is_cjk, mostly_cjk
-from ocrtet_ocr.geometry import section, turned
+from ocrtet_ocr.geometry import rotated, slice_quad
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
 from ocrtet_ocr.recognize.engine.crops import crop_line
 from ocrtet_ocr.recognize.engine.reader import LineCrop
@@ -42,12 +42,12 @@ def _lying_and_standing(page: PageState, line: LineState) -> list[LineCrop]:
     characters = [c for c in line.reading.characters if is_cjk(c.text) and c.text.isalpha()]
     if len(characters) < 2:
         return []
-    quad, soften = turned(line.quad, line.orientation), page.profile.soften_edges
+    quad, soften = rotated(line.quad, line.orientation), page.profile.soften_edges
     # Newspapers set flattened characters, so a square would take in parts of the next ones.
     pitch = np.median(np.diff([c.middle for c in line.reading.characters]))
     half = min(0.45 / line.aspect, 0.55 * pitch)
     quads = (
-        section(quad, c.middle - half, c.middle + half) for c in characters[:_SAMPLE_CHARACTERS]
+        slice_quad(quad, c.middle - half, c.middle + half) for c in characters[:_SAMPLE_CHARACTERS]
     )
     cells = [crop_line(page.pixels, x, LINE_HEIGHT, soften=soften) for x in quads]
     return [LineCrop.of_image(np.hstack(x)) for x in (cells, [np.rot90(y, -1) for y in cells])]

@@ -21,9 +21,9 @@ from ocrtet_ocr.geometry import (
     lengths,
     rectangle,
     refined_skew,
+    rotated,
     rotation,
-    section,
-    turned,
+    slice_quad,
 )
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
 from ocrtet_ocr.readings import Character, Reading
@@ -104,7 +104,7 @@ class _Rows:
 
     def __init__(self, page: PageState, is_text: Array) -> None:
         self.page, self.is_text = page, is_text
-        self.quads = np.array([turned(line.quad, page.orientation) for line in page.lines])
+        self.quads = np.array([rotated(line.quad, page.orientation) for line in page.lines])
         self.lengths, self.heights = lengths(self.quads), heights(self.quads)
         longest = self.quads[np.argmax(is_text * self.lengths)]
         self.deskew = rotation(refined_skew(self.quads, float(directions(longest))))
@@ -126,7 +126,7 @@ class _Rows:
         self, index: int, middle: float, height: float, start: float = 0, end: float = 1
     ) -> Array:
         """A short box fits its ink tightly, so it is cropped as high as its row instead."""
-        quad = section(self.quads[index], start, end)
+        quad = slice_quad(self.quads[index], start, end)
         if not self.is_text[index]:
             x, top = (quad.mean(axis=0) @ self.deskew)[0], middle - height / 2
             half = max(float(lengths(quad)), 0.6 * height) / 2

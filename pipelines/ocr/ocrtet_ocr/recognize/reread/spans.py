@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ocrtet.system.watchdog import with_progress
 from ocrtet_document.text.scripts import WORD, is_cjk
-from ocrtet_ocr.geometry import padded, section
+from ocrtet_ocr.geometry import padded, slice_quad
 from ocrtet_ocr.readings import Character, Reading
 from ocrtet_ocr.recognize.engine.reader import LineCrop, Reader
 from ocrtet_ocr.recognize.state import LineState, PageState
@@ -95,7 +95,7 @@ class Span:
         if width_scale is None:
             width_scale = line_width_scale(page, self.line, view.width) * (1 + view.margin)
         whole = page.crop(self.line, width_scale)
-        quad = padded(section(whole.quad, self.start, self.end), view.margin)
+        quad = padded(slice_quad(whole.quad, self.start, self.end), view.margin)
         crop = replace(whole, quad=quad, filters=whole.filters + view.filters)
         return Variant(page.active_reader, crop, self.start, self.end)
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_ocr.geometry import section
+from ocrtet_ocr.geometry import slice_quad
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
 from ocrtet_ocr.readings import Character, Reading
 from ocrtet_ocr.recognize.engine.crops import crop_line
@@ -42,7 +42,7 @@ def _variants(page: PageState, line: LineState) -> list[Variant]:
         return []
     spare = _OVERHANG / crop.aspect
     width = round(crop.natural_width * (1 + 2 * spare))
-    lying = crop_line(page.pixels, section(crop.quad, -spare, 1 + spare), width, soften=False)
+    lying = crop_line(page.pixels, slice_quad(crop.quad, -spare, 1 + spare), width, soften=False)
     cuts = _cuts(LineInk.of(lying), pitch)
     start, end = cuts[[0, -1]] / width * (1 + 2 * spare) - spare
     upright = LineCrop.of_image(_side_by_side(lying, cuts, pitch), page.characters)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from ocrtet_ocr.geometry import section, turned
+from ocrtet_ocr.geometry import rotated, slice_quad
 from ocrtet_ocr.language import homoglyphs
 from ocrtet_ocr.language.latin import is_all_english
 from ocrtet_ocr.readings import Reading
@@ -35,9 +35,9 @@ class Probe(NamedTuple):
     def as_line(self) -> LineState:
         """The probed part as a line of its own, with the current reading of that part."""
         line, scale = self.current.line, 1 / (self.end - self.start)
-        quad = section(turned(line.quad, line.orientation), self.start, self.end)
+        quad = slice_quad(rotated(line.quad, line.orientation), self.start, self.end)
         moved = line.reading.moved(-self.start * scale, (1 - self.start) * scale)
-        part = LineState(turned(quad, -line.orientation), line.orientation)
+        part = LineState(rotated(quad, -line.orientation), line.orientation)
         return part.with_reading(Reading(moved.within(0, 1)))
 
 
