@@ -163,8 +163,9 @@ def test_a_multipart_field_keeps_its_bytes(data, file_name):
     assert parsed({"file": (file_name, data)}) == {"file": data}
 
 
-def test_a_form_gives_no_part_that_is_cut_short_and_has_a_limit_on_parts():
-    assert parsed({"file": bytes(500)}, cut=100) == {}
+def test_a_form_that_is_cut_short_or_has_too_many_parts_is_refused():
+    with pytest.raises(BadInput, match="ends before its last boundary"):
+        parsed({"file": bytes(500), "password": bytes(500)}, cut=100)
     with pytest.raises(BadInput, match="too many fields"):
         parsed({str(number): b"x" for number in range(33)})
 

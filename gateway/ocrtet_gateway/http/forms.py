@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from io import BytesIO
+from threading import Event
 from typing import cast
 from urllib.parse import unquote_to_bytes
 
@@ -37,6 +38,8 @@ def parse_form(headers: Headers, body: bytes) -> dict[str, bytes]:
 def _fields(headers: Headers, body: bytes) -> list[tuple[bytes, bytes]]:
     fields: list[tuple[bytes, bytes]] = []
 
+    ended = Event()
+
     def add(part: Field | File) -> None:
         if len(fields) >= _MAX_FIELDS:
             raise ValueError("too many fields")
@@ -47,12 +50,15 @@ def _fields(headers: Headers, body: bytes) -> list[tuple[bytes, bytes]]:
         _MULTIPART if is_multipart(headers) else _URL_ENCODED,
         on_field=add,
         on_file=add,
+        on_end=ended.set,
         boundary=parse_options_header(headers.get("content-type"))[1].get(b"boundary"),
         config={"MAX_MEMORY_FILE_SIZE": len(body)},  # so that no upload is written to a disk
     )
     for start in range(0, len(body), _CHUNK_BYTES):
         parser.write(body[start : start + _CHUNK_BYTES])
     parser.finalize()
+    if not ended.is_set():
+        raise ValueError("it ends before its last boundary")
     return fields
 
 
