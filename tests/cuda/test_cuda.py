@@ -71,6 +71,7 @@ def install(tmp_path, driver, load_driver, monkeypatch):
     return install
 
 
+@pytest.mark.slow
 def test_every_network_runs_on_both_gpus_with_the_accelerators_head_and_batches(gpu, tmp_path):
     write_model(ModelRequest(channel_means(tmp_path / "own.onnx")), tmp_path / "models")
     flags = ["--runtime=cuda", "--instances-per-device=1", "--repository", tmp_path / "models"]

@@ -87,6 +87,7 @@ def test_reshape_and_the_sequence_batcher_survive(extended):
     assert result.as_numpy("Y")[0, 2:].tolist() == [3, 42]
 
 
+@pytest.mark.slow
 def test_a_new_version_is_loaded_and_rolled_back_under_load(extended, repository):
     step, seen, stop = repository / "count", [], threading.Event()
     image, triton = png("two words"), extended.triton().pid

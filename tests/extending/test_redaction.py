@@ -53,7 +53,9 @@ def picture_in(data):
     return Image.open(io.BytesIO(base64.b64decode(data.rpartition(",")[2])))
 
 
-@pytest.mark.parametrize("file", [BORN_DIGITAL, SCAN], ids=["pdf", "scan"])
+@pytest.mark.parametrize(
+    "file", [BORN_DIGITAL, pytest.param(SCAN, marks=pytest.mark.slow)], ids=["pdf", "scan"]
+)
 @pytest.mark.parametrize(
     "pipeline",
     ["ocr", "ocr_structure", "ocr_classify", "on_image", "on_page", "on_quads", "on_lines", "corrected"],

@@ -20,7 +20,7 @@ def rows_of(text):
 
 @pytest.fixture
 def check_rows(read):
-    """At least 85% of some pages' rows must come back exactly."""
+    """At least 85% of some pages' rows must come back exactly, and few others may appear."""
     need_fonts()
 
     def check(kind, seeds, tidy=lambda row: row):
@@ -29,23 +29,18 @@ def check_rows(read):
             wanted.update(map(tidy, rows_of("\n".join(sample.rows))))
             found.update(map(tidy, rows_of(read(Image.open(io.BytesIO(sample.data)))["text"])))
         assert (wanted & found).total() >= 0.85 * wanted.total(), (wanted - found, found - wanted)
+        assert (found - wanted).total() <= 0.15 * wanted.total(), found - wanted
 
     return check
 
 
+LARGE_KINDS = ["statement", "quantities", "contents", "watermarked"]
+
+
 @pytest.mark.parametrize(
     "kind",
-    [
-        "statement",
-        "digit_grid",
-        "tight_digits",
-        "signs",
-        "quantities",
-        "contents",
-        "sealed",
-        "watermarked",
-    ],
-)
+    ["digit_grid", "tight_digits", "signs", "sealed", *(pytest.param(x, marks=pytest.mark.slow) for x in LARGE_KINDS)],
+)  # fmt: skip
 def test_rows_come_back_exactly(check_rows, kind):
     check_rows(kind, seeds=[501, 502])
 

@@ -64,6 +64,7 @@ def test_a_little_text_alone_on_a_4k_screen(read, size, count):
     assert lines_of(read(screen)) == lines
 
 
+@pytest.mark.slow
 def test_every_line_of_a_50000_pixel_screenshot_appears_once(server):
     lines = sentences(90, words=2)
     (text,) = texts_of(server.post(png(*lines, size=24, canvas=(480, 50_000), pitch=23)))

@@ -59,6 +59,7 @@ def test_a_page_that_kills_a_step_fails_alone_and_is_then_refused_at_once(fragil
     assert fragile.log.count("The step trap died") == before + 2
 
 
+@pytest.mark.slow
 def test_healing_works_during_a_flood_of_idle_connections(fragile, expected):
     logged = len(fragile.log)
     with hazards.idle_connections(fragile, 1100) as sockets:
@@ -77,6 +78,7 @@ def test_healing_works_during_a_flood_of_idle_connections(fragile, expected):
     assert len(fragile.log) - logged < 10_000
 
 
+@pytest.mark.slow
 def test_a_document_carries_on_when_the_run_folder_is_deleted(fragile):
     texts, triton = sentences(12, words=1), fragile.triton()
     with Client(fragile.url, retries=0) as client:

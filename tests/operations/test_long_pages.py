@@ -38,6 +38,7 @@ def direct(server, protocol="grpc", text="a long page", **options):
     return json.loads(infer(server, "ocr", sent, protocol).as_numpy("RESULT").item())["text"]
 
 
+@pytest.mark.slow
 def test_later_pages_pass_and_each_caller_gets_its_own_answer_or_error(fragile, long):
     rest = long.start(lambda flag: fragile.post(png("over REST"), x_while=flag))
     grpc = long.start(lambda flag: direct(fragile, "grpc", "copper window", x_while=flag))
@@ -49,6 +50,7 @@ def test_later_pages_pass_and_each_caller_gets_its_own_answer_or_error(fragile, 
     assert refused.result().status_code == 400 and "refused late" in refused.result().text
 
 
+@pytest.mark.slow
 def test_a_long_page_is_finished_by_the_old_process_when_its_step_is_reloaded(
     fragile, holding_script, long
 ):

@@ -19,6 +19,7 @@ def gateway(server):
         yield running
 
 
+@pytest.mark.slow
 def test_slow_pdfs_leave_a_renderer_for_others_and_time_out_as_the_servers_fault(gateway):
     slow = hazards.slow_pdf(fills=400_000)
     with ThreadPoolExecutor() as pool:

@@ -166,9 +166,9 @@ def _cut_around_insets(boxes: LineBoxes) -> list[LineBoxes] | None:
             continue
         top = max(side["top"].min() for side in sides)
         bottom = min(side["bottom"].max() for side in sides)
-        level = (boxes["middle"] > top) & (boxes["middle"] < bottom)
-        beside = min((level & side & boxes["prose"]).sum() for side in (left, right))
-        if (support := beside - (level & ~left & ~right).sum()) > most:
+        in_band = (boxes["middle"] > top) & (boxes["middle"] < bottom)
+        beside = min((in_band & side & boxes["prose"]).sum() for side in (left, right))
+        if (support := beside - (in_band & ~left & ~right).sum()) > most:
             best, most = (left, right, top, bottom), support
     if best is None:
         return None

@@ -66,8 +66,8 @@ def _runners_up(token: Token, columns: Array) -> frozenset[Alternative]:
     if token.confidence > 1 - _REAL_CHANCE:
         return frozenset()
     run = columns[token.first : token.last + 1]
-    shares = run["latin"][run["confidence"].argmax(), :-1]
-    texts = (["", *LETTERS][index] for index in np.flatnonzero(shares >= _REAL_CHANCE))
+    chances = run["latin"][run["confidence"].argmax(), :-1]
+    texts = (["", *LETTERS][index] for index in np.flatnonzero(chances >= _REAL_CHANCE))
     return frozenset(Alternative(text) for text in texts if text != token.text)
 
 
