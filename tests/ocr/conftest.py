@@ -16,13 +16,16 @@ if "amx_bf16" in cpu_flags():  # there `auto` is bf16, and most CPUs take int8
     OTHER_MODELS += [("ppocr-v4", "int8"), ("ppocr-v6-small", "int8")]
 
 
-def open_model(model, precision="auto"):
-    """The detector and the reader, as the ensemble's steps open them."""
+def open_model(model, precision="auto", alone=False):
+    """The detector and the reader, as the ensemble's steps open them.
+
+    With `alone`, v4 has no second reader, as when the weights folder holds only v4.
+    """
     quick = {"quick_network": "quick_recognizer"} if model == "ppocr-v6-fast" else {}
-    names, config = (
-        ["detector", "recognizer", *quick.values()],
-        from_environment(WeightsConfig, model=model),
-    )
+    if model == "ppocr-v4" and not alone:
+        quick = {"second_network": "recognizer_v6"}
+    names = ["detector", "recognizer", *quick.values()]
+    config = from_environment(WeightsConfig, model=model)
     folders = {f"{name}_weights": str(prepared(name, config)) for name in names}
     context = StepContext({"precision": precision, **quick, **folders})
     return open_named_network(context, name="detector")[0], Reader.open(context)

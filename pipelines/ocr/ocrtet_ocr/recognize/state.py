@@ -136,7 +136,7 @@ class PageState:
 
     def crop(self, line: LineState, width_scale: float = 1, height: int = LINE_HEIGHT) -> LineCrop:
         report_progress()  # nearly every loop over a page's lines comes through here
-        quad = padded(rotated(line.quad, line.orientation), self.profile.margin)
+        quad = padded(rotated(line.quad, line.orientation), self.active_reader.profile.margin)
         width_scale = max(width_scale, self.profile.width_scales[0])
         return LineCrop(self.pixels, quad, width_scale, self.characters, height, line.filters)
 

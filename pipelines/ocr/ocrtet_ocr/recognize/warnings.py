@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from ocrtet_client import PageWarning
-from ocrtet_ocr.geometry import contains, rectangle, whole_pixels
+from ocrtet_ocr.geometry import contains
 from ocrtet_ocr.language.latin import is_cyrillic_in_disguise, is_gibberish, unspelled_language
 from ocrtet_ocr.language.scripts import script_of
 from ocrtet_ocr.language.tags import LANGUAGES, find_language, how_to_load, is_automatic
@@ -16,12 +16,12 @@ from ocrtet_ocr.recognize.accents import count_lost_accents
 from ocrtet_ocr.recognize.engine.reader import Reader
 from ocrtet_ocr.recognize.ink import GARBLED
 from ocrtet_ocr.recognize.state import LineState, PageState
+from ocrtet_ocr.recognize.unread import unreadable_lines, warning_about
 from ocrtet_ocr.row_index import RowIndex
 
 _LONG = 4  # line heights; a shorter line says too little about what was missed
 _CLEARLY_READ = 0.92  # under this coverage and confidence, a line must make words
 _OTHER_SCRIPT = 0.25  # the fraction of a page's text that is garbled when its script is the cause
-_MOST_LINE_WARNINGS = 40
 _SCRIPTS = {
     "ru": "Cyrillic", "el": "Greek", "ar": "Arabic", "hi": "Devanagari", "th": "Thai",
     "ja": "Japanese", "ko": "Korean", "ta": "Tamil", "te": "Telugu",
@@ -51,8 +51,7 @@ def page_warnings(
         rejected, garbled = [line for line in rejected if line not in explained], set()
     warnings += filter(None, (_unknown_letters(part, loaded) for part in parts))
     warnings += filter(None, map(_doubtful_digits, parts))
-    rejected = [x for x in rejected if x in garbled or any(map(str.isalnum, x.reading.text))]
-    return [*warnings, *_unreadable_lines(page, rejected, [x for x in kept if x in garbled])]
+    return [*warnings, *unreadable_lines(page, rejected, [x for x in long if x in garbled])]
 
 
 def _is_inside_a_line(line: LineState, kept: RowIndex) -> bool:
@@ -79,7 +78,7 @@ def _skipped_lines(parts: Sequence[PageState]) -> Iterator[PageWarning]:
     }
     for code, detail in details.items():
         if lines := [x for part in parts for x, reason in part.skipped.items() if reason == code]:
-            yield _warning(page, code, detail.format(len(lines)), lines)
+            yield warning_about(page, code, detail.format(len(lines)), lines)
 
 
 def _unknown_script(
@@ -95,7 +94,7 @@ def _unknown_script(
         choices = ", ".join(f"{tag} for {_SCRIPTS[tag]}" for tag in absent)
         detail += f"The server's --languages flag adds scripts: {choices}. "
     detail += "Any other script, such as Hebrew, needs a recogniser of your own."
-    return _warning(page, "unsupported_language", detail, lines)
+    return warning_about(page, "unsupported_language", detail, lines)
 
 
 def _unknown_letters(page: PageState, loaded: Sequence[Reader]) -> PageWarning | None:
@@ -131,31 +130,4 @@ def _doubtful_digits(page: PageState) -> PageWarning | None:
         f"{len(lines):,} lines have numbers in Arabic or Persian digits. The recogniser often "
         "misreads those and their separators, whatever its confidence; check them by eye."
     )
-    return _warning(page, "doubtful_digits", detail, lines) if lines else None
-
-
-def _unreadable_lines(
-    page: PageState, rejected: Sequence[LineState], partly_read: Sequence[LineState]
-) -> Iterator[PageWarning]:
-    """One warning for each line up to a limit, and one for all the rest."""
-    lines = [*rejected, *partly_read]
-    for number, line in enumerate(lines[:_MOST_LINE_WARNINGS]):
-        detail = (
-            f"Text was found here and left out, having been read with a confidence of "
-            f"{line.reading.confidence:.2f}. Check it by eye, or pass min_confidence=0 to get it."
-            if number < len(rejected)
-            else "Only part of this line was read. The rest may be handwritten, unclear, or in a "
-            "script that this model cannot read; check it by eye."
-        )
-        yield _warning(page, "unreadable_text", detail, [line])
-    if rest := lines[_MOST_LINE_WARNINGS:]:
-        detail = f"{len(rest):,} more lines were left out or read only in part."
-        yield _warning(page, "unreadable_text", detail, rest)
-
-
-def _warning(page: PageState, code: str, detail: str, lines: Sequence[LineState]) -> PageWarning:
-    """Its box is the line's own quad, or the rectangle around several."""
-    corners = np.concatenate([line.quad for line in lines])
-    quad = corners if len(lines) == 1 else rectangle(*corners.min(axis=0), *corners.max(axis=0))
-    (box,) = whole_pixels(quad[None].astype(float).round(2), *page.pixels.shape[1::-1])
-    return PageWarning(code=code, detail=detail, box=box)
+    return warning_about(page, "doubtful_digits", detail, lines) if lines else None

@@ -66,7 +66,7 @@ class _Piece:
 class Reader:
     """A recogniser with its alphabet and profile. `model` names it in the results.
 
-    `quick` is a smaller recogniser that gives each line its first reading, to save time.
+    `quick` is another recogniser, with a smaller alphabet, that gives each line its first reading.
     """
 
     def __init__(
@@ -93,11 +93,15 @@ class Reader:
     def open(cls, context: StepContext | None = None, name: str | None = None) -> Reader:
         """By default, the recogniser that a step's config names, or else the model's own."""
         context = context or StepContext()
-        quick_name = None if name else context.parameters.get("quick_network")
-        quick = cls.open(context, quick_name) if quick_name else None
-        name = name or context.parameters.get("network", "recognizer")
+        parameters = {} if name else context.parameters
+        own = name or parameters.get("network", "recognizer")
+        if second := parameters.get("second_network"):
+            first, reader = cls.open(context, own), cls.open(context, second)
+            reader.quick, reader.model = first, f"{first.model}, {reader.model}"
+            return reader
+        quick = cls.open(context, x) if (x := parameters.get("quick_network")) else None
         threads = context.placement.threads
-        recognizer, entry = open_named_network(context, streams=threads, name=name)
+        recognizer, entry = open_named_network(context, streams=threads, name=own)
         return cls(recognizer, entry.labels, threads, profile_of(entry), entry.model, quick)
 
     def read(self, crops: Sequence[LineCrop]) -> list[Reading]:
