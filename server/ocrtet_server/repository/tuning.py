@@ -21,8 +21,8 @@ from ocrtet_client import SetupError
 from ocrtet_server.config import EngineConfig, RuntimeConfig
 from ocrtet_server.repository.devices import chosen_devices
 from ocrtet_server.repository.models import Model
-from ocrtet_server.weights.catalogue import QUICK
-from ocrtet_server.weights.languages import extra_recognizers
+from ocrtet_server.weights.catalogue import QUICK, SECOND
+from ocrtet_server.weights.languages import extra_recognizers, has_second_reader
 from ocrtet_server.weights.networks import EXTRA_RECOGNIZER, OCR_NETWORKS, load_definitions
 from ocrtet_server.weights.prepare import converted_in, folder_for, prepared
 from ocrtet_server.weights.sources import ocr_networks
@@ -79,15 +79,35 @@ class Tuner:
             model.config.parameters["torch_mode"].string_value = "cpu"
 
     def _more_recognizers(self, model: Model, runtime: str) -> dict[str, object]:
-        """The parameters for the recognisers of --languages, and for ppocr-v6-fast's tiny one."""
-        names = extra_recognizers(self._config)
+        """The parameters for v4's second reader, --languages, and ppocr-v6-fast's tiny one."""
+        second = self._second_reader(model, runtime)
+        names = [x for x in extra_recognizers(self._config) if not (second and x == SECOND)]
         converted = converted_in(self._config).networks
         own = converted if "recognizer" in converted else ocr_networks(self._config)
         quick = [QUICK] * (QUICK in own)
-        folders = {
+        folders: dict[str, object] = {
             f"{x}_weights": self._alias(self._weights(model, x, runtime)) for x in names + quick
         }
+        folders |= second
         return {"more_recognizers": ",".join(names), "quick_network": "".join(quick), **folders}
+
+    def _second_reader(self, model: Model, runtime: str) -> dict[str, object]:
+        """Its parameters. If it cannot be had, v4 reads alone."""
+        names_weights = model.parameter("weights") or model.parameter("quick_network")
+        if names_weights or not has_second_reader(self._config):
+            return {}
+        try:
+            if runtime == "triton" and SECOND not in converted_in(self._config).networks:
+                raise SetupError("Run `ocrtet convert --backend npu_ge` again, to add it.")
+            folder = self._alias(self._weights(model, SECOND, runtime))
+        except (SetupError, OSError) as error:
+            log.warning(
+                "PP-OCRv4 reads alone, without PP-OCRv6 to check it, so accents and currency "
+                "signs are lost. %s",
+                error,
+            )
+            return {}
+        return {"second_network": SECOND, f"{SECOND}_weights": folder}
 
     def _runtime_for(self, model: Model, network: str | None) -> str:
         if network is None:  # a user's file: --runtime applies only if it is ONNX
@@ -116,8 +136,8 @@ class Tuner:
         config = self._config
         load_definitions([model.folder])
         if runtime == "om" and not is_compiled(network, config):
-            more = "" if network in (*OCR_NETWORKS, QUICK) else f" --network {network}"
-            if network.startswith(EXTRA_RECOGNIZER):
+            more = "" if network in (*OCR_NETWORKS, QUICK, SECOND) else f" --network {network}"
+            if network.startswith(EXTRA_RECOGNIZER) and config.languages:
                 more = f" --languages {shlex.quote(','.join(config.languages))}"
             raise SetupError(
                 f"{model.name} needs the {network} as an OM file. Run `ocrtet convert{more} --out "

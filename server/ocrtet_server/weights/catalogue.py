@@ -12,6 +12,8 @@ from ocrtet_ocr.language.tags import WITHOUT_RECOGNIZER, Language
 from ocrtet_ocr.networks import profiles
 
 QUICK = "quick_recognizer"
+SECOND = "recognizer_v6"
+"""The network that checks what PP-OCRv4's recogniser has read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,7 +173,7 @@ def _for_script(name: str, script: str, sha256: str, tested: bool = False) -> Ex
 
 
 RECOGNIZERS = {
-    "recognizer_v6": ExtraRecognizer(
+    SECOND: ExtraRecognizer(
         "ppocr-v6-small", MODELS["ppocr-v6-small"].recognizer, profiles.V6_BESIDE_V4, tested=True
     ),
     "recognizer_cyrillic": _for_script(

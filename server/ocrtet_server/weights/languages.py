@@ -9,16 +9,28 @@ from ocrtet_client import SetupError
 from ocrtet_ocr.language.tags import LANGUAGES, Language
 from ocrtet_ocr.networks.profiles import profile_of
 from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights.catalogue import recognizer_for
+from ocrtet_server.weights.catalogue import MODELS, recognizer_for
 from ocrtet_server.weights.networks import EXTRA_RECOGNIZER, own_network, requested_languages
 from ocrtet_server.weights.prepare import converted_in, folder_for
 
 log = logging.getLogger("ocrtet")
 
 
+def has_second_reader(config: WeightsConfig) -> bool:
+    """Whether v6 is to check the model's recogniser.
+
+    That is so only for the published PP-OCRv4: a fine-tuned one knows its documents better.
+    """
+    if requested_languages(config).nothing:
+        return False
+    return _entry("recognizer", config).source_sha256 == MODELS["ppocr-v4"].recognizer.sha256
+
+
 def extra_recognizers(config: WeightsConfig) -> list[str]:
     """Prepare these networks and return their names. All those in a converted folder are used."""
     requested = requested_languages(config)
+    if requested.nothing:
+        return []
     converted = converted_in(config).networks
     names = [
         *map(own_network, requested.own),

@@ -47,24 +47,34 @@ def load_definitions(model_folders: Iterable[Path]) -> None:
 
 class RequestedLanguages(NamedTuple):
     everything: bool
+    """Whether `all` was given, which loads every recogniser at the start."""
+    nothing: bool
+    """Whether `none` was given, which leaves the model by itself."""
     languages: list[Language]
     own: dict[Language, Path]
     """The languages given as TAG=PATH, each with the path of the user's recogniser."""
 
+    @property
+    def on_demand(self) -> bool:
+        """Whether nothing was given, so that each recogniser is loaded when a page needs it."""
+        return not any(self)
+
 
 def requested_languages(config: WeightsConfig) -> RequestedLanguages:
-    everything, languages, own = False, [], {}
+    words, languages, own = set(), [], {}
     for item in (x.strip() for value in config.languages for x in value.split(",")):
         tag, has_path, path = item.partition("=")
-        if item.lower() in ("all", "auto", ""):
-            everything |= item.lower() == "all"
+        if item.lower() in ("all", "none", "auto", ""):
+            words.add(item.lower())
         elif not (language := find_language(tag)):
             raise SetupError(f"--languages: {unknown_language(tag)}")
         elif has_path:
             own[language] = Path(path.strip()).expanduser().absolute()
         else:
             languages.append(language)
-    return RequestedLanguages(everything, languages, own)
+    if "none" in words and (languages or own or "all" in words):
+        raise SetupError("--languages has both none and a language; give one or the other.")
+    return RequestedLanguages("all" in words, "none" in words, languages, own)
 
 
 def own_network(language: Language) -> str:
