@@ -117,6 +117,15 @@ class Reader:
                     readings[piece.crop] = self._decode(lines[piece.crop])
         return [readings[crop] for crop in crops]
 
+    def is_available(self) -> bool:
+        """Whether it can read. One that is loaded on demand is fetched and loaded by this call."""
+        return True
+
+    @property
+    def problem(self) -> str:
+        """Why it is not available, with the remedy."""
+        return ""
+
     def reads(self, language: Language) -> bool:
         return language.is_read_with(self.profile.scripts, self.letters)
 
