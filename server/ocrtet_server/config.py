@@ -30,8 +30,9 @@ class WeightsConfig(BaseModel):
     )
     languages: list[str] = Field(
         default=[],
-        description="More languages to read, as in de,ru,ar, or all. TAG=PATH adds your own "
-        "recogniser for one.",
+        description="By default all are read, each loaded when a page first needs it. A list, as "
+        "in ru,ar, or all, loads those at the start and no others; none leaves the model alone. "
+        "TAG=PATH adds your own recogniser for a language.",
     )
     cache_dir: Path | None = Field(
         default=None, description="For downloads and prepared graphs; by default ~/.cache/ocrtet."
@@ -44,6 +45,8 @@ class WeightsConfig(BaseModel):
     def with_language(self: _Weights, option: str) -> _Weights:
         """A copy that also loads the languages that the request option `language` names."""
         tags = [language.tag for language in languages_in(option)]
+        if "none" in (item.strip().lower() for item in self.languages):
+            return self
         return self.model_copy(update={"languages": [*self.languages, *tags]})
 
 

@@ -79,7 +79,9 @@ def read(source: Source, options: Options | None = None, **keywords: Any) -> Doc
     data = bytes_of(source)  # a wrong path fails before the wait for a server
     settings = {name: keywords.pop(name) for name in EngineConfig.model_fields if name in keywords}
     language = keywords.get("language") or (options or Options()).language
-    config = from_environment(EngineConfig, **settings).with_language(language)
+    config = from_environment(EngineConfig, **settings)
+    if config.languages:  # without a list, one server reads every language
+        config = config.with_language(language)
     key, settings["languages"] = config.model_dump_json(), config.languages
     with _starting:
         if key not in _servers or not _servers[key].is_usable:

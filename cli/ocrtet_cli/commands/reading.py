@@ -81,8 +81,10 @@ def read(
         )
     if any(FORMATS[name].structured for name in formats) and not query["pipeline"]:
         query["pipeline"] = STRUCTURE
-    if query["pipeline"] == STRUCTURE:
-        engine = engine.model_copy(update={"load": [*engine.load, STRUCTURE]})
+    if query["pipeline"] == STRUCTURE and not url:
+        from ocrtet_server.repository.structure import prepare_structure
+
+        prepare_structure(engine)
     engine = engine.with_language(options.language)
     chosen = Options.parse(options.model_dump(exclude_defaults=True) | step_options)
     plan = Plan(inputs, left_out, formats, chosen, query, pdf, out, draw, jobs, force)

@@ -31,12 +31,10 @@ def models() -> None:
             spare = [x.urls()[0] for x in SPARE_EXPORTS.get(file, ())] or file.urls()[1:]
             if spare:
                 click.echo(f"    or {' with '.join(spare)}")
-    click.echo(f"layout, for --load ocr_structure with any of them\n  {LAYOUT.urls()[0]}")
+    click.echo(f"layout, for Markdown and tables with any of them\n  {LAYOUT.urls()[0]}")
     covered = [x for x in LANGUAGES.values() if not x.letters or x.tag == "zh"]
     others = [x for x in LANGUAGES.values() if x not in covered]
-    click.echo(
-        "\nLanguages, by the recogniser that --languages loads if the model cannot spell them:"
-    )
+    click.echo("\nLanguages, by the recogniser that is loaded if the model cannot spell them:")
     _print_languages("none is needed", covered)
     for name, extra in RECOGNIZERS.items():
         title = extra.model + ("" if extra.tested else " (untested)")
@@ -59,14 +57,14 @@ def _print_languages(title: str, languages: list[Language]) -> None:
 def prepare(weights: WeightsConfig, networks: tuple[str, ...]) -> None:
     """Download and prepare networks ahead of time, and print each one's folder.
 
-    Without arguments, prepare the networks that --model and --languages need.
+    Without arguments, prepare all that a server could need with this --model and --languages: by
+    default the model, its second reader, every script and the layout network.
     """
-    from ocrtet_server.weights.languages import extra_recognizers
+    from ocrtet_server.weights.languages import every_network, extra_recognizers
     from ocrtet_server.weights.prepare import folder_for
-    from ocrtet_server.weights.sources import ocr_networks
 
     configure_logging()
-    for name in [*(networks or ocr_networks(weights)), *extra_recognizers(weights)]:
+    for name in [*networks, *extra_recognizers(weights)] if networks else every_network(weights):
         click.echo(folder_for(name, weights))
 
 
@@ -83,7 +81,7 @@ def prepare(weights: WeightsConfig, networks: tuple[str, ...]) -> None:
     help="ATC's precision_mode_v2.",
 )
 @flag("--float-input", is_flag=True, help="Take pixels as float32, for an ATC that refuses uint8.")
-@flag("--network", multiple=True, help="Another network to compile, such as layout or resnet50.")
+@flag("--network", multiple=True, help="Another network to compile, such as resnet50.")
 @with_users_networks
 @flag("--backend", type=click.Choice(["om", "npu_ge"]), default="om")
 @flag("--devices", default="0", help="For npu_ge: the NPUs that its configs name.")
@@ -101,11 +99,10 @@ def convert(
 ) -> None:
     """Compile the networks for an Ascend NPU, into a folder that --weights-dir then serves."""
     from ocrtet_server.ascend.convert import convert_to_ge, convert_to_om
-    from ocrtet_server.weights.languages import extra_recognizers
-    from ocrtet_server.weights.sources import default_networks
+    from ocrtet_server.weights.languages import every_network
 
     configure_logging()
-    names = list(dict.fromkeys([*default_networks(weights), *extra_recognizers(weights), *network]))
+    names = list(dict.fromkeys([*every_network(weights), *network]))
     if backend == "om":
         convert_to_om(names, weights, out, soc, precision, dry_run, float_input)
     elif dry_run:

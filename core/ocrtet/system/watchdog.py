@@ -79,6 +79,17 @@ def report_progress() -> None:
         own.on_progress()
 
 
+def renew_all() -> None:
+    """Give every watched block more time, since any may depend on what this thread waits for.
+
+    Only for a wait that has a time limit of its own.
+    """
+    with _lock:
+        for watch in _watches.values():
+            if watch.due - time.monotonic() < 0.9 * watch.limit:
+                _renew(watch)
+
+
 def with_progress(items: Iterable[_T]) -> Iterator[_T]:
     """The same items, with a call of `report_progress` before each."""
     for item in items:

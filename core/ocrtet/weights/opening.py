@@ -64,15 +64,18 @@ class _FloatInput:
 def find_entry(context: StepContext, name: str | None = None) -> tuple[Path, Entry]:
     """The network's file and manifest entry."""
     name = name or _network_parameter(context)
-    # The launcher sets `weights` for the config's own network, and NAME_weights for any others.
-    # Under a stock tritonserver neither is set, and the provider finds the weights.
-    is_own = name == context.parameters.get("network")
-    given = context.parameters.get("weights" if is_own else f"{name}_weights")
+    # Under a stock tritonserver no parameter names the folder, and the provider finds it.
+    given = context.parameters.get(weights_parameter(context, name))
     folder = Path(given or provider("weights")(name, context.folder.parent))
     entry = Manifest.read(folder).networks.get(name)
     if entry is None:
         raise SetupError(f"The manifest in {folder} lists no {name}; run `ocrtet convert` for it.")
     return folder / entry.file, entry
+
+
+def weights_parameter(context: StepContext, name: str) -> str:
+    """The parameter in which the launcher gives this network's folder."""
+    return "weights" if name == context.parameters.get("network") else f"{name}_weights"
 
 
 def _network_parameter(context: StepContext) -> str:

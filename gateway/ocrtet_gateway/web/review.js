@@ -122,7 +122,7 @@ export class Review {
     });
     const markup = (await blob.text()).replace(/^.*?<body>/s, "");
     if (this.#documentOf !== sheets) return;
-    const note = element("p", { className: "warning" }, "Tables and headings need a server with --load ocr_structure.");
+    const note = element("p", { className: "warning" }, "Tables and headings need the layout network, which this server could not load; its log says why.");
     const isPlain = sheets.some((sheet) => sheet.page.lines.length && !sheet.page.regions);
     $("document").replaceChildren(...(isPlain ? [note] : []), ...new DOMParser().parseFromString(markup, "text/html").body.children);
   }

@@ -88,12 +88,12 @@ class Recognize(Step):
 
     def load(self) -> None:
         from ocrtet_ocr import recognize
+        from ocrtet_ocr.recognize.engine.on_demand import other_readers
 
         self._stage = recognize
         self._reader = recognize.Reader.open(self.context)
-        names = self.context.parameters.get("more_recognizers", "").replace(",", " ").split()
         self._keeps_rejected_text = self.context.parameters.get("rejected_text") == "true"
-        self._others = [recognize.Reader.open(self.context, name) for name in names]
+        self._others = other_readers(self.context)
 
     def warm_up(self) -> None:
         for reader in (self._reader, *self._others):

@@ -1,20 +1,25 @@
-"""The two members that `ocr_structure` adds to `ocr`."""
+"""The two members that `ocr_structure` adds to `ocr`.
+
+With the parameter `on_demand`, they import and load nothing large until a page needs them.
+"""
 
 from __future__ import annotations
 
+import importlib
 import json
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
 from ocrtet import Step, Tensors, json_tensor, open_named_network, read_bytes, read_json
-from ocrtet_client import Page
+from ocrtet.weights.on_demand import OnDemand, open_on_demand
+from ocrtet_client import Page, UnknownPipeline
 from ocrtet_client.limits import MAX_PIXELS
 from ocrtet_client.options import PDF_TEXT
-from ocrtet_document.images.decoding import decode_image
-from ocrtet_document.text.embedded import PdfText
-from ocrtet_structure.layout import LayoutBox, detect_layout
-from ocrtet_structure.pipeline import deskewed_image, with_regions
+
+_TITLE = "The layout network, which regions and tables need,"
+_STAGES = "ocrtet_structure.pipeline"
 
 
 def _page(inputs: Tensors) -> Page:
@@ -30,21 +35,37 @@ class Layout(Step):
     takes_turns = True
 
     def load(self) -> None:
-        self._network, entry = open_named_network(self.context)
-        self._labels = entry.labels
+        self._loaded = (
+            None if self.context.parameters.get("on_demand") else open_named_network(self.context)
+        )
+        self._on_demand = OnDemand(
+            _TITLE, partial(open_on_demand, _TITLE, self.context, "layout", open_named_network)
+        )
         self._max_pixels = int(self.context.parameters.get("max_pixels", MAX_PIXELS))
 
     def warm_up(self) -> None:
-        self._network.run(np.zeros(self._network.gears[0], np.uint8))
+        if self._loaded:
+            importlib.import_module(_STAGES)
+            network, _ = self._loaded
+            network.run(np.zeros(network.gears[0], np.uint8))
 
     def run(self, inputs: Tensors) -> Tensors:
+        from ocrtet_document.images.decoding import decode_image
+        from ocrtet_structure.layout import detect_layout
+        from ocrtet_structure.pipeline import deskewed_image
+
+        if not (loaded := self._loaded or self._on_demand.get()):
+            # As from a server without `ocr_structure`, so that callers can fall back to `ocr`.
+            raise UnknownPipeline(self._on_demand.problem)
+        network, entry = loaded
         pixels = decode_image(read_bytes(inputs["IMAGE"]), self._max_pixels).pixels
         image = deskewed_image(_page(inputs), pixels)
-        boxes = detect_layout(image, self._network, self._labels)
+        boxes = detect_layout(image, network, entry.labels)
         return {"LEVEL_PAGE": image[None], "ZONES": json_tensor([asdict(box) for box in boxes])}
 
     def close(self) -> None:
-        self._network.close()
+        if loaded := self._loaded or self._on_demand.value:
+            loaded[0].close()
 
 
 class Tables(Step):
@@ -52,7 +73,15 @@ class Tables(Step):
 
     takes_turns = True
 
+    def warm_up(self) -> None:
+        if not self.context.parameters.get("on_demand"):
+            importlib.import_module(_STAGES)
+
     def run(self, inputs: Tensors) -> Tensors:
+        from ocrtet_document.text.embedded import PdfText
+        from ocrtet_structure.layout import LayoutBox
+        from ocrtet_structure.pipeline import with_regions
+
         given = read_bytes(inputs["OPTIONS"]).strip() if "OPTIONS" in inputs else b""
         options = json.loads(given or "{}")
         page, pdf_lines = _page(inputs), []

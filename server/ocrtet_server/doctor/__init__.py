@@ -10,9 +10,8 @@ from ocrtet_server.doctor.agreement import AgreementResult, compare_gears
 from ocrtet_server.doctor.machine import check_machine
 from ocrtet_server.repository.devices import chosen_devices
 from ocrtet_server.repository.tuning import is_compiled
-from ocrtet_server.weights.languages import extra_recognizers
+from ocrtet_server.weights.languages import every_network
 from ocrtet_server.weights.prepare import converted_in, folder_for
-from ocrtet_server.weights.sources import default_networks
 
 _REMEDIES = {
     "om": "convert again with --precision cube_fp16in_fp32out, or else mixed_float16",
@@ -32,7 +31,7 @@ def examine(config: RuntimeConfig) -> bool:
         raise SetupError("doctor compares om, cuda, openvino and onnxruntime; choose one of those.")
     converted = converted_in(config).networks
     results: list[AgreementResult] = []
-    for name in converted or [*default_networks(config), *extra_recognizers(config)]:
+    for name in converted or every_network(config):
         if runtime == "om" and not is_compiled(name, config):
             raise SetupError(
                 f"{config.weights_dir} has no OM files; make them with ocrtet convert."

@@ -1,4 +1,4 @@
-"""Serve `ocr_structure` too, without being asked, if its weights are available."""
+"""Serve `ocr_structure` too, without being asked. Its network is loaded when a page needs it."""
 
 from __future__ import annotations
 
@@ -10,29 +10,40 @@ from ocrtet_client.formats import STRUCTURE
 from ocrtet_server.config import EngineConfig
 from ocrtet_server.repository.check import checked_models
 from ocrtet_server.repository.models import Model
-from ocrtet_server.repository.tuning import is_compiled
-from ocrtet_server.weights.prepare import converted_in, folder_for
-from ocrtet_server.weights.sources import default_networks
+from ocrtet_server.repository.tuning import can_run
+from ocrtet_server.weights.prepare import folder_for
 
 log = logging.getLogger("ocrtet")
 
 
 def models_to_serve(config: EngineConfig) -> dict[str, Model]:
-    """If `ocr_structure` was not asked for, a failure to prepare it is only a warning."""
+    """If `ocr_structure` was not asked for, a reason not to serve it is only a warning."""
     models = checked_models(config)
-    if STRUCTURE in models or not _has_layout_weights(config):
+    if STRUCTURE in models:
         return models
     try:
-        folder_for("layout", config)
-        return checked_models(config.model_copy(update={"load": [*config.load, STRUCTURE]}))
+        _check_can_run(config)
+        every = checked_models(config.model_copy(update={"load": [*config.load, STRUCTURE]}))
     except SetupError as error:
         log.warning("%s is left out, so there is no Markdown and no tables: %s", STRUCTURE, error)
         return models
+    for name in every.keys() - models.keys():
+        if not every[name].steps:
+            every[name].config.parameters["on_demand"].string_value = "true"
+    return every
 
 
-def _has_layout_weights(config: EngineConfig) -> bool:
+def prepare_structure(config: EngineConfig) -> None:
+    """Fetch its network now, or raise a `SetupError`, for a run that is sure to need it."""
+    if not (config.repository or STRUCTURE in config.load):
+        _check_can_run(config)
+        folder_for("layout", config)
+
+
+def _check_can_run(config: EngineConfig) -> None:
     runtime = choose_runtime(config.runtime)
-    if runtime == "om" or (runtime == "torch" and choose_runtime("auto") == "om"):
-        return is_compiled("layout", config)
-    is_converted = "layout" in converted_in(config).networks
-    return is_converted or (runtime != "triton" and "layout" in default_networks(config))
+    if not can_run("layout", choose_runtime("auto") if runtime == "torch" else runtime, config):
+        raise SetupError(
+            "The layout network has not been converted for the NPU. Run `ocrtet convert --out DIR` "
+            "and pass --weights-dir DIR."
+        )

@@ -1,4 +1,8 @@
-"""Provide weights to a step that asks for them by name, as it must in a stock tritonserver."""
+"""Provide weights to a step that asks for them by name.
+
+A step does so at its start in a stock tritonserver, and later for a network that is loaded on
+demand.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +12,16 @@ from ocrtet.weights.registry import NetworkSpec, register_network, registered_ne
 from ocrtet_server.isolated import call_isolated
 
 
-def provide_weights(name: str, model_folder: Path) -> Path:
+def provide_weights(name: str, model_folder: Path = Path(), on_demand_as: str = "") -> Path:
     """Return a folder whose manifest lists the network. `OCRTET_*` variables say where to look.
 
-    Another process does the work, because a step must not import onnx or protobuf.
+    `on_demand_as` is the title of a built-in network for which a request is waiting.
     """
+    if on_demand_as:
+        from ocrtet_server.weights.on_demand import fetch_for_request
+
+        return fetch_for_request(name, on_demand_as)
+    # In another process: users' definitions may import onnx or protobuf, and a step must not.
     registered = list(registered_networks().values())
     folder: Path = call_isolated(f"{__name__}:_find", name, model_folder, registered)
     return folder

@@ -49,6 +49,9 @@ def prepared(name: str, config: WeightsConfig) -> Path:
         FileLock(folder.parent / ".lock"),  # makes the folder
         tempfile.TemporaryDirectory(dir=folder.parent) as scratch,
     ):
+        for other in folder.parent.glob("tmp*"):
+            if not other.samefile(scratch):  # a process was killed while it prepared a network
+                shutil.rmtree(other, ignore_errors=True)
         if not _is_complete(folder):
             if (folder / _CHECKSUMS).exists():
                 log.warning("The prepared %s in %s is damaged.", name, folder)

@@ -15,7 +15,6 @@ from ocrtet_ocr.networks.sources import OcrSource
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import (
     EXPORTS,
-    LAYOUT,
     MODELS,
     QUICK,
     RECOGNIZERS,
@@ -40,12 +39,6 @@ def source_of(spec: NetworkSpec, config: WeightsConfig) -> Source:
 
 def ocr_networks(config: WeightsConfig) -> list[str]:
     return list(model_named(config.model).files)
-
-
-def default_networks(config: WeightsConfig) -> list[str]:
-    """Name the OCR networks, and also the layout network if that needs no download."""
-    has_layout = file_in(config.weights_dir, LAYOUT) or file_in(config.cache / "weights", LAYOUT)
-    return ocr_networks(config) + (["layout"] if has_layout else [])
 
 
 def ocr_sources(config: WeightsConfig) -> dict[str, OcrSource]:
