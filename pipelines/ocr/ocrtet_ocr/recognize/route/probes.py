@@ -65,6 +65,8 @@ def best_challenger(probes: Sequence[Probe], also_flipped: bool) -> Candidate | 
     for flip in (0, 2) if also_flipped else (0,):
         needed = []
         for page in dict.fromkeys(x for probe in probes for x in probe.challengers):
+            if not page.reader.is_available():
+                continue
             parts = [
                 Candidate(x.current.page, x.as_line()) for x in probes if page in x.challengers
             ]
