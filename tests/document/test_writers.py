@@ -16,9 +16,10 @@ from ocrtet_client import Cell
 from ocrtet_document.export.csv import comma_separated
 from ocrtet_document.export.document.joining import Joiner
 from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.excel.amounts import amounts_of
+from ocrtet_document.export.excel.workbook import workbook
 from ocrtet_document.export.html import html
 from ocrtet_document.export.markdown import markdown
-from ocrtet_document.export.xlsx import amounts_of, workbook
 
 BOX = (0, 0), (1, 0), (1, 1), (0, 1)
 PIECES = [*"#|*_`~\\<>&[]()!-+=:$.\"' ", "# ", "1. ", "2) ", "<script>", "[a](b)", "-->", "&amp;", "a", "7", "---", "<r>", "</r>", "_x0041_", "=SUM(A1)", "@"]  # fmt: skip
@@ -136,10 +137,8 @@ def test_a_list_that_skips_a_number_is_not_renumbered():
         (["1,234", "2.500", "1,2"], [None, None, None]),
         (["00412", "20412", "12.50"], [None, None, 12.5]),
         (["4111111111111111", "12345678901", "1234567890123456.78"], [None, None, None]),
-        (
-            ["01.02", "1.2.3", "+4930", "1e5", "(12.50)", "12%", "030 123", "555 123", "١٢"],
-            [None] * 9,
-        ),
+        (["01.02", "1.2.3", "+4930", "1e5", "030 123", "555 123", "١٢"], [None] * 7),
+        (["(12.50)", "12%"], [-12.5, 0.12]),
     ],
 )
 def test_a_cell_is_a_number_only_if_it_can_be_nothing_else(column, values):
@@ -159,7 +158,45 @@ def test_a_cell_is_a_number_only_if_it_can_be_nothing_else(column, values):
         (["pre-", "and post-war"], "pre- and post-war"),
         (["we re-", "sign it", "and re-sign it"], "we re-sign it and re-sign it"),
         (["海港茶馆", "欢迎您"], "海港茶馆欢迎您"),
+        (["small p-", "values"], "small p-values"),
+        (["no U-", "turns at T-", "junctions"], "no U-turns at T-junctions"),
+        (["by e-", "mail"], "by e-mail"),
+        (["the b-", "and c-type"], "the b- and c-type"),
+        (["an mRNA-", "based cure"], "an mRNA-based cure"),
+        (["INFOR-", "MATION"], "INFORMATION"),
+        (["pages 10–", "12 and/", "or 14 –", "or none"], "pages 10–12 and/or 14 – or none"),
     ],
 )
 def test_only_a_hyphen_that_split_a_word_is_removed(lines, joined):
     assert Joiner(lines).joined(lines) == joined
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "see https://pellwood.example/|minutes/48.html before",
+        "see https://|pellwood.example",
+        "see https:|//pellwood.example",
+        "(www.|pellwood.|example).",
+        "at https://pellwood.example/minutes|/48.html",
+        "at https://pellwood.example/minu|tes/48|.html, and",
+        "at https://pellwood.example/sea-|wall-and-|har-|bour/plan_|two.pdf",
+        "at https://pellwood.example/find?|year=|2024&|page=2 today",
+        "https://doi.org/10.1000/|182.",
+        "write to anne@|pellwood.|example or anne|@pellwood.example",
+        "see https://pellwood.example/ |and then call",
+        "see https://pellwood.example/ |2024 was good",
+        "see https://pellwood.example/a.html. |The next",
+        "see https://pellwood.example/a.html, |a/b.html",
+        "see www.pellwood.example |and/or call",
+        "see www.pellwood.example |e.g. today",
+        "https://pellwood.example/ |https://ashmere.example/",
+        "anne@pellwood.example |ben.ash@pellwood.example",
+        "follow |@pellwood today",
+        "3 mugs |@ 12.50",
+    ],
+)
+def test_an_address_stays_whole_and_takes_in_no_word(text):
+    """Each bar is the end of a line."""
+    lines = text.split("|")
+    assert Joiner(lines).joined(lines) == text.replace("|", "")

@@ -15,10 +15,11 @@ from pydantic import ConfigDict, Field, model_validator
 from ocrtet_client import InvalidOptions, Page, PageWarning
 from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import Format
-from ocrtet_document.export import alto, csv, hocr, html, markdown, xlsx
+from ocrtet_document.export import alto, csv, hocr, html, markdown
 from ocrtet_document.export.controls import without_controls
 from ocrtet_document.export.document.assembly import parts_of, slimmed
 from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.excel.workbook import workbook
 from ocrtet_document.export.options import PdfOptions
 from ocrtet_document.export.stored import check_file, stored_pages
 from ocrtet_document.pages import indexed
@@ -78,7 +79,7 @@ WRITERS: dict[Format, Writer] = {
     "alto": _page_by_page(alto.page_markup, "\n", alto.HEAD, alto.TAIL),
     "markdown": _whole_document(markdown.markdown),
     "html": _whole_document(html.html),
-    "xlsx": _whole_document(xlsx.workbook, holds_only_tables=True),
+    "xlsx": _whole_document(workbook, holds_only_tables=True),
     "csv": _whole_document(csv.comma_separated, holds_only_tables=True),
     "pdf": Writer(lambda page: page.model_dump_json(exclude={"extras"}), None),
 }

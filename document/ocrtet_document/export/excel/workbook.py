@@ -9,27 +9,15 @@ import io
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from ocrtet_client import BadInput, Cell
+from ocrtet_client import BadInput
 from ocrtet_document.export.controls import without_controls
 from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.excel.amounts import amounts_of
 from ocrtet_document.text.scripts import is_unspaced
 
 _MAX_COLUMN_WIDTH = 60  # characters
-_MAX_INTEGER_DIGITS = 9  # a longer run of digits is an account or telephone number
-_MAX_DIGITS = 15  # a spreadsheet rounds any more
-# The forms of a number, for each decimal mark.
-_FORMS = {
-    ".": re.compile(r"([-−]?)(0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:[,' ’][0-9]{3})+)(?:\.([0-9]+))?"),
-    ",": re.compile(r"([-−]?)(0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:[.' ’][0-9]{3})+)(?:,([0-9]+))?"),
-}
-
-
-class Amount(NamedTuple):
-    value: float
-    pattern: str
-    """A number format that shows the digits that were printed."""
 
 
 def workbook(parts: Sequence[Part]) -> bytes:
@@ -77,46 +65,3 @@ def _fill(sheet: Any, table: Part, style: Any) -> None:
     if table.runs_right_to_left:
         sheet.right_to_left()
     sheet.freeze_panes(table.header_rows, 0)
-
-
-def amounts_of(cells: Sequence[Cell]) -> list[Amount | None]:
-    """1,234 is a number only if other cells of its table show what the comma means."""
-    readings = [{mark: x for mark in _FORMS if (x := _parse(cell.text, mark))} for cell in cells]
-    marks = {
-        mark
-        for cell, found in zip(cells, readings, strict=True)
-        for mark in found
-        if len(found) == 1 and re.search(r"[.,][0-9]{2}$|[.,].*[.,]|^0[.,]", cell.text)
-    }
-    # Where one cell of a column is a code, such as 00412, so are the others.
-    codes = {
-        cell.column
-        for cell in cells
-        if re.fullmatch(rf"0[0-9]+|[0-9]{{{_MAX_INTEGER_DIGITS + 1},}}", cell.text)
-    }
-    amounts: list[Amount | None] = []
-    for cell, found in zip(cells, readings, strict=True):
-        if len(marks) == 1 and len(set(found.values())) > 1:
-            found = {mark: found[mark] for mark in marks}
-        # Its decimal mark is not the table's, or is a comma that no other cell confirms.
-        clashes = len(found) == 1 and ("," in found or marks == {","}) and not marks >= found.keys()
-        is_code = cell.column in codes and cell.text.isdecimal()
-        values = set(found.values())
-        amounts.append(
-            values.pop() if len(values) == 1 and not (cell.header or is_code or clashes) else None
-        )
-    return amounts
-
-
-def _parse(text: str, mark: str) -> Amount | None:
-    if not (found := _FORMS[mark].fullmatch(text)):
-        return None
-    sign, whole, fraction = found[1], re.sub("[^0-9]", "", found[2]), found[3] or ""
-    is_grouped = whole != found[2]
-    if len(whole + fraction) > _MAX_DIGITS or (
-        not fraction and (" " in text or (not is_grouped and len(whole) > _MAX_INTEGER_DIGITS))
-    ):
-        return None
-    value = float(f"{'-' * bool(sign)}{whole}.{fraction}0")
-    pattern = ("#,##0" if is_grouped else "0") + ("." + "0" * len(fraction)) * bool(fraction)
-    return None if sign and not value else Amount(value, pattern)
