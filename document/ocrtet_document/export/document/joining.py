@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from ocrtet_document.export.document.addresses import continues_address, is_address
 from ocrtet_document.text.english import commonness
 from ocrtet_document.text.scripts import is_unspaced
 
 _BROKEN = re.compile(r"(?:^|[\s(\"“‘'—])((?:[^\W\d_]+-)*)([^\W\d_]+)[-‐]$")
 _REST = re.compile(r"([^\W\d_]+)(?:-[^\W\d_]+)*(?:['’]s)?[^\w\s]*[⁰¹²³⁴-⁹]*(?=\s|$|—)")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_TIED = re.compile(r"\w–\w|[^\W\d]/[^\W\d]")  # a range's dash, or the slash of "and/or"
+_LONGEST_ADDRESS = 400
 _LONGEST_WORD = 80  # characters; no more of a line is searched, however long it is
 _SUSPENDING = ("and", "or", "to", "und", "oder", "et", "ou")  # as in "pre- and post-war"
 
@@ -23,29 +26,43 @@ class Joiner:
 
     def joined(self, lines: Iterable[str]) -> str:
         parts: list[str] = []
+        end = ""  # of all the text so far, since an address may run over several lines
         for line in filter(None, map(str.strip, lines)):
             if parts:
-                parts[-1] = self._before(parts[-1], line)
+                joint = self._joint(end, line[:_LONGEST_WORD])
+                parts[-1], end = (x[:-1] if joint is None else x + joint for x in (parts[-1], end))
             parts.append(line)
+            end = (end + line[-_LONGEST_ADDRESS:])[-_LONGEST_ADDRESS:]
         return "".join(parts)
 
-    def _before(self, last: str, line: str) -> str:
-        """`last` as it must be before `line`: with a space, unchanged, or without its hyphen."""
-        if is_unspaced(last[-1]) and is_unspaced(line[0]):
-            return last
-        end = last[-_LONGEST_WORD:]
+    def _joint(self, before: str, line: str) -> str | None:
+        """What goes between the two: a space or nothing. None if the hyphen must go too."""
+        if is_unspaced(before[-1]) and is_unspaced(line[0]):
+            return ""
+        last_word, end = before.split()[-1], before[-_LONGEST_WORD:]
+        if is_address(last_word) or line.startswith("@"):
+            return "" if continues_address(last_word, line) else " "
         if not re.search(r"\w[-‐]$|[^\W\d]—$", end):
-            return last + " "
-        start, rest = _BROKEN.search(end), _REST.match(line[:_LONGEST_WORD])
+            return "" if _TIED.fullmatch(end[-2:] + line[0]) else " "
+        start, rest = _BROKEN.search(end), _REST.match(line)
         if not (start and rest):
-            # Part of a code or an address. After a number it may be a minus, as in "12.50-".
-            return last + " " * bool(re.search(r"\d[.,]\d\d-$", end))
-        first, second = start[2].lower(), rest[1].lower()
-        if second in _SUSPENDING and not commonness(first + second):
-            return last + " "
-        is_name = rest[1][0].isupper() and not (start[2] + rest[1]).isupper()
+            # Part of a code. After a number it may be a minus, as in "12.50-".
+            return " " * bool(re.search(r"\d[.,]\d\d-$", end))
+        return self._after_hyphen(start[2], rest[1])
+
+    def _after_hyphen(self, start: str, rest: str) -> str | None:
+        first, second = start.lower(), rest.lower()
+        # Typesetters never split off a single letter, so the hyphen of "p-values" is the author's.
+        has_lone_letter = min(len(first), len(second)) == 1
+        if second in _SUSPENDING and (has_lone_letter or not commonness(first + second)):
+            return " "
+        is_name = rest[0].isupper() and not (start + rest).isupper()
+        is_acronym = rest.islower() and any(map(str.isupper, start[1:]))  # as in "DNA-based"
         if is_name or f"{first}-{second}" in self._known:
-            return last
-        is_one_word = first + second in self._known or commonness(first + second) > 0
-        are_two_words = all(len(x) > 1 and commonness(x) > 2 for x in (first, second))
-        return last[:-1] if is_one_word or not are_two_words else last
+            return ""
+        if first + second in self._known:
+            return None
+        are_two_words = all(commonness(x) > 2 for x in (first, second))
+        if has_lone_letter or is_acronym or (are_two_words and not commonness(first + second)):
+            return ""
+        return None
