@@ -30,15 +30,16 @@ def test_the_manifest_says_what_was_built_and_a_rerun_skips_it(converted):
         "detector.om",
         "layout.om",
         "recognizer.om",
+        "recognizer_v6.om",
     ]
     again = run_ocrtet("convert", "--out", converted, env=npu_environment())
-    assert again.stderr.count("already built") == 3
+    assert again.stderr.count("already built") == 4
 
 
 def test_a_second_run_needs_no_card_and_a_first_shows_what_npu_smi_said(converted, tmp_path):
     busy = npu_environment() | {"FAKE_NPU_BUSY": 1}
     again = run_ocrtet("convert", "--out", converted, env=busy)
-    assert again.exit_code == 0 and again.stderr.count("already built") == 3
+    assert again.exit_code == 0 and again.stderr.count("already built") == 4
     first = run_ocrtet("convert", "--out", tmp_path, env=busy)
     assert first.exit_code == 1 and "because the device is used" in first.stderr
 
@@ -135,7 +136,7 @@ def test_doctor_runs_every_gear_and_notices_a_wrong_network(converted, npu, tmp_
     manifest.write(folder)
     arguments = ["doctor", "--runtime", "om", "--weights-dir", folder]
     done = run_ocrtet(*arguments)
-    assert done.exit_code == 0 and done.stdout.count("100.0%") == 5 + 3, done.stdout
+    assert done.exit_code == 0 and done.stdout.count("100.0%") == 7 + 4, done.stdout
     assert re.search(r"^recognizer on NPU 0 +100.0% +[\d.]+ lines/s$", done.stdout, re.MULTILINE)
     graph = onnx.load(folder / "detector.onnx")
     for tensor in (t for t in graph.graph.initializer if len(t.dims) == 4):

@@ -14,8 +14,9 @@ from ocrtet.weights.registry import HubFile
 from ocrtet_client import Client, SetupError
 from ocrtet_client.proxies import proxy_for
 from ocrtet_server.config import WeightsConfig
+from ocrtet_server.weights import download
 from ocrtet_server.weights.catalogue import SPARE_EXPORTS
-from ocrtet_server.weights.download import cached
+from ocrtet_server.weights.download import cached, impatiently
 from ocrtet_server.weights.sources import ocr_sources
 from running import Running
 from support.drawing import png, texts_of
@@ -106,6 +107,24 @@ def test_an_unreachable_hub_is_waited_for_once_and_every_file_is_named(tmp_path,
     assert all(file.name in first for file in SPARE_EXPORTS)
     assert all(x.urls()[0] in second for export in SPARE_EXPORTS.values() for x in export)
     assert caplog.text.count("trying again") == 2
+
+
+def test_a_silent_hub_is_waited_for_once_for_files_that_can_be_done_without(tmp_path, monkeypatch):
+    monkeypatch.setattr(download, "_IMPATIENT_TIMEOUT", httpx.Timeout(0.3))
+    with socket.create_server(("127.0.0.1", 0)) as silent, impatiently():
+        monkeypatch.setenv("MODELSCOPE_ENDPOINT", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        for name in ("first", "second"):
+            with pytest.raises(SetupError, match="timed out"):
+                cached([HubFile(name, FILE.sha256, name)], tmp_path)
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
+
+
+def test_a_download_that_makes_progress_is_never_given_up(tmp_path, monkeypatch):
+    with hub(monkeypatch, lambda start: piece(start, 150_000)), impatiently():
+        assert cached([FILE], tmp_path)[0].read_bytes() == DATA
 
 
 @contextmanager

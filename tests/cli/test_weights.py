@@ -62,9 +62,10 @@ def test_a_failed_download_leaves_nothing(tmp_path, monkeypatch, fault):
 
 
 def test_a_first_start_downloads_into_the_cache(tmp_path, monkeypatch):
+    env = {"OCRTET_WEIGHTS_DIR": "", "OCRTET_CACHE_DIR": tmp_path}
     with serving(lambda path: (200, {}, (WEIGHTS / path.split("/")[-1]).read_bytes())) as (url, _):
         use_hub(monkeypatch, url)
-        done = run_ocrtet("prepare", env={"OCRTET_WEIGHTS_DIR": "", "OCRTET_CACHE_DIR": tmp_path})
+        done = run_ocrtet("prepare", "detector", "recognizer", env=env)
     assert done.exit_code == 0 and "100%" in done.stderr
     assert [folder.startswith(str(tmp_path)) for folder in done.stdout.splitlines()] == [True] * 2
 
@@ -104,7 +105,9 @@ def test_a_prepared_graph_that_was_cut_short_is_built_again(tmp_path):
     graph = prepared("detector", config) / "detector.onnx"
     whole = graph.read_bytes()
     graph.write_bytes(whole[:1000])
+    (left_by_a_kill := tmp_path / "prepared/tmp1234").mkdir()
     assert prepared("detector", config) == graph.parent and graph.read_bytes() == whole
+    assert not left_by_a_kill.exists()
 
 
 def test_the_cache_key_follows_what_a_builder_imports():

@@ -40,10 +40,15 @@ def test_v6_reads_the_lines_that_v4_cannot_spell(weights):
     assert plain.model == "ppocr-v4"
 
 
+def test_a_language_that_cannot_be_fetched_is_refused_for_now(server):
+    reply = server.post(png("words"), language="ko")
+    assert reply.status_code == 503 and "korean_PP-OCRv5_rec_mobile.onnx" in reply.json()["detail"]
+
+
 @pytest.mark.parametrize(
-    ("language", "said"), [("ru", "--languages ru"), ("he", "--languages he=PATH"), ("xx", "choose from")]
+    ("language", "said"), [("he", "--languages he=PATH"), ("xx", "choose from")]
 )  # fmt: skip
-def test_a_language_that_is_not_loaded_is_refused(server, language, said):
+def test_a_language_that_no_recogniser_reads_is_refused(server, language, said):
     reply = server.post(png("words"), language=language)
     assert (reply.status_code, reply.json()["code"]) == (400, "invalid_options")
     assert said in reply.json()["detail"]

@@ -112,7 +112,9 @@ def test_a_named_language_skips_the_search(polyglot, printer):
     assert page_of(polyglot, image, language="Russian")["model"] == "ppocr-v5-cyrillic"
     (warning, *_) = page_of(polyglot, image, language="en")["warnings"]
     assert warning["code"] == "unsupported_language" and "language=auto" in warning["detail"]
-    assert "Korean will not be read" in polyglot.log  # it has no test copy, and there is no hub
+    assert (
+        "without the recogniser for Korean" in polyglot.log
+    )  # it has no test copy, and there is no hub
 
 
 def test_the_command_loads_the_language_that_it_is_given(polyglot, printer):

@@ -2,13 +2,13 @@
 
 import io
 import runpy
-import shutil
 import zipfile
 from functools import partial
 
 import pytest
 
-from ocrtet import json_tensor, read_bytes
+from ocrtet import StepContext, json_tensor, read_bytes
+from ocrtet_client import UnknownPipeline
 from ocrtet_client.formats import FORMATS
 from ocrtet_document.export.registry import ExportOptions, export_stored
 from ocrtet_document.source import Source
@@ -16,9 +16,10 @@ from ocrtet_ocr.redaction.step import FindRedactions
 from ocrtet_server.config import EngineConfig
 from ocrtet_server.repository.structure import models_to_serve
 from ocrtet_server.weights.catalogue import LAYOUT
+from ocrtet_structure.steps import Layout
 from running import Running
 from support.pdf_writing import everything_in, look_of
-from support.pdfs import pdf, table, text
+from support.pdfs import pdf, table
 from support.places import ROOT, WEIGHTS
 
 pytestmark = pytest.mark.usefixtures("weights")
@@ -86,24 +87,18 @@ def test_a_users_further_outputs_pass_through():
     assert outer == inner and len(inner) == 2
 
 
-def test_without_the_weights_it_is_not_served(tmp_path):
-    models = models_to_serve(EngineConfig(weights_dir=tmp_path, cache_dir=tmp_path))
-    assert "ocr" in models and "ocr_structure" not in models
+@pytest.mark.parametrize(("load", "on_demand"), [([], "true"), (["ocr_structure"], None)])
+def test_it_is_always_served_and_loads_at_the_start_only_if_asked(tmp_path, load, on_demand):
+    models = models_to_serve(EngineConfig(weights_dir=tmp_path, cache_dir=tmp_path, load=load))
+    assert "ocr_structure" in models and models["ocr_layout"].parameter("on_demand") == on_demand
 
 
-@pytest.mark.slow
-def test_without_the_weights_it_starts_and_names_the_remedy(tmp_path):
-    for file in WEIGHTS.glob("ch_*.onnx"):
-        shutil.copy(file, tmp_path)
-    with Running("serve", "--weights-dir", tmp_path) as server:
-        data = pdf(text("Jasmine tea"))
-        assert server.post(data, format="text").text == "Jasmine tea"
-        assert "--load ocr_structure" in server.post(data, format="markdown").json()["detail"]
-
-
-def test_damaged_weights_that_nobody_asked_for_stop_nothing(tmp_path, caplog):
+def test_damaged_weights_stop_only_the_pages_that_need_them(tmp_path, monkeypatch, caplog):
     (tmp_path / LAYOUT.name).write_bytes(b"not a graph")
-    assert "ocr_structure" not in models_to_serve(
-        EngineConfig(weights_dir=tmp_path, cache_dir=tmp_path)
-    )
-    assert LAYOUT.name in caplog.text
+    for name in ("OCRTET_WEIGHTS_DIR", "OCRTET_CACHE_DIR"):
+        monkeypatch.setenv(name, str(tmp_path))
+    step = Layout(StepContext({"network": "layout", "on_demand": "true"}))
+    step.warm_up()
+    with pytest.raises(UnknownPipeline, match=f"could not be prepared from {LAYOUT.name}"):
+        step.run({})
+    assert f"{tmp_path / LAYOUT.name} is damaged" in caplog.text

@@ -25,7 +25,8 @@ def has_second_reader(config: WeightsConfig) -> bool:
     """
     if requested_languages(config).nothing:
         return False
-    return _entry("recognizer", config).source_sha256 == MODELS["ppocr-v4"].recognizer.sha256
+    entry, stock = _entry("recognizer", config), "ppocr-v4"
+    return entry.model == stock and entry.source_sha256 == MODELS[stock].recognizer.sha256
 
 
 def extra_recognizers(config: WeightsConfig) -> list[str]:
