@@ -42,6 +42,17 @@ def thicknesses(quads: Array) -> Array:
     return np.asarray(np.minimum(lengths(quads), heights(quads)))
 
 
+def is_sideways(quads: Array) -> bool:
+    """Whether more text runs down the page than across it."""
+    shapes = aspects(quads)
+    return bool((1 / shapes[shapes < 0.4]).sum() > shapes[shapes > 2.5].sum())
+
+
+def usual_thickness(quads: Array) -> float:
+    """That of the lines that hold most of the text, whichever way they run. At least 1."""
+    return max(1.0, weighted_median(thicknesses(quads), np.maximum(lengths(quads), heights(quads))))
+
+
 def directions(quads: Array) -> Array:
     """The angle of each top edge, in radians clockwise."""
     edges = quads[..., 1, :] - quads[..., 0, :]

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from ocrtet_client import Options, PageWarning
 from ocrtet_client.results import Angle, TextSource
 from ocrtet_document.text.embedded import PdfText
+from ocrtet_ocr.photos.curl import Curl
 
 
 class Settings(BaseModel):
@@ -34,6 +35,11 @@ class RecognizedLine(BaseModel):
     corrected: list[int] = []
     """The indices in `text` of the letters that the word list chose."""
     source: TextSource = "ocr"
+    sheet: int = Field(default=0, exclude_if=lambda sheet: not sheet)
+    """In a photo of several sheets, the one that it is on, from 1."""
+    flat_quad: list[tuple[float, float]] | None = Field(default=None, exclude_if=lambda x: not x)
+    """For a bent line, its quad in its sheet's flattened picture. `spans` are fractions of this,
+    and `quad` is the rectangle around the whole bend."""
 
 
 class Recognized(BaseModel):
@@ -41,6 +47,8 @@ class Recognized(BaseModel):
     lines: list[RecognizedLine] = []
     rejected: list[RecognizedLine] = []
     """Those under `min_confidence`. They reach no result unless a step moves them to `lines`."""
+    curls: dict[int, Curl] = Field(default={}, exclude_if=lambda curls: not curls)
+    """For each curled sheet, the mapping from its flattened picture to the page."""
     model: str = ""
     """The name of the weights that read them."""
     warnings: list[PageWarning] = []

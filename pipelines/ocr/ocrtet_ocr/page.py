@@ -2,49 +2,77 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 import numpy as np
 
 from ocrtet.system.watchdog import with_progress
 from ocrtet_client import Line, Page
-from ocrtet_ocr.geometry import whole_pixels
+from ocrtet_document.text.scripts import runs_right_to_left
 from ocrtet_ocr.language.scripts import scripts_of_lines
 from ocrtet_ocr.layout import arrange
 from ocrtet_ocr.layout.gutters import split_at_gutters
-from ocrtet_ocr.layout.words import inked_quad, split_words
-from ocrtet_ocr.lines import Recognized, Settings
+from ocrtet_ocr.layout.sheets import sheets_in_order
+from ocrtet_ocr.layout.words import boxes_on_page, inked_quad, split_words
+from ocrtet_ocr.lines import Recognized, RecognizedLine, Settings
+from ocrtet_ocr.photos.curl import Curl
 
 
 def build_page(recognized: Recognized, settings: Settings) -> Page:
-    found, size = split_at_gutters(recognized.lines), (settings.width, settings.height)
-    paragraphs = arrange(np.array([inked_quad(line) for line in found]), [x.text for x in found])
-    boxes = whole_pixels(np.array([line.quad for line in found]).reshape(-1, 4, 2), *size)
-    scripts = scripts_of_lines([line.text for line in found])
-    lines = [
-        Line(
-            text=found[index].text,
-            confidence=found[index].confidence,
-            box=boxes[index],
-            block=block,
-            words=split_words(found[index], *size),
-            source=found[index].source,
-            script=scripts[index],
-        )
-        for block, rows in enumerate(paragraphs)
-        for row in rows
-        for index in with_progress(row)
-    ]
-    text = "\n\n".join(
-        "\n".join(" ".join(found[index].text for index in row) for row in rows)
-        for rows in paragraphs
+    sheets: dict[int, list[RecognizedLine]] = {}
+    for line in recognized.lines:
+        sheets.setdefault(line.sheet, []).append(line)
+    order = sheets_in_order(
+        {sheet: np.array([line.quad for line in own]) for sheet, own in sheets.items()},
+        recognized.angle,
+        runs_right_to_left("".join(line.text for line in recognized.lines)),
     )
+    lines: list[Line] = []
+    paragraphs: list[str] = []
+    for sheet in order:
+        for rows in _paragraphs(sheets[sheet], recognized.curls.get(sheet), settings):
+            for line in chain.from_iterable(rows):
+                line.block = len(paragraphs)
+                lines.append(line)
+            paragraphs.append("\n".join(" ".join(line.text for line in row) for row in rows))
     return Page(
         number=1,
         width=settings.width,
         height=settings.height,
         dpi=settings.dpi,
         angle=recognized.angle,
-        text=text.strip(),
+        text="\n\n".join(paragraphs).strip(),
         lines=lines,
         model=recognized.model,
         warnings=[*settings.warnings, *recognized.warnings],
     )
+
+
+def _paragraphs(
+    found: list[RecognizedLine], curl: Curl | None, settings: Settings
+) -> list[list[list[Line]]]:
+    """One sheet's paragraphs of rows of lines. A curled sheet is laid out as if it were flat."""
+    found = split_at_gutters([_flattened(line, curl) for line in found] if curl else found)
+    size = settings.width, settings.height
+    boxes = boxes_on_page(np.array([line.quad for line in found]), *size, curl)
+    scripts = scripts_of_lines([line.text for line in found])
+    lines = [
+        Line(
+            text=line.text,
+            confidence=line.confidence,
+            box=box,
+            block=0,
+            words=split_words(line, *size, curl),
+            source=line.source,
+            script=script,
+        )
+        for line, box, script in with_progress(zip(found, boxes, scripts, strict=True))
+    ]
+    paragraphs = arrange(np.array([inked_quad(line) for line in found]), [x.text for x in found])
+    return [[[lines[index] for index in row] for row in rows] for rows in paragraphs]
+
+
+def _flattened(line: RecognizedLine, curl: Curl) -> RecognizedLine:
+    """A line that a user's step added has only its quad on the page."""
+    quad = line.flat_quad or curl.to_flat(np.array(line.quad)).tolist()
+    return line.model_copy(update={"quad": quad})

@@ -2,12 +2,13 @@
 
 A first detection pass at a modest scale shows how large the text is. Text that was too small for
 it gets a pass at a larger scale, and text so large that it fell into words gets one at a smaller.
-Then the boxes are checked against the page's ink.
+Then the boxes are checked against the page's ink. A sheet that curls is flattened and seen again.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 import cv2
@@ -20,13 +21,21 @@ from ocrtet_document.text.embedded import PdfText
 from ocrtet_ocr.detect import scales
 from ocrtet_ocr.detect.boxes import find_quads
 from ocrtet_ocr.detect.cleaning import without_seals, without_watermark
+from ocrtet_ocr.detect.flattening import Detection, Pass, following_the_paper
 from ocrtet_ocr.detect.ink import find_ink
 from ocrtet_ocr.detect.leaders import without_leaders
 from ocrtet_ocr.detect.merging import LARGE_TEXT, join_overlapping, merge_passes, without_fragments
 from ocrtet_ocr.detect.missed import with_missed_marks
 from ocrtet_ocr.detect.stacks import split_stacks
 from ocrtet_ocr.detect.tiles import text_map
-from ocrtet_ocr.geometry import NO_QUADS, aspects, contains, most_horizontal, rectangle, thicknesses
+from ocrtet_ocr.geometry import (
+    NO_QUADS,
+    contains,
+    is_sideways,
+    most_horizontal,
+    rectangle,
+    thicknesses,
+)
 from ocrtet_ocr.pixels import border_colour, is_blank, resized
 from ocrtet_ocr.quality import PRESETS
 from ocrtet_ocr.row_index import RowIndex
@@ -37,29 +46,47 @@ REPAIRS = [split_stacks, with_missed_marks, without_leaders]
 _TIGHT_CROP = 320  # an image with a side this short may have text right up to its edges
 
 
+@dataclass(frozen=True, slots=True)
+class _Detector:
+    """The network, and the maps that it has made of one picture."""
+
+    network: Network
+    passes: list[Pass] = field(default_factory=list)
+
+
 def detect_lines(
     page: Array, detector: Network, options: Options, pdf_text: PdfText | None = None
 ) -> Array:
     """Quads [N, 4, 2], each with its top edge within 45 degrees of horizontal.
 
+    A bent line is a chain of quads that share their edges: see `photos/pieces.py`.
     The lines of a PDF's embedded text are among them. The detector then sees only the other ink.
     """
-    scale = scales.first_scale(len(page), page.shape[1], PRESETS[options.quality])
+    height, width = page.shape[:2]
+    scale = scales.first_scale(height, width, PRESETS[options.quality])
+    detect = partial(_detect, scale=scale, network=detector, options=options)
     if not (pdf_text and pdf_text.describes(page)):
-        return _detect(page, scale, detector, options)
+        return (
+            detect(page).quads if options.mode == "recognize" else following_the_paper(page, detect)
+        )
     found = [
         most_horizontal(np.array(line.quad, np.float32))[None]
         for line in with_progress(pdf_text.lines)
     ]
     for area in pdf_text.remainders:
         if (pixels := area.pixels(page)).size:
-            quads = _detect(pixels, scale, detector, options)
+            quads = detect(pixels).quads
             found.append(quads + np.array([area.left, area.top], np.float32))
     return np.concatenate([NO_QUADS, *found])
 
 
-def _detect(page: Array, scale: float, detector: Network, options: Options) -> Array:
+def _detect(page: Array, scale: float, network: Network, options: Options) -> Detection:
     """`scale` is that of the first pass."""
+    detector = _Detector(network)
+    return Detection(_straight_lines(page, scale, detector, options), detector.passes)
+
+
+def _straight_lines(page: Array, scale: float, detector: _Detector, options: Options) -> Array:
     height, width = page.shape[:2]
     if options.mode == "recognize":
         return rectangle(0, 0, width, height)[None]
@@ -75,7 +102,7 @@ def _detect(page: Array, scale: float, detector: Network, options: Options) -> A
     if not len(quads):
         return quads
     # Boxes down the columns of a tight table make an upright page look sideways too.
-    if not (_is_sideways(quads) and _is_sideways(split_stacks(find_ink(page, quads), quads))):
+    if not (is_sideways(quads) and is_sideways(split_stacks(find_ink(page, quads), quads))):
         return _checked_against_ink(page, quads, detect)
 
     # The page lies on its side. Mirrored about its diagonal, its lines are horizontal.
@@ -83,11 +110,6 @@ def _detect(page: Array, scale: float, detector: Network, options: Options) -> A
         return _mirrored(detect(cv2.transpose(image)))
 
     return _mirrored(_checked_against_ink(cv2.transpose(page), _mirrored(quads), detect_mirrored))
-
-
-def _is_sideways(quads: Array) -> bool:
-    shapes = aspects(quads)
-    return bool((1 / shapes[shapes < 0.4]).sum() > shapes[shapes > 2.5].sum())
 
 
 def _checked_against_ink(page: Array, quads: Array, detect: Callable[[Array], Array]) -> Array:
@@ -122,7 +144,9 @@ def _mirrored(quads: Array) -> Array:
     return np.ascontiguousarray(quads[:, [0, 3, 2, 1], ::-1])
 
 
-def _detect_at_every_scale(page: Array, scale: float, detector: Network, options: Options) -> Array:
+def _detect_at_every_scale(
+    page: Array, scale: float, detector: _Detector, options: Options
+) -> Array:
     quads = _detect_at(page, scale, detector, options)
     if not len(quads):
         return NO_QUADS if is_blank(page) else _search(page, scale, detector, options)
@@ -134,7 +158,7 @@ def _detect_at_every_scale(page: Array, scale: float, detector: Network, options
     return join_overlapping(without_fragments(quads))
 
 
-def _search(page: Array, scale: float, detector: Network, options: Options) -> Array:
+def _search(page: Array, scale: float, detector: _Detector, options: Options) -> Array:
     """The first pass found nothing, so any text is very large or very small."""
     small = _with_small_text(page, NO_QUADS, scale, detector, options)
     if len(small):
@@ -146,20 +170,25 @@ def _search(page: Array, scale: float, detector: Network, options: Options) -> A
 
 
 def _with_small_text(
-    page: Array, quads: Array, scale: float, detector: Network, options: Options
+    page: Array, quads: Array, scale: float, detector: _Detector, options: Options
 ) -> Array:
     wanted = scales.small_text_region(page, quads, scale, PRESETS[options.quality])
     if not wanted:
         return quads
     (left, top, right, bottom), larger = wanted
     inside = contains(rectangle(left, top, right, bottom), quads.mean(axis=1))
-    fine = _detect_at(page[top:bottom, left:right], larger, detector, options)
-    fine = fine + np.array([left, top], np.float32)
+    fine = _detect_at(page[top:bottom, left:right], larger, detector, options, (left, top))
     return np.concatenate([quads[~inside], merge_passes(quads[inside], fine, larger)])
 
 
-def _detect_at(page: Array, scale: float, detector: Network, options: Options) -> Array:
-    """One detection pass. The quads are in the pixels of `page`."""
+def _detect_at(
+    page: Array,
+    scale: float,
+    detector: _Detector,
+    options: Options,
+    corner: tuple[int, int] = (0, 0),
+) -> Array:
+    """One detection pass. `page` may be the part of a page that has its top left at `corner`."""
     height, width = page.shape[:2]
     size = max(1, round(width * scale)), max(1, round(height * scale))
     image = resized(page, size)
@@ -169,5 +198,7 @@ def _detect_at(page: Array, scale: float, detector: Network, options: Options) -
         image = cv2.copyMakeBorder(
             image, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=colour
         )
-    quads = find_quads(text_map(image, detector), options)
-    return np.asarray((quads - margin) * np.divide((width, height), size), np.float32)
+    text, pixel = text_map(image, detector.network), np.divide((width, height), size)
+    detector.passes.append(Pass(text, corner - margin * pixel, pixel))
+    quads = np.asarray((find_quads(text, options) - margin) * pixel, np.float32)
+    return quads + np.array(corner, np.float32)

@@ -7,13 +7,17 @@ from statistics import fmean
 import numpy as np
 
 from ocrtet import Array
-from ocrtet_client import Word
+from ocrtet_client import Box, Word
 from ocrtet_document.text.scripts import WORD
 from ocrtet_ocr.geometry import rotated, slice_quad, whole_pixels
 from ocrtet_ocr.lines import RecognizedLine
+from ocrtet_ocr.photos.curl import Curl
 
 
-def split_words(line: RecognizedLine, width: int, height: int) -> list[Word]:
+def split_words(
+    line: RecognizedLine, width: int, height: int, curl: Curl | None = None
+) -> list[Word]:
+    """With a `curl`, the line's quad is one of the flattened picture."""
     matches = list(WORD.finditer(line.text))
     if not matches:
         return []
@@ -28,7 +32,7 @@ def split_words(line: RecognizedLine, width: int, height: int) -> list[Word]:
     quad = reading_quad(line)
     tops, bottoms = quad[0] + ends * (quad[1] - quad[0]), quad[3] + ends * (quad[2] - quad[3])
     quads = np.concatenate([tops, bottoms[:, ::-1]], axis=1)
-    boxes = whole_pixels(np.roll(quads, int(line.vertical), axis=1), width, height)
+    boxes = boxes_on_page(np.roll(quads, int(line.vertical), axis=1), width, height, curl)
     return [
         Word(
             text=m[0],
@@ -38,6 +42,10 @@ def split_words(line: RecognizedLine, width: int, height: int) -> list[Word]:
         )
         for m, box in zip(matches, boxes, strict=True)
     ]
+
+
+def boxes_on_page(quads: Array, width: int, height: int, curl: Curl | None) -> list[Box]:
+    return whole_pixels(curl.enclosing(quads) if curl else quads, width, height)
 
 
 def reading_quad(line: RecognizedLine) -> Array:

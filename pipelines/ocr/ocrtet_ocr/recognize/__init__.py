@@ -11,6 +11,7 @@ from ocrtet_client import Options
 from ocrtet_document.text.embedded import PdfText
 from ocrtet_ocr.embedded_text import verify_embedded_text
 from ocrtet_ocr.lines import Recognized, RecognizedLine
+from ocrtet_ocr.photos.parts import flat_parts, put_together
 from ocrtet_ocr.recognize.calibrate import calibrate_page
 from ocrtet_ocr.recognize.correct import correct_lines
 from ocrtet_ocr.recognize.engine.pooling import Read, read_together, run_pooled
@@ -42,8 +43,17 @@ def recognize_lines(
 
     `others` are the recognisers for languages that `reader` cannot spell.
     """
-    jobs = [partial(_recognize_page, page, [reader, *others]) for page in pages]
+    jobs = [partial(_recognize_sheets, page, [reader, *others]) for page in pages]
     return run_pooled(jobs, read_together)
+
+
+def _recognize_sheets(page: DetectedPage, loaded: Sequence[Reader], read: Read) -> Recognized:
+    """Each sheet in a photo is flattened, and read as a page of its own."""
+    if page.pdf_text and page.pdf_text.describes(page.pixels):
+        return _recognize_page(page, loaded, read)
+    sheets = flat_parts(page.pixels, page.quads)
+    flat = (DetectedPage(sheet.pixels, sheet.quads, page.options) for sheet in sheets)
+    return put_together(page.pixels, sheets, [_recognize_page(x, loaded, read) for x in flat])
 
 
 def _recognize_page(detected: DetectedPage, loaded: Sequence[Reader], read: Read) -> Recognized:

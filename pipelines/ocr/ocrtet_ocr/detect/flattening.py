@@ -1,0 +1,155 @@
+"""Detect again on a flattened copy of a sheet whose lines bend, or that lies at its own angle.
+
+No rectangle fits a bent line, but the detector's map still shows where its centre runs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from ocrtet import Array
+from ocrtet_ocr.detect.centre_lines import NO_SEGMENTS, centre_segments
+from ocrtet_ocr.geometry import (
+    NO_QUADS,
+    directions,
+    heights,
+    is_sideways,
+    lengths,
+    rectangle,
+    usual_thickness,
+    weighted_median,
+)
+from ocrtet_ocr.photos.curl import Curl, can_be_flattened
+from ocrtet_ocr.photos.fitting import Fit, fit_curl, upright_frame
+from ocrtet_ocr.photos.pieces import cut_into_pieces
+from ocrtet_ocr.photos.sheets import Sheets, find_sheets
+
+_STIFFNESS = 3.0
+_LEAST_SEGMENTS = 40  # about as many as there are letters
+_SAG = 0.4  # line heights; a row that strays less fits its rectangle, and is not taken for the next
+_EXPLAINED = 0.6
+_SETTLED = 0.2  # line heights of sag that may be left in the flattened copy
+_MOST_ROUNDS = 3
+_OWN_ANGLE = np.radians(3)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Pass:
+    """The detector's map of part of a page. Its point p is at `origin + p * size` on the page."""
+
+    text: Array
+    origin: Array
+    size: Array
+
+
+@dataclass(slots=True, eq=False)
+class Detection:
+    quads: Array = field(default_factory=lambda: NO_QUADS)
+    passes: list[Pass] = field(default_factory=list)
+
+    def segments(self, sideways: bool) -> Array:
+        """Stretches [N, 2, 2] of centre line in the page's pixels, from every pass."""
+        found = [NO_SEGMENTS]
+        for each in self.passes:
+            own = centre_segments(each.text.T if sideways else each.text)
+            found.append(each.origin + (own[..., ::-1] if sideways else own) * each.size)
+        return np.concatenate(found)
+
+
+Detect = Callable[[Array], Detection]
+
+
+def following_the_paper(page: Array, detect: Detect) -> Array:
+    """The quads of each sheet. A bent line is a chain of them, as `photos/pieces.py` describes."""
+    first = detect(page)
+    if not (len(first.quads) and can_be_flattened(page)):
+        return first.quads
+    if not (sheets := find_sheets(page, first.quads)):
+        whole = rectangle(0, 0, *page.shape[1::-1])
+        segments = first.segments(is_sideways(first.quads))
+        pieces = _bent_lines(page, _Sheet(first.quads, whole), segments, detect)
+        return first.quads if pieces is None else pieces
+
+    numbers, found = sheets.at(first.quads.mean(axis=1)), []
+    segments_by_way = [first.segments(sideways) for sideways in (False, True)]
+    for number in np.unique(numbers[numbers > 0]).tolist():
+        sheet = _Sheet(first.quads[numbers == number], sheets.outline(number), sheets, number)
+        segments = segments_by_way[is_sideways(sheet.quads)]
+        quads = _bent_lines(page, sheet, segments, detect)
+        if quads is None and _has_own_angle(sheet.quads, first.quads):
+            quads = _detected_alone(page, sheet, detect)
+        found.append(sheet.quads if quads is None else quads)
+    return np.concatenate([*found, first.quads[numbers == 0]])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Sheet:
+    quads: Array
+    """From the detection of the whole page."""
+    outline: Array
+    among: Sheets | None = None
+    number: int = 0
+
+    def holds(self, shapes: Array) -> Array:
+        """Which of these quads or segments have their middles on it."""
+        if not self.among:
+            return np.ones(len(shapes), bool)
+        return np.asarray(self.among.at(shapes.mean(axis=1)) == self.number)
+
+
+def _bent_lines(page: Array, sheet: _Sheet, segments: Array, detect: Detect) -> Array | None:
+    """None if the sheet is flat."""
+    sideways, line_height = is_sideways(sheet.quads), usual_thickness(sheet.quads)
+    segments = segments[sheet.holds(segments)]
+    fit = _fitted(segments, sideways, line_height)
+    if not fit or fit.sag < _SAG or fit.explained < _EXPLAINED:
+        return None
+    for _ in range(_MOST_ROUNDS):
+        curl = fit.curl.around(sheet.outline)
+        found = detect(flat := curl.flattened(page))
+        quads = found.quads[sheet.holds(curl.to_page(found.quads))]
+        if not len(quads):
+            return None
+        # Where the bend was steepest, the lines may only now have been found.
+        segments, line_height = curl.to_page(found.segments(sideways)), usual_thickness(quads)
+        segments = segments[sheet.holds(segments)]
+        fit = _fitted(segments, sideways, line_height)
+        if not fit or _disagreement(curl, fit.curl, quads) < _SETTLED * line_height:
+            break
+    return cut_into_pieces(quads, flat, curl)
+
+
+def _fitted(segments: Array, sideways: bool, line_height: float) -> Fit | None:
+    spans = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
+    if len(spans) < _LEAST_SEGMENTS:
+        return None
+    # Quads overstate the height of bent lines. A segment is about one line height long.
+    line_height = min(line_height, 1.25 * float(np.median(spans)))
+    return fit_curl(segments, upright_frame(segments, sideways), line_height, _STIFFNESS)
+
+
+def _disagreement(used: Curl, better: Curl, quads: Array) -> float:
+    """How far the rows of one curl stray from those of the other, across the text."""
+    across = int(used.is_sideways)
+    low, high = quads.min(axis=(0, 1)), quads.max(axis=(0, 1))
+    rows = np.repeat(np.linspace(low, high, 7)[1:-1, None], 17, axis=1)
+    rows[..., across] = np.linspace(low[across], high[across], 17)
+    return float(np.ptp(better.to_flat(used.to_page(rows))[..., 1 - across], axis=1).max())
+
+
+def _has_own_angle(own: Array, quads: Array) -> bool:
+    """If so, its short words were given the wrong angle, and its ink was checked along that."""
+    skews = [
+        weighted_median(directions(x), np.maximum(lengths(x), heights(x))) for x in (own, quads)
+    ]
+    return is_sideways(own) != is_sideways(quads) or abs(skews[0] - skews[1]) > _OWN_ANGLE
+
+
+def _detected_alone(page: Array, sheet: _Sheet, detect: Detect) -> Array | None:
+    left, top, width, height = cv2.boundingRect(sheet.outline.astype(np.int32))
+    quads = detect(page[top : top + height, left : left + width]).quads + np.float32([left, top])
+    return quads[sheet.holds(quads)] if sheet.holds(quads).any() else None
