@@ -1,14 +1,18 @@
-"""What loading every language costs a page that needs none of them, in one run.
+"""What the other scripts cost a page that needs none of them, in one run.
 
 python benchmarks/languages.py FOLDER --weights-dir DIR [--model ppocr-v4] [--every 6]
+
+The default and `--languages all` are compared with `--languages en`, which has no other script.
 """
 
 import argparse
-import re
+from contextlib import ExitStack
 from pathlib import Path
 
 from load import Run, reader_of, run, split_pages
 from running import Running, memory_of
+
+BASELINE = "--languages en"
 
 
 def main():
@@ -19,20 +23,27 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="time only every Nth page")
     args = parser.parse_args()
     pages, warm_up = split_pages(args.folder, args.every)
-    flags = "serve", "--model", args.model, "--weights-dir", args.weights_dir
-    with Running(*flags) as plain, Running(*flags, "--languages=all") as polyglot:
-        results = {plain: Run(0, [], {}), polyglot: Run(0, [], {})}
-        for server in results:
+    command = "serve", "--model", args.model, "--weights-dir", args.weights_dir
+    with ExitStack() as stack:
+        servers = {
+            flags: stack.enter_context(Running(*command, *flags.split()))
+            for flags in (BASELINE, "", "--languages all")
+        }
+        results = {flags: Run(0, [], {}) for flags in servers}
+        for server in servers.values():
             run(reader_of(server), warm_up, 1)
         for page in pages:  # in turns, since a machine's speed drifts
-            for server in results:
-                results[server] += run(reader_of(server), [page], 1)
-        added = len(re.findall("ocr_recognize: ", polyglot.log)) - 1
-        memory = memory_of(polyglot.process) - memory_of(plain.process)
-    same = sum(results[plain].lines[page] == results[polyglot].lines[page] for page in pages)
-    print(f"{same} of {len(pages)} pages read the same.")
-    print(f"Time with every language loaded: {results[plain].rate / results[polyglot].rate:.2f}x.")
-    print(f"Memory for each of {added} more recognisers: {memory / added / 2**20:.0f} MB.")
+            for flags, server in servers.items():
+                results[flags] += run(reader_of(server), [page], 1)
+        memory = {flags: memory_of(server.process) for flags, server in servers.items()}
+    baseline = results.pop(BASELINE)
+    for flags, result in results.items():
+        same = sum(result.lines[page] == baseline.lines[page] for page in pages)
+        print(
+            f"{flags or 'The default'}: {same} of {len(pages)} pages read the same, in "
+            f"{baseline.rate / result.rate:.2f} times the time, with "
+            f"{(memory[flags] - memory[BASELINE]) / 2**20:+.0f} MB."
+        )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from tritonclient.utils import InferenceServerException
 from ocrtet.graphs.editor import Editor
 from ocrtet.weights.manifest import Manifest
 from ocrtet_ocr.networks.gears import recognizer_gears
-from ocrtet_ocr.networks.profiles import V4
+from ocrtet_ocr.networks.profiles import V4, V6_BESIDE_V4
 from ocrtet_server.repository.add_model import ModelRequest, write_model
 from ocrtet_server.repository.models import read_model
 from running import Running, wait_for
@@ -27,6 +27,7 @@ from support.triton import ask, infer
 def test_om_on_two_devices(converted, tmp_path):
     environment = npu_environment() | {"FAKE_NPU_LOG": tmp_path / "npu.log"}
     arguments = ["--runtime=om", "--devices=0,1", "--weights-dir", converted]
+    arguments += ["--load=ocr_structure"]  # so that every instance loads the layout network
 
     def events(kind):
         rows = (tmp_path / "npu.log").read_text().splitlines()
@@ -44,9 +45,10 @@ def test_om_on_two_devices(converted, tmp_path):
         # Triton chooses the instance, so it takes a few pages until each device has had one.
         page = png(*["4821"] * 4)
         wait_for(lambda: server.post(page).is_success and devices_that_ran_batches() == {0, 1})
+        assert "`ocrtet convert` again" in server.post(page, language="ru").json()["detail"]
         server.drain()
-    # The detector and the layout network have one input, and the recogniser has two.
-    expected = [(inputs, device) for inputs in (1, 1, 2) for device in (0, 1)] * 2
+    # The detector and the layout network have one input, and the recognisers have two.
+    expected = [(inputs, device) for inputs in (1, 1, 2, 2) for device in (0, 1)] * 2
     for kind in ("load", "free"):
         assert sorted((x["inputs"], x["device"]) for x in events(kind)) == sorted(expected)
 
@@ -82,6 +84,7 @@ def test_accuracy_holds_in_fp16(converted, few_pages, default_f1, tmp_path):
         onnx.save(in_half_precision(onnx.load(folder / f"{name}.onnx")), folder / f"{name}.onnx")
     # Batches without padding are quicker here.
     manifest.networks["recognizer"].gears = recognizer_gears(V4)
+    manifest.networks["recognizer_v6"].gears = recognizer_gears(V6_BESIDE_V4)
     manifest.write(folder)
     with Running("serve", "--runtime=onnxruntime", "--weights-dir", folder) as server:
         assert served_f1(few_pages, server) == pytest.approx(default_f1, abs=0.5)
@@ -100,6 +103,7 @@ def test_the_steps_call_npu_ge_models_by_name(tmp_path):
         "serve", "--runtime=triton", "--weights-dir", out, "--repository", stand_ins
     ) as server:
         assert texts_of(server.post(png("through the backend"))) == ["through the backend"]
+        assert "reads alone" not in server.log
         assert ask(server, "models/recognizer_ge/stats")["model_stats"][0]["execution_count"] > 0
 
 

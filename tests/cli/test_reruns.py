@@ -17,6 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ocrtet.system.files import sha256_of
+from ocrtet.weights.on_demand import SEND_AGAIN
 from ocrtet_cli.reading import inputs
 from ocrtet_cli.reading.journal import open_journal, remove_stale_journals
 from ocrtet_cli.reading.report import REPORT
@@ -311,3 +312,12 @@ def test_a_damaged_journal_gives_only_the_pages_before_the_damage(
     found = asyncio.run(finished())
     assert found == pages[: len(found)] and (len(found) >= 2 or place < len(b"".join(whole[:3])))
     assert asyncio.run(finished()) == pages
+
+
+def test_a_file_whose_recogniser_could_not_be_fetched_is_read_again(gateway, tmp_path):
+    lasting = PageWarning(code="unsupported_language", detail="No recogniser reads Hebrew.")
+    passing = PageWarning(code="unsupported_language", detail=f"No hub. {SEND_AGAIN} later.")
+    gateway.more = {"warnings": [lasting, passing]}
+    read()
+    gateway.more = {"warnings": [lasting]}
+    assert "Skipping" not in read() and "Skipping 1" in read() and gateway.sent == [1, 1]

@@ -135,7 +135,8 @@ def test_stock_tritonserver_loads_the_repository_as_it_stands():
         finally:
             triton.terminate()
             triton.wait()
-    assert json.loads(result.as_numpy("RESULT").item())["text"] == "plain Triton"
+    page = json.loads(result.as_numpy("RESULT").item())
+    assert (page["text"], page["model"]) == ("plain Triton", "ppocr-v4, ppocr-v6-small")
 
 
 def test_the_gateway_is_live_but_not_ready_without_a_triton():

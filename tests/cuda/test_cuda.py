@@ -83,18 +83,20 @@ def test_every_network_runs_on_both_gpus_with_the_accelerators_head_and_batches(
         assert "\nCard sales,,642.25," in server.post(statement, format="csv").text
         assert texts_of(server.post(png(*["4821"] * 14))) == ["\n".join(["4821"] * 14)]
         infer(server, "own", {"x": np.ones((1, 3, 32, 32), np.float32)})
-    assert len(re.findall(r"ocr_(detect|recognize|layout): \S+ on cuda", server.log)) == 3
+    on_cuda = re.findall(r"ocr_(?:detect|recognize): (\S+) on cuda", server.log)
+    assert sorted(on_cuda) == ["ppocr-v4", "ppocr-v4", "ppocr-v6-small"]
     runs = [json.loads(row) for row in (tmp_path / "log").read_text().splitlines()]
-    assert [1, 3, 32, 32] in [run["shape"] for run in runs]
+    for shape in ([1, 3, 32, 32], [1, 800, 608, 3]):  # the user's network, and the layout network
+        assert shape in [run["shape"] for run in runs]
     of_lines = [run for run in runs if run["shape"][1] == 48]
     assert {run["device"] for run in of_lines} == {0, 1}
     assert {run["shape"][0] for run in of_lines} == {1, 4, 16}
     assert all(run["plain_head"] for run in of_lines)
     sessions = {str(run["session"]) for run in runs}
     assert len({str([run["session"], run["shape"]]) for run in runs}) == len(sessions)
-    # A process has one copy of the recogniser's 10 MB of weights, and its sessions have none.
+    # A process has one copy of each recogniser's weights, and its sessions have none.
     assert max(run["graph_size"] for run in of_lines) < 500_000
-    assert len({(run["session"][0], run["weights"]) for run in of_lines}) == 2
+    assert len({(run["session"][0], run["weights"]) for run in of_lines}) == 2 * 2
 
 
 def test_it_reads_real_pages_as_the_cpu_does(gpu, few_pages, default_f1):

@@ -93,6 +93,6 @@ def test_it_is_served_whole_and_left_as_it_was(folder, runtime):
     with Running("serve", *flags, env=npu_environment()) as server:
         (page,) = server.post(png(*lines)).json()["pages"]
         digits = server.post(png("4821 copper"), characters="0123456789", min_confidence=0)
-    assert page["text"] == "\n".join(lines)
+    assert page["text"] == "\n".join(lines) and "PP-OCRv4 reads alone" in server.log
     assert set(digits.json()["pages"][0]["text"]) <= set("0123456789 ") and "4821" in digits.text
     assert {path: path.read_bytes() for path in folder.iterdir()} == before

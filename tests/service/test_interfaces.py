@@ -26,7 +26,7 @@ def test_every_interface_gives_the_same_page(server, tmp_path):
     (page,) = server.post(IMAGE).json()["pages"]
     assert page["text"] == "\n".join(LINES)
     assert set(page) == {"number", "width", "height", "dpi", "angle", "text", "lines", "extras", "model", "warnings"}  # fmt: skip
-    assert (page["model"], page["warnings"]) == ("ppocr-v4", [])
+    assert (page["model"], page["warnings"]) == ("ppocr-v4, ppocr-v6-small", [])
     assert server.client.post("/ocr", content=IMAGE).json()["pages"] == [page]
     assert server.client.post("/ocr", files={"file": (None, IMAGE)}).json()["pages"] == [page]
     assert server.post(IMAGE, format="text").text == page["text"]

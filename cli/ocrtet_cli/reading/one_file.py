@@ -8,6 +8,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
+from ocrtet.weights.on_demand import SEND_AGAIN
 from ocrtet_cli.reading.inputs import Input
 from ocrtet_cli.reading.journal import Journal
 from ocrtet_cli.reading.plan import Plan
@@ -105,6 +106,7 @@ class FileReading:
 
     def _add(self, page: Page) -> None:
         self.warnings.add(page.number, page.warnings)
+        self.provenance.provisional |= any(SEND_AGAIN in x.detail for x in page.warnings)
         for format, pages in self._encoded_pages.items():
             pages.append(encode_page(format, page))
 

@@ -29,7 +29,7 @@ class OutputFolder:
         if self._plan.force or self._plan.draw:
             return None
         entry = self._report.entry(item.name)
-        return entry.note if entry and entry.note.options else None
+        return entry.note if entry and entry.note.options and not entry.note.provisional else None
 
     def missing_formats(self, item: Input, fingerprint: str) -> list[Format]:
         """Return the formats with no result from this very file, server and options."""
@@ -124,6 +124,8 @@ class OutputFolder:
         item, note, warnings = reading.item, reading.provenance, reading.warnings.by_code
         if earlier and not note.server:  # nothing was read, so nothing is known to be outdated
             note = earlier.note
+        elif earlier and earlier.note.provisional:
+            earlier = None
         if earlier and (earlier.note.server, earlier.note.sha256) == (note.server, note.sha256):
             if earlier.note.options:
                 warnings = {warning.code: warning for warning in earlier.warnings} | warnings

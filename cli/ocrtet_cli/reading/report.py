@@ -34,6 +34,8 @@ class Provenance(BaseModel):
     """While this stays the same, the file need not be hashed again."""
     options: dict[str, str] = {}
     """For each format that was written, a digest of its options."""
+    provisional: bool = False
+    """Whether the server lacked a recogniser that it may have fetched since."""
 
 
 class Entry(BaseModel):

@@ -24,6 +24,8 @@ _POLL_SECONDS = 0.1
 _MIN_RETRY_SECONDS = 5
 RETRY_FACTOR = 10
 """A failure is remembered this many times as long as it took, so few requests ever wait for one."""
+SEND_AGAIN = "Send the page again"
+"""In each problem that may pass while the server runs, so that a batch rereads those pages."""
 
 
 class OnDemand(Generic[_T]):
@@ -52,7 +54,7 @@ class OnDemand(Generic[_T]):
             attempt, wait_until = self._attempt, self._wait_until
         while self.value is None and attempt and attempt.is_alive():
             if time.monotonic() > wait_until:
-                self.problem = f"{self._title} is still being fetched; send the page again later."
+                self.problem = f"{self._title} is still being fetched. {SEND_AGAIN} later."
                 break
             # Not `report_progress`: a request that only waits must let the others have its turn.
             renew_all()

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ocrtet import Step, Tensors, bytes_tensor, open_named_network, read_bytes
+from ocrtet.providers import provider
 from ocrtet_client import Options, TooManyLines
 from ocrtet_client.limits import MAX_LINES, MAX_PIXELS, MAX_UPLOAD_BYTES, check_bytes
 from ocrtet_document.text.english import commonness
@@ -91,6 +93,12 @@ class Recognize(Step):
         from ocrtet_ocr.recognize.engine.on_demand import other_readers
 
         self._stage = recognize
+        given = self.context.parameters
+        # A stock tritonserver has no launcher to fill in the weights and the further recognisers.
+        is_in_triton = self.context.folder.name.isdecimal()
+        if is_in_triton and given.get("network") == "recognizer" and "weights" not in given:
+            parameters = {**provider("recognizers")(given), **given}
+            self.context = replace(self.context, parameters=parameters)
         self._reader = recognize.Reader.open(self.context)
         self._keeps_rejected_text = self.context.parameters.get("rejected_text") == "true"
         self._others = other_readers(self.context)

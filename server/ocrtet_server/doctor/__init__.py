@@ -9,9 +9,8 @@ from ocrtet_server.config import RuntimeConfig
 from ocrtet_server.doctor.agreement import AgreementResult, compare_gears
 from ocrtet_server.doctor.machine import check_machine
 from ocrtet_server.repository.devices import chosen_devices
-from ocrtet_server.repository.tuning import is_compiled
 from ocrtet_server.weights.languages import every_network
-from ocrtet_server.weights.prepare import converted_in, folder_for
+from ocrtet_server.weights.prepare import converted_in, folder_for, is_compiled
 
 _REMEDIES = {
     "om": "convert again with --precision cube_fp16in_fp32out, or else mixed_float16",

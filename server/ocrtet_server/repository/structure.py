@@ -10,8 +10,7 @@ from ocrtet_client.formats import STRUCTURE
 from ocrtet_server.config import EngineConfig
 from ocrtet_server.repository.check import checked_models
 from ocrtet_server.repository.models import Model
-from ocrtet_server.repository.tuning import can_run
-from ocrtet_server.weights.prepare import folder_for
+from ocrtet_server.weights.prepare import can_run, folder_for
 
 log = logging.getLogger("ocrtet")
 

@@ -18,27 +18,18 @@ from ocrtet.runtimes.precision import settle_precision
 from ocrtet.system.cores import usable_cores
 from ocrtet.weights.manifest import Manifest
 from ocrtet_client import SetupError
-from ocrtet_ocr.networks.offers import OFFERS, Offer
-from ocrtet_ocr.networks.profiles import profile_of
-from ocrtet_server.config import EngineConfig, RuntimeConfig
+from ocrtet_server.config import EngineConfig
 from ocrtet_server.repository.devices import chosen_devices
 from ocrtet_server.repository.models import Model
-from ocrtet_server.weights.catalogue import QUICK, RECOGNIZERS, SECOND
-from ocrtet_server.weights.download import impatiently
-from ocrtet_server.weights.languages import (
-    extra_recognizers,
-    has_second_reader,
-    on_demand_recognizers,
-)
+from ocrtet_server.repository.recognizers import recognizer_parameters
+from ocrtet_server.weights.catalogue import QUICK, SECOND
 from ocrtet_server.weights.networks import (
     EXTRA_RECOGNIZER,
     OCR_NETWORKS,
     load_definitions,
-    requested_languages,
 )
 from ocrtet_server.weights.on_demand import digest_of
-from ocrtet_server.weights.prepare import converted_in, folder_for, prepared
-from ocrtet_server.weights.sources import ocr_networks
+from ocrtet_server.weights.prepare import folder_for, is_compiled, prepared
 
 log = logging.getLogger("ocrtet")
 
@@ -86,65 +77,15 @@ class Tuner:
         elif network and not (model.parameter("weights") or model.parameter("model_dir")):
             defaults["weights"] = self._alias(self._weights(model, network, runtime))
         if network == "recognizer":
-            defaults |= self._more_recognizers(model, runtime)
+            given = {name: x.string_value for name, x in model.config.parameters.items()}
+            defaults |= recognizer_parameters(
+                given, config, runtime, lambda x: self._alias(self._weights(model, x, runtime))
+            )
         for name, value in defaults.items():
             if value and name not in model.config.parameters:
                 model.config.parameters[name].string_value = str(value)
         if config.torch_on_cpu and runtime == "torch":
             model.config.parameters["torch_mode"].string_value = "cpu"
-
-    def _more_recognizers(self, model: Model, runtime: str) -> dict[str, object]:
-        """The parameters for v4's second reader, --languages, and ppocr-v6-fast's tiny one."""
-        config, converted = self._config, converted_in(self._config).networks
-        own = converted if "recognizer" in converted else ocr_networks(config)
-        quick = [QUICK] * (QUICK in own)
-        # A config that names its own recognisers gets only those that --languages lists.
-        is_open = not any(map(model.parameter, ("weights", "quick_network", "more_recognizers")))
-        second = self._second_reader(model, runtime) if is_open else {}
-        names = [
-            name
-            for name in extra_recognizers(config)
-            if not (second and name == SECOND)
-            if can_run(name, runtime, config) or not requested_languages(config).everything
-        ]
-        later = on_demand_recognizers(config, names + [SECOND] * bool(second)) if is_open else []
-        offers = {name: self._offer(name, runtime) for name in later}
-        return {
-            "more_recognizers": ",".join(names),
-            "on_demand_recognizers": offers and OFFERS.dump_json(offers).decode(),
-            "quick_network": "".join(quick),
-            **{
-                f"{x}_weights": self._alias(self._weights(model, x, runtime)) for x in names + quick
-            },
-            **second,
-        }
-
-    def _second_reader(self, model: Model, runtime: str) -> dict[str, object]:
-        """Its parameters. If it cannot be had, v4 reads alone."""
-        if not has_second_reader(self._config):
-            return {}
-        try:
-            if not can_run(SECOND, runtime, self._config):
-                raise SetupError(_not_converted(SECOND))
-            with impatiently():
-                folder = self._alias(self._weights(model, SECOND, runtime))
-        except (SetupError, OSError) as error:
-            log.warning(
-                "PP-OCRv4 reads alone, without PP-OCRv6 to check it, so accents and currency "
-                "signs may be lost. Restart the server once this is mended: %s",
-                error,
-            )
-            return {}
-        return {"second_network": SECOND, f"{SECOND}_weights": folder}
-
-    def _offer(self, name: str, runtime: str) -> Offer:
-        extra, entry = RECOGNIZERS[name], converted_in(self._config).networks.get(name)
-        return Offer(
-            model=extra.model,
-            profile=profile_of(entry) if entry else extra.profile,
-            sha256=digest_of(name, self._config),
-            problem="" if can_run(name, runtime, self._config) else _not_converted(name),
-        )
 
     def _runtime_for(self, model: Model, network: str | None) -> str:
         if network is None:  # a user's file: --runtime applies only if it is ONNX
@@ -187,23 +128,3 @@ class Tuner:
             runtime += f", in {precision}"
         log.info("%s: %s on %s.", model.name, entry.model + " (tiny)" * (network == QUICK), runtime)
         return folder
-
-
-def is_compiled(network: str, config: RuntimeConfig) -> bool:
-    """Whether --weights-dir has the network as an OM file."""
-    entry = converted_in(config).networks.get(network)
-    return entry is not None and entry.soc is not None
-
-
-def can_run(network: str, runtime: str, config: RuntimeConfig) -> bool:
-    """Whether it needs no `ocrtet convert` for this runtime, or has had it."""
-    if runtime == "triton":
-        return network in converted_in(config).networks
-    return runtime != "om" or is_compiled(network, config)
-
-
-def _not_converted(recognizer: str) -> str:
-    return (
-        f"The recogniser {RECOGNIZERS[recognizer].model} has not been converted for the NPU. "
-        "Run `ocrtet convert` again for the server's --weights-dir, and restart the server."
-    )

@@ -6,6 +6,7 @@ demand.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from ocrtet.weights.registry import NetworkSpec, register_network, registered_networks
@@ -25,6 +26,21 @@ def provide_weights(name: str, model_folder: Path = Path(), on_demand_as: str = 
     registered = list(registered_networks().values())
     folder: Path = call_isolated(f"{__name__}:_find", name, model_folder, registered)
     return folder
+
+
+def provide_recognizers(given: Mapping[str, str]) -> dict[str, str]:
+    """The parameters for further recognisers, which the launcher would have added to `given`."""
+    parameters: dict[str, str] = call_isolated(f"{__name__}:_choose_recognizers", dict(given))
+    return parameters
+
+
+def _choose_recognizers(given: dict[str, str]) -> dict[str, str]:
+    from ocrtet_server.config import WeightsConfig, from_environment
+    from ocrtet_server.repository.recognizers import recognizer_parameters
+    from ocrtet_server.weights.prepare import folder_for
+
+    config, runtime = from_environment(WeightsConfig), given.get("runtime", "auto")
+    return recognizer_parameters(given, config, runtime, lambda name: folder_for(name, config))
 
 
 def _find(name: str, model_folder: Path, registered: list[NetworkSpec]) -> Path:

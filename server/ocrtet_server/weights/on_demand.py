@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from ocrtet.system.files import sha256_of
+from ocrtet.weights.on_demand import SEND_AGAIN
 from ocrtet.weights.registry import HubFile
 from ocrtet_client import SetupError
 from ocrtet_server.config import WeightsConfig, from_environment
@@ -32,12 +33,15 @@ def fetch_for_request(name: str, title: str) -> Path:
         if isinstance(error, DownloadFailed):
             cause = "could not be downloaded"
             remedy = (
-                "Send the page again when the server can reach the hub, or put "
+                f"{SEND_AGAIN} when the server can reach the hub, or put "
                 f"{file} in its --weights-dir, or give it a cache that `ocrtet prepare` has filled."
             )
         elif isinstance(error, OSError):
             cause = f"could not be stored ({error.strerror})"
-            remedy = "Give the server a writable --cache-dir, or one that `ocrtet prepare` filled."
+            remedy = (
+                f"{SEND_AGAIN} when the server's --cache-dir can be written, or has been filled by "
+                "`ocrtet prepare`."
+            )
         else:
             cause, remedy = f"could not be prepared from {file}", "The server's log says why."
         raise SetupError(f"{title} {cause}. {remedy}") from None

@@ -37,6 +37,19 @@ def converted_in(config: WeightsConfig) -> Manifest:
     return Manifest.read(folder) if folder and (folder / FILE_NAME).exists() else Manifest()
 
 
+def is_compiled(name: str, config: WeightsConfig) -> bool:
+    """Whether --weights-dir has the network as an OM file."""
+    entry = converted_in(config).networks.get(name)
+    return entry is not None and entry.soc is not None
+
+
+def can_run(name: str, runtime: str, config: WeightsConfig) -> bool:
+    """Whether the network needs no `ocrtet convert` for this runtime, or has had it."""
+    if runtime == "triton":
+        return name in converted_in(config).networks
+    return runtime != "om" or is_compiled(name, config)
+
+
 def prepared(name: str, config: WeightsConfig) -> Path:
     spec = network_named(name)
     source = source_of(spec, config)
