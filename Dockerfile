@@ -30,6 +30,9 @@ RUN pip install --no-cache-dir --no-deps /src \
 
 USER 1000
 ENV OCRTET_CACHE_DIR=/cache
+# With PREPARE=true the image holds every network, for a machine that cannot reach the hubs.
+ARG PREPARE=false
+RUN if [ "$PREPARE" = true ]; then ocrtet prepare; fi
 EXPOSE 8080
 ENTRYPOINT ["ocrtet"]
 CMD ["serve", "--host", "0.0.0.0"]

@@ -2,6 +2,7 @@
 # With no OCRTET_API_KEY, only this machine can call them. To publish the gateway, set a key and
 # OCRTET_PUBLISH=0.0.0.0:8080.
 # To serve weights that you already have, mount their folder on triton and set OCRTET_WEIGHTS_DIR.
+# Weights are downloaded as pages need them. To fetch all now: docker compose run --rm triton prepare
 services:
   triton:
     build: .
