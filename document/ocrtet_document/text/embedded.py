@@ -41,6 +41,8 @@ class PdfLine(BaseModel):
     bold: bool = False
     italic: bool = False
     monospaced: bool = False
+    drawn: bool = True
+    """False if the rendering lacks some of its glyphs for want of a font, so OCR cannot read it."""
 
     @property
     def extent(self) -> tuple[float, float]:

@@ -14,13 +14,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, LCSseq
 
 from ocrtet import Array
 from ocrtet.system.watchdog import with_progress
 from ocrtet_document.text.embedded import PdfLine, PdfText
 from ocrtet_document.text.english import commonness
-from ocrtet_document.text.scripts import is_cjk
+from ocrtet_document.text.scripts import has_right_to_left, is_cjk
 from ocrtet_ocr.geometry import most_horizontal, rotated, slice_quad
 from ocrtet_ocr.lines import RecognizedLine
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
@@ -65,7 +65,7 @@ def verify_embedded_text(
         for (font, sample), reading in zip(samples, readings, strict=True)
         if _contradicts(reading, sample.text, reader.alphabet)
     }
-    verified = [line if line and broken.isdisjoint(line.fonts) else None for line in matched]
+    verified = [x if x and (broken.isdisjoint(x.fonts) or not x.drawn) else None for x in matched]
     unread = np.array([line is None for line in verified], bool)
     return [_as_recognized(line) for line in verified if line], quads[unread]
 
@@ -73,7 +73,7 @@ def verify_embedded_text(
 def _samples(lines: list[PdfLine]) -> Iterator[tuple[int, _Sample]]:
     """For each font its most varied words, and then more until every digit has been seen."""
     by_font: dict[int, list[_Sample]] = defaultdict(list)
-    for line in (line for line in lines if line.size >= _LEGIBLE):
+    for line in (_as_printed(line) for line in lines if line.size >= _LEGIBLE and line.drawn):
         first = 0
         for font, run in groupby(line.fonts):
             end = first + len(list(run))
@@ -91,6 +91,17 @@ def _samples(lines: list[PdfLine]) -> Iterator[tuple[int, _Sample]]:
             unseen = {c for c in unseen if c.isdigit() and c not in best.text}
 
 
+def _as_printed(line: PdfLine) -> PdfLine:
+    """With its characters from left to right, so that a sample is one stretch of the page."""
+    if not has_right_to_left(line.text):
+        return line
+    characters = sorted(
+        zip(line.spans, line.text, line.fonts, strict=True), key=lambda x: sum(x[0])
+    )
+    spans, text, fonts = zip(*characters, strict=True)
+    return line.model_copy(update={"spans": spans, "text": "".join(text), "fonts": fonts})
+
+
 def _crop(pixels: Array, sample: _Sample) -> LineCrop:
     line, spans = sample.line, np.array(sample.line.spans[sample.first : sample.end])
     quad = np.array(line.quad, np.float32)
@@ -104,14 +115,9 @@ def _crop(pixels: Array, sample: _Sample) -> LineCrop:
 
 def _contradicts(reading: Reading, text: str, alphabet: Sequence[str]) -> bool:
     claimed, seen = _plain(text), _plain(reading.text)
-    foreign = [c for c in claimed if not (c.isascii() or (is_cjk(c) and c in alphabet))]
-    if 3 * len(foreign) > len(claimed):
-        # The recogniser cannot confirm this script. It can only tell that the print is in
-        # English or Chinese instead.
-        english = [
-            word for word in re.findall("[A-Za-z]{4,}", reading.text) if commonness(word) > 3
-        ]
-        return reading.confidence > 0.9 and (len(english) >= 2 or sum(map(is_cjk, seen)) >= 4)
+    known = "".join(c for c in claimed if c.isascii() or (is_cjk(c) and c in alphabet))
+    if 3 * len(known) < 2 * len(claimed):
+        return _shows_other_script(reading, claimed)
     digits = [c for c in reading.characters if c.text in "0123456789"]
     stated = re.findall("[0-9]", claimed)
     if len(digits) == len(stated) and any(
@@ -119,7 +125,21 @@ def _contradicts(reading: Reading, text: str, alphabet: Sequence[str]) -> bool:
         for ours, theirs in zip(digits, stated, strict=True)
     ):
         return True
+    if len(known) < len(claimed):  # the recogniser makes anything of the other letters
+        return len(known) >= 5 and LCSseq.similarity(known, seen) < _LEAST_SIMILARITY * len(known)
     return len(claimed) >= 5 and Indel.normalized_similarity(claimed, seen) < _LEAST_SIMILARITY
+
+
+def _shows_other_script(reading: Reading, claimed: str) -> bool:
+    """For a script that the recogniser cannot confirm: whether the print is English or Chinese.
+
+    What the PDF has too is no evidence, since text in any script can hold such words.
+    """
+    words = re.findall("[A-Za-z]{4,}", reading.text)
+    english = [word for word in words if commonness(word) > 3 and word.lower() not in claimed]
+    chinese = [c in claimed for c in _plain(reading.text) if is_cjk(c)]
+    is_chinese = len(chinese) >= 4 and 4 * sum(chinese) < len(chinese)
+    return reading.confidence > 0.9 and (len(english) >= 2 or is_chinese)
 
 
 def _plain(text: str) -> str:
