@@ -38,7 +38,7 @@ class Workers:
         except TimeoutError:
             raise TimedOut(
                 f"A page took over {self._seconds:g} seconds to render (--render-timeout); "
-                "ask for a lower dpi, or send the page as an image."
+                "ask for a lower dpi or for text_layer=ignore, or send the page as an image."
             ) from None
         except MemoryError:
             raise ImageTooLarge("A page needs too much memory to render; lower the dpi.") from None

@@ -1,7 +1,9 @@
 """The option `pdf_text` is checked against its page, and counts only for unchanged pixels."""
 
+import itertools
 import json
 import math
+import time
 
 import numpy as np
 import pypdfium2
@@ -16,6 +18,7 @@ from ocrtet_document.text.embedded import PdfText
 from ocrtet_ocr.preprocess import decode_page
 from ocrtet_ocr.steps import Detect, Postprocess, Preprocess, Recognize
 from ocrtet_structure.steps import Tables
+from support import pdfs
 from support.drawing import encoded
 from support.pdfs import pdf, text
 
@@ -118,7 +121,26 @@ def test_an_odd_pdf_is_not_refused_and_keeps_its_own_text(odd, taken):
 def test_the_gateway_sends_no_text_that_would_be_refused(monkeypatch):
     monkeypatch.setattr("ocrtet_document.text.embedded._MOST_FONTS", 1)
     assert isinstance(rendered(SOUND)[1], PdfText)
-    assert rendered(SOUND + text("in another font", font="T"))[1] is None
+    page = pdfs.rendered(pdf(SOUND + text("in another font", font="T")))
+    assert not page.pdf_text and [x.code for x in page.warnings] == ["embedded_text_unused"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"),
+    [("glyphs.MAX_CHARACTERS", "characters"), ("ink._MAX_OVERLAPS", "lie on one another")],
+)
+def test_a_page_beyond_a_limit_says_that_it_is_left_to_ocr(monkeypatch, limit, cause):
+    monkeypatch.setattr(f"ocrtet_document.pdf.embedded_text.{limit}", 1)
+    page = pdfs.rendered(pdf(SOUND + text("Another line lies here", y=740)))
+    (warning,) = page.warnings
+    assert not page.pdf_text and warning.code == "embedded_text_unused" and cause in warning.detail
+
+
+def test_a_slow_machine_takes_the_same_text(monkeypatch):
+    hours = itertools.count(step=3600)
+    for clock in ("monotonic", "perf_counter", "time"):
+        monkeypatch.setattr(time, clock, lambda: next(hours))
+    assert pdfs.embedded_texts(pdf(SOUND)) == ["Harbour Tea House"]
 
 
 @pytest.fixture(scope="module")

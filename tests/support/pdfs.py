@@ -5,6 +5,11 @@ import io
 import pikepdf
 from pikepdf import Dictionary, Name
 
+from ocrtet_document.pdf.embedded_text.block_font import block_font, block_for
+from ocrtet_document.pdf.rendering import render_page
+from ocrtet_document.source import Source, in_memory_file
+from ocrtet_document.text.embedded import PdfText
+
 FONTS = {"F": "Helvetica", "B": "Helvetica-Bold", "M": "Courier", "T": "Times-Roman"}
 
 
@@ -50,6 +55,42 @@ def with_map(mapping, font="/T"):
         document.pages[0].Resources.Font[font].ToUnicode = document.make_stream(cmap.encode())
 
     return change
+
+
+def in_block_font(runs, x=72, y=700, size=14):
+    """Content and its `change`, in an embedded font of blocks that means whatever is asked.
+
+    A run is a glyph's text and its advance in ems, or a number: a move to the right in ems.
+    """
+    glyphs = sorted({run for run in runs if isinstance(run, tuple)})
+    shown = " ".join(f"<{glyphs.index(run) + 1:04x}>" if run in glyphs else f"{-1000 * run:g}" for run in runs)  # fmt: skip
+
+    def change(document):
+        widths = [round(1000 * advance) for _, advance in glyphs]
+        blocks = b"".join(block_for(max(100, width)).to_bytes(2, "big") for width in [0, *widths])
+        pairs = "".join(f"1 beginbfchar <{n:04x}> <{x.encode('utf-16-be').hex()}> endbfchar\n" for n, (x, _) in enumerate(glyphs, 1))  # fmt: skip
+        descriptor = Dictionary(FontName=Name.Blocks, Flags=4, FontFile2=document.make_stream(block_font()))  # fmt: skip
+        inner = Dictionary(Subtype=Name.CIDFontType2, BaseFont=Name.Blocks, W=[1, widths], FontDescriptor=descriptor, CIDToGIDMap=document.make_stream(blocks))  # fmt: skip
+        document.pages[0].Resources.Font.K = Dictionary(Type=Name.Font, Subtype=Name.Type0, BaseFont=Name.Blocks, Encoding=Name("/Identity-H"), DescendantFonts=[inner], ToUnicode=document.make_stream(pairs.encode()))  # fmt: skip
+
+    return f"BT /K {size} Tf {x} {y} Td [{shown}] TJ ET\n", change
+
+
+def rendered(data, dpi=100, password=None):
+    """The first page as the gateway's workers render it, with its embedded text."""
+    with in_memory_file() as path:
+        path.write_bytes(data)
+        return render_page(Source(path, password, 10**8), 1, dpi, None, with_text=True)
+
+
+def embedded_lines(data, **options):
+    """The first page's lines before the recogniser checks them. Those left to OCR have no text."""
+    found = rendered(data, **options).pdf_text
+    return PdfText.model_validate_json(found).lines if found else []
+
+
+def embedded_texts(data, **options):
+    return [line.text for line in embedded_lines(data, **options)]
 
 
 def with_picture(image):

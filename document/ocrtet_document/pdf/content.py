@@ -21,6 +21,11 @@ def text_objects(page: pdfium.PdfPage, depth: int = MAX_FORM_DEPTH) -> list[Any]
     return list(page.get_objects([raw.FPDF_PAGEOBJ_TEXT], depth))
 
 
+def address_of(handle: Any) -> int:
+    """What identifies one of pdfium's objects, or 0 for none."""
+    return ctypes.addressof(handle.contents) if handle else 0
+
+
 def is_invisible(text_object: Any) -> bool:
     return bool(raw.FPDFTextObj_GetTextRenderMode(text_object) == raw.FPDF_TEXTRENDERMODE_INVISIBLE)
 

@@ -13,27 +13,44 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from ocrtet.tensors import Array
 from ocrtet_client import PageWarning
 from ocrtet_document.boxes import bounds
 from ocrtet_document.pdf.content import UNPAINTED, font_name, text_objects
+from ocrtet_document.text.embedded import PdfText
 
 _MAX_WARNINGS = 10
 
 
-def missing_fonts(page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> list[PageWarning]:
-    """One warning for each font, with the box around its lost characters."""
-    if not any(map(_needs_system_font, text_objects(page))):
-        return []
+def undrawn_characters(page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> dict[str, list[Array]]:
+    """For each font, two opposite corners of each character that is blank in the rendering."""
+    if not any(map(needs_system_font, text_objects(page))):
+        return {}
     places, to_pixels = defaultdict(list), bitmap.get_posconv(page).to_bitmap
     for font, (left, bottom, right, top) in _undrawn(page):
         corners = np.array([to_pixels(left, bottom), to_pixels(right, top)])
         size = bitmap.width, bitmap.height
         if (corners.max(axis=0) >= 0).all() and (corners.min(axis=0) < size).all():
-            places[font].append(np.clip(corners, 0, size).tolist())
-    return [_warning(font, boxes) for font, boxes in places.items()][:_MAX_WARNINGS]
+            places[font].append(np.clip(corners, 0, size))
+    return places
 
 
-def _needs_system_font(item: Any) -> bool:
+def missing_fonts(undrawn: dict[str, list[Array]], text: PdfText | None) -> list[PageWarning]:
+    """One warning for each font, with the box around its characters that `text` lacks too."""
+    quads = np.array([x.quad for x in text.lines if x.text and not x.drawn] if text else [])
+    lows, highs = quads.reshape(-1, 4, 2).min(axis=1), quads.reshape(-1, 4, 2).max(axis=1)
+
+    def is_lost(middle: Array) -> bool:
+        return not ((lows <= middle) & (middle <= highs)).all(axis=1).any()
+
+    lost = {
+        font: [corners.tolist() for corners in places if is_lost(corners.mean(axis=0))]
+        for font, places in undrawn.items()
+    }
+    return [_warning(font, boxes) for font, boxes in lost.items() if boxes][:_MAX_WARNINGS]
+
+
+def needs_system_font(item: Any) -> bool:
     is_painted = raw.FPDFTextObj_GetTextRenderMode(item) not in UNPAINTED
     return is_painted and raw.FPDFFont_GetIsEmbedded(raw.FPDFTextObj_GetFont(item)) == 0
 
@@ -46,7 +63,7 @@ def _undrawn(page: pdfium.PdfPage) -> Iterator[tuple[str, tuple[float, float, fl
             if min(right - left, top - bottom) > 0.05 or not _is_printable(text, index):
                 continue
             item = raw.FPDFText_GetTextObject(text, index)
-            if item and _needs_system_font(item) and _lacks_glyph(text, index, item):
+            if item and needs_system_font(item) and _lacks_glyph(text, index, item):
                 name = font_name(raw.FPDFTextObj_GetFont(item))[:60]
                 yield re.sub(r"(?a)[^\w ,+-]", "?", name), text.get_charbox(index, loose=True)
 

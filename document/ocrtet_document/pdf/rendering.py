@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -13,20 +12,20 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from ocrtet.tensors import Array
-from ocrtet_client import DamagedFile, PasswordRequired
+from ocrtet_client import DamagedFile, PageWarning, PasswordRequired
 from ocrtet_client.limits import check_pixels
 from ocrtet_document.pdf.content import is_invisible
-from ocrtet_document.pdf.fonts import missing_fonts
+from ocrtet_document.pdf.fonts import missing_fonts, undrawn_characters
 from ocrtet_document.pdf.placeholders import refuse_placeholder
 from ocrtet_document.pdf.scans import damaged_scans
 from ocrtet_document.source import Rendering, Source, rendering_of
+from ocrtet_document.text.embedded import PdfText
 
 POINTS_PER_INCH = 72
 JUST_UNDER_ONE = 1 - 1e-6
 """For scales. pypdfium2 rounds sizes up, so a rounding error would resample a scan by one pixel."""
 _DRAWN_DPI = 200  # for text and drawings, which have no resolution of their own
 _MAX_DPI = 600
-_SLOW_SECONDS = 15  # checking embedded text renders the page again, which could then time out
 _SCAN_COVERAGE = 0.3  # a page is a scan if images cover more than this fraction of it
 
 
@@ -79,28 +78,47 @@ def render_page(
         check_pixels(*size, source.max_pixels)
         if math.prod(size) > allowed:
             return Rendering(b"", dpi, size)
-        start = time.monotonic()
         bitmap = page.render(scale=scale, rev_byteorder=True)
-        is_quick = time.monotonic() - start < _SLOW_SECONDS
-        warnings = [*damaged_scans(page, bitmap), *missing_fonts(page, bitmap)]
+        warnings, undrawn = damaged_scans(page, bitmap), undrawn_characters(page, bitmap)
         pixels = bitmap.to_numpy()[..., :3]
-        text = _text_json(page, number, pixels, dpi, scale) if with_text and is_quick else ""
+        text, unused = _text(source, number, page, pixels, dpi, scale) if with_text else (None, [])
+        warnings += [*missing_fonts(undrawn, text), *unused]
         rendering = rendering_of(pixels, dpi, preview, warnings, source.max_bytes)
-        return replace(rendering, pdf_text=text)
+        return replace(rendering, pdf_text=text.model_dump_json() if text else "")
 
 
-def _text_json(page: pdfium.PdfPage, number: int, pixels: Array, dpi: int, scale: float) -> str:
-    from ocrtet_document.pdf import embedded_text  # it loads OpenCV, which only workers need
+def _text(
+    source: Source, number: int, page: pdfium.PdfPage, pixels: Array, dpi: int, scale: float
+) -> tuple[PdfText | None, list[PageWarning]]:
+    """The page's embedded text, or the warning that says why OCR reads it instead."""
+    # These load OpenCV, which only workers need.
+    from ocrtet_document.pdf.embedded_text import text_of, with_fields_as_text
+    from ocrtet_document.pdf.embedded_text.font_repair import repaired_file
+    from ocrtet_document.pdf.embedded_text.glyphs import Glyph, UnusableText
 
     def render(page: pdfium.PdfPage) -> Array:
         return np.asarray(page.render(scale=scale, rev_byteorder=True).to_numpy()[..., :3])
 
+    def repair(glyphs: list[Glyph]) -> pdfium.PdfPage | None:
+        if not (data := repaired_file(source, number, page, glyphs)):
+            return None
+        copy = copies.enter_context(pdfium.PdfDocument(data))
+        copy.init_forms()
+        return with_fields_as_text(copy[0], 0)
+
     try:
-        page = embedded_text.with_fields_as_text(page, number - 1)
-        text = embedded_text.text_of(page, pixels, dpi, render)
+        page = with_fields_as_text(page, number - 1)
+        with ExitStack() as copies:
+            return text_of(page, pixels, dpi, render, repair), []
+    except UnusableText as error:
+        cause = str(error)
     except (pdfium.PdfiumError, ArithmeticError, ValueError):
-        return ""  # the text's geometry is invalid, so OCR reads the pixels
-    return text.model_dump_json() if text else ""
+        cause = "its fonts or its geometry are invalid"
+    detail = (
+        f"The page's embedded text could not be used, since {cause}. OCR read the page instead, "
+        "which is less exact; check the result, or save the page as a simpler PDF."
+    )
+    return None, [PageWarning(code="embedded_text_unused", detail=detail)]
 
 
 def natural_dpi(page: pdfium.PdfPage) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import lru_cache
+from string import ascii_letters, digits
 
 from ocrtet_document.text.scripts import has_right_to_left
 
@@ -26,13 +27,10 @@ _RADICALS = dict(
         strict=True,
     )
 )
-_ACCENTS = dict(
-    zip(
-        "´`¨ˆ˜ˇ˘˚˙¯¸˝˛",
-        "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u030a\u0307\u0304\u0327\u030b\u0328",
-        strict=True,
-    )
-)
+_ADOBE_DOTLESS_J = 0xF6BE  # a private code from before Unicode had the letter
+_INDIC = re.compile("[\u0900-\u0eff\u1000-\u109f\u1780-\u17ff]")
+COMMON_ASCII = frozenset((ascii_letters + digits + "!%&'()*+,-./:;=?@[]").encode())
+"""The codes that TeX's text encodings share with ASCII."""
 RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 
 
@@ -52,6 +50,8 @@ def meaning_of(code: int, font: str) -> str | None:
     kind = unicodedata.category(character)
     if character == "\xad":  # a soft hyphen, which is kept only if it is painted
         return "-"
+    if code == _ADOBE_DOTLESS_J:
+        return "ȷ"
     if kind in ("Cc", "Co", "Cn") or character == "\ufffd":
         return None
     if kind == "Cf" and character not in "\u200c\u200d":
@@ -62,8 +62,6 @@ def meaning_of(code: int, font: str) -> str | None:
 
 
 def ligature_text(parts: list[str]) -> str:
-    if len(parts) == 2 and (accented := with_accent(*parts) or with_accent(*parts[::-1])):
-        return accented
     text = "".join(parts).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
     if not has_right_to_left(text):
         return text
@@ -73,11 +71,16 @@ def ligature_text(parts: list[str]) -> str:
     return (letters if re.fullmatch("ل[اأإآ]|ا?لله", letters) else letters[::-1]) + marks[::-1]
 
 
-def with_accent(letter: str, accent: str) -> str | None:
-    """The two as one character, or None. TeX draws an accent as a glyph over the letter."""
-    if accent not in _ACCENTS or not letter.isalpha() or letter in _ACCENTS:
-        return None
-    return unicodedata.normalize("NFC", letter.replace("ı", "i") + _ACCENTS[accent])
+def is_like_prose(text: str) -> bool:
+    """Whether it is mostly words, with the share of vowels that languages in Latin letters have."""
+    letters = "".join(re.findall("[a-z]{3,}", text))
+    vowels = sum(map(letters.count, "aeiou"))
+    return len(letters) >= max(20, 0.4 * len(text)) and 0.28 < vowels / len(letters) < 0.55
+
+
+def is_indic(text: str | None) -> bool:
+    """Whether it begins with a character of a script of India or South-East Asia."""
+    return bool(text and _INDIC.match(text))
 
 
 def is_wide(text: str | None) -> bool:

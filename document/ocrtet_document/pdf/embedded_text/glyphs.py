@@ -5,18 +5,36 @@ from __future__ import annotations
 import ctypes
 import math
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from ocrtet_document.pdf.content import UNPAINTED, font_name, inverted, pixels_to_page
-from ocrtet_document.pdf.embedded_text.characters import meaning_of
+from ocrtet_document.pdf.content import UNPAINTED, address_of, font_name, inverted, pixels_to_page
+from ocrtet_document.pdf.embedded_text.actual_text import ActualText, take_actual_texts
+from ocrtet_document.pdf.embedded_text.characters import (
+    COMMON_ASCII,
+    is_indic,
+    is_like_prose,
+    meaning_of,
+)
 
-_MAX_CHARACTERS = 500_000  # a page with more is read from its pixels
+MAX_CHARACTERS = 500_000
+WORD_SPACE = 0.17
+"""The narrowest space between words, as a fraction of the font size."""
 _BOLD = re.compile(r"bold|black|heavy|demi|[-,]medi(?!um)|cmbx|sfbx|-bd|simhei", re.IGNORECASE)
 _ITALIC = re.compile(r"ital|obli|-\w*it$|cmti|sfti", re.IGNORECASE)
 _MONOSPACED = re.compile(r"courier|mono(?!type)|monl|consol|menlo|cmtt|sftt|code", re.IGNORECASE)
+
+
+SIMPLE_STAND_IN, COMPOSITE_STAND_IN = "~simple-blocks", "~composite-blocks"
+"""One of these ends the name of a font whose glyphs `font_repair` has replaced with blocks."""
+
+
+class UnusableText(Exception):
+    """OCR must read the whole page. The message says why, and goes into a warning."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +44,8 @@ class Font:
     bold: bool
     italic: bool
     monospaced: bool
+    stand_in: str
+    """`SIMPLE_STAND_IN`, `COMPOSITE_STAND_IN`, or empty for a font of the PDF's own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +60,9 @@ class TextStyle:
     colour: tuple[int, ...] | None
     """The fill colour, or None unless the text is only filled."""
     bold: bool
+    text_object: int
+    """Its address."""
+    actual_text: ActualText | None
 
 
 @dataclass(slots=True)
@@ -57,16 +80,24 @@ class Glyph:
     """Whether the PDF has a space before it."""
     after_break: bool = False
     """Whether pdfium sees a break before it."""
+    is_drawn: bool = True
+    """False if the page's rendering lacks it, for want of its font."""
+
+
+def box_around(glyphs: Iterable[Glyph]) -> tuple[int, int, int, int]:
+    lefts, tops, rights, bottoms = zip(*(glyph.box for glyph in glyphs), strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 def glyphs_of(page: pdfium.PdfPage, width: int, height: int) -> list[Glyph]:
     """In the PDF's order, without spaces and without text that is not painted."""
+    reader = _GlyphReader(page, width, height)
     text = page.get_textpage()
     handle, count = text.raw, text.count_chars()
-    if count > _MAX_CHARACTERS:
-        return []
-    reader = _GlyphReader(page, width, height)
+    if count > MAX_CHARACTERS:
+        raise UnusableText(f"it has over {MAX_CHARACTERS:,} characters")
     glyphs: list[Glyph] = []
+    unmapped: dict[Font, list[tuple[Glyph, int]]] = defaultdict(list)
     after_space = after_break = False
     for index in range(count):
         code = raw.FPDFText_GetUnicode(handle, index)
@@ -76,18 +107,34 @@ def glyphs_of(page: pdfium.PdfPage, width: int, height: int) -> list[Glyph]:
                 after_space or not raw.FPDFText_IsGenerated(handle, index),
             )
         elif style := reader.style(handle, index):
-            if raw.FPDFText_HasUnicodeMapError(handle, index) == 1:
+            if is_unmapped := raw.FPDFText_HasUnicodeMapError(handle, index) == 1:
                 meaning = None
             elif code == 2 and raw.FPDFText_IsHyphen(handle, index):
                 meaning = "-"
             else:
                 meaning = meaning_of(code, style.font.name)
             if meaning != "":
-                place = reader.place(handle, index, style)
+                may_overhang = is_indic(meaning) or (meaning is None and bool(style.actual_text))
+                place = reader.place(handle, index, style, may_overhang)
                 glyphs.append(Glyph(meaning, style, *place, after_space, after_break))
+                if is_unmapped:
+                    unmapped[style.font].append((glyphs[-1], code))
                 after_space = after_break = False
     text.close()
+    for coded in unmapped.values():
+        _take_codes_as_ascii(coded)
     return glyphs
+
+
+def _take_codes_as_ascii(coded: list[tuple[Glyph, int]]) -> None:
+    """For a font with no mapping whose codes spell prose, as those of TeX's bitmap fonts do."""
+    texts = [chr(code) if code in COMMON_ASCII else None for _, code in coded]
+    spelled = (
+        " " * glyph.after_break + (x or "") for (glyph, _), x in zip(coded, texts, strict=True)
+    )
+    if is_like_prose("".join(spelled)):
+        for (glyph, _), text in zip(coded, texts, strict=True):
+            glyph.text = text
 
 
 class _GlyphReader:
@@ -96,6 +143,7 @@ class _GlyphReader:
     def __init__(self, page: pdfium.PdfPage, width: int, height: int) -> None:
         to_page = pixels_to_page(width, height, page.get_bbox(), page.get_rotation())
         self._matrix: list[float] = inverted(to_page).ravel().tolist()
+        self._actual_texts = take_actual_texts(page)
         self._styles: dict[int, TextStyle | None] = {}
         self._fonts: dict[int, Font] = {}
         self._numbers = [ctypes.c_double() for _ in range(4)]
@@ -105,13 +153,13 @@ class _GlyphReader:
         item = raw.FPDFText_GetTextObject(handle, index)
         if not item:
             return None
-        address = ctypes.addressof(item.contents)
+        address = address_of(item)
         if address not in self._styles:
             self._styles[address] = self._new_style(handle, index, item)
         return self._styles[address]
 
     def place(
-        self, handle: object, index: int, style: TextStyle
+        self, handle: object, index: int, style: TextStyle, may_overhang: bool
     ) -> tuple[float, float, float, tuple[int, int, int, int]]:
         """A glyph's `start`, `end`, `baseline` and `box`."""
         a, b, c, d = self._numbers
@@ -126,6 +174,10 @@ class _GlyphReader:
         cos, sin = math.cos(style.angle), math.sin(style.angle)
         start = x * cos + y * sin
         end = max(start, 2 * (middle_x * cos + middle_y * sin) - start)
+        if may_overhang and abs(cos * sin) < 0.01:
+            # The cell takes in ink to the left of the origin too, so its middle tells nothing.
+            corners = self._pixel(cell.left, cell.top), self._pixel(cell.right, cell.bottom)
+            end = max(start, *(x * cos + y * sin for x, y in corners))
         return start, end, y * cos - x * sin, box
 
     def _pixel(self, x: float, y: float) -> tuple[float, float]:
@@ -155,12 +207,17 @@ class _GlyphReader:
             angle=round(math.atan2(along[1], along[0]), 3),
             colour=tuple(x.value for x in colour[:3]) if known else None,
             bold=font.bold or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
+            text_object=address_of(item),
+            actual_text=self._actual_texts.get(address_of(item)),
         )
 
     def _font(self, font: ctypes._Pointer[ctypes.Structure]) -> Font:
-        address = ctypes.addressof(font.contents) if font else 0
+        address = address_of(font)
         if address not in self._fonts:
             name = font_name(font).rpartition("+")[2]
-            traits = (bool(pattern.search(name)) for pattern in (_BOLD, _ITALIC, _MONOSPACED))
-            self._fonts[address] = Font(len(self._fonts), name, *traits)
+            stand_in = next(filter(name.endswith, (SIMPLE_STAND_IN, COMPOSITE_STAND_IN)), "")
+            bold, italic, monospaced = (
+                bool(pattern.search(name)) for pattern in (_BOLD, _ITALIC, _MONOSPACED)
+            )
+            self._fonts[address] = Font(len(self._fonts), name, bold, italic, monospaced, stand_in)
         return self._fonts[address]

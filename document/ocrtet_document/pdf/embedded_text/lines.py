@@ -79,6 +79,7 @@ def _line(words: list[Word]) -> PdfLine:
         bold=sum(style.bold for style in letters) > 0.85 * len(letters),
         italic=sum(style.font.italic for style in letters) > 0.85 * len(letters),
         monospaced=all(style.font.monospaced for style in letters),
+        drawn=all(glyph.is_drawn for glyph in glyphs),
     )
 
 
@@ -101,9 +102,14 @@ def _letters(word: Word) -> list[Piece]:
     pieces: list[Piece] = []
     for glyph in word.glyphs:
         text = glyph.text or ""
-        if pieces and unicodedata.combining(text[0]) and not has_right_to_left(pieces[-1].text):
+        is_mark = unicodedata.category(text[0]) in ("Mn", "Mc")
+        if pieces and is_mark and not has_right_to_left(pieces[-1].text):
             accented = unicodedata.normalize("NFC", pieces[-1].text + text)
-            pieces[-1] = pieces[-1]._replace(text=accented)
+            pieces[-1] = pieces[-1]._replace(
+                text=accented,
+                start=min(pieces[-1].start, glyph.start),
+                end=max(pieces[-1].end, glyph.end),
+            )
         else:
             pieces.append(Piece(text, glyph.start, glyph.end, glyph.style.font.number))
     return pieces

@@ -1,37 +1,37 @@
-"""Keep only the words that a reader can see.
-
-The page is rendered twice: `shown` has its text, and `behind` has none.
-"""
+"""Keep only the words, and the parts of words, that a reader can see."""
 
 from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
 
 import cv2
 import numpy as np
 
 from ocrtet.tensors import Array
+from ocrtet_document.grouping import runs
 from ocrtet_document.pdf.embedded_text.glyphs import Glyph
+from ocrtet_document.pdf.embedded_text.ink import CONTRAST, TextInk, area_of, overlaps
 from ocrtet_document.pdf.embedded_text.words import Word
 
-_CONTRAST = 20  # grey levels
-_MIN_INK = 0.04  # the fraction of a glyph's box that must differ between the two renderings
+_MIN_INK = 0.04  # the fraction of a glyph's box that must be painted
+_MIN_HEIGHT = 0.4  # the fraction of a word's height that must show
+_MIN_CUT_HEIGHT = 0.7  # the same for what is left of a word that is cut off
 _MIN_FONT_SIZE = 2.5  # pixels; smaller text shows only as specks
-_BLUR = 2  # pixels by which ink may reach beyond its glyph's box
-_ROWS = 1024  # of pixels that are compared at a time, to save memory
+_BLUR = 2  # pixels by which the edge of a glyph's ink may differ from that of its box
+_OVERHANG = 0.3  # ems by which the ink of a real glyph may reach beyond a stand-in's block
 
 
-def visible_words(words: list[Word], shown: Array, behind: Array) -> list[Word]:
-    """A word that is partly hidden, or lies on another, is left to OCR."""
-    changed = np.empty(shown.shape[:2], bool)
-    for top in range(0, len(shown), _ROWS):
-        rows = np.s_[top : top + _ROWS]
-        difference = cv2.absdiff(shown[rows], behind[rows])
-        changed[rows] = cv2.inRange(difference, np.zeros(3), np.full(3, float(_CONTRAST))) == 0
+def visible_words(words: list[Word], ink: TextInk) -> list[Word]:
+    """A word of which only a strip shows, or that lies on another, is left to OCR."""
     visible = [
-        word
+        part
         for word in words
         if word.style.size >= _MIN_FONT_SIZE
-        and all(_is_painted(glyph, changed) for glyph in word.glyphs)
-        and _contrasts_with_paper(word, changed, behind)
+        for part in _shown_parts(word, ink)
+        if _contrasts_with_paper(part, ink)
     ]
     return _without_overlaps(visible)
 
@@ -41,17 +41,94 @@ def erase_only(words: list[Word], shown: Array, behind: Array) -> Array:
     others = np.ones(shown.shape[:2], np.uint8)
     for word in words:
         blur = _BLUR + round(0.04 * word.style.size)
+        if word.style.font.stand_in:
+            blur += round(_OVERHANG * word.style.size)
         for box in [word.box] if word.style.angle == 0 else [glyph.box for glyph in word.glyphs]:
-            others[_area(box, blur)] = 0
+            others[area_of(box, blur)] = 0
     return np.asarray(cv2.copyTo(shown, others, behind))
 
 
-def _area(box: tuple[int, int, int, int], margin: int = 0) -> tuple[slice, slice]:
-    left, top, right, bottom = box
-    return np.s_[
-        max(0, top - margin) : max(0, bottom + margin),
-        max(0, left - margin) : max(0, right + margin),
+def _shown_parts(word: Word, ink: TextInk) -> Iterator[Word]:
+    """The word, or what is left of it where a cell's edge or a box cuts through it."""
+    painted = [_is_painted(glyph, ink.of(glyph)) for glyph in word.glyphs]
+    groups = [
+        (is_painted, [glyph for _, glyph in group])
+        for is_painted, group in groupby(zip(painted, word.glyphs, strict=True), lambda x: x[0])
     ]
+    is_whole = len(groups) == 1
+    # A faint point or dash can pass for hidden, and a number must not come back without it.
+    if not all(is_painted or any(map(_is_solid, group)) for is_painted, group in groups):
+        return
+    for group in (group for is_painted, group in groups if is_painted):
+        # The next cell's text can begin so near to the cut that it was taken for the same word.
+        for glyphs in runs(group, lambda run, glyph: not _is_cut_between(run[-1], glyph, ink)):
+            part = Word(glyphs, word.vertical)
+            if _shown_height(part, ink) >= (_MIN_HEIGHT if is_whole else _MIN_CUT_HEIGHT):
+                yield _within_its_ink(part, ink)
+
+
+def _is_solid(glyph: Glyph) -> bool:
+    """Whether it is a letter or a digit, whose ink could not be missed."""
+    left, top, right, bottom = glyph.box
+    return (glyph.text or "").isalnum() and max(right - left, bottom - top) > 0.3 * glyph.style.size
+
+
+def _is_cut_between(glyph: Glyph, following: Glyph, ink: TextInk) -> bool:
+    return (
+        glyph.style.text_object != following.style.text_object
+        and not glyph.style.actual_text
+        and _is_solid(glyph)
+        and _hidden_ends(glyph, ink)[1] > _BLUR + 0.15 * glyph.style.size
+    )
+
+
+def _upright(pixels: Array, box: tuple[int, int, int, int], angle: float) -> Array | None:
+    """The pixels in a box, turned so that the text runs to the right. None for slanted text."""
+    turns = angle / (math.pi / 2)
+    if abs(turns - round(turns)) > 0.01:
+        return None
+    return np.rot90(pixels[area_of(box)], round(turns)) if angle else pixels[area_of(box)]
+
+
+def _hidden_ends(glyph: Glyph, ink: TextInk) -> tuple[int, int]:
+    """How many pixels of its box have no ink, at its start and at its end."""
+    pixels = _upright(ink.of(glyph), glyph.box, glyph.style.angle)
+    if pixels is None or not len(columns := pixels.any(axis=0).nonzero()[0]):
+        return 0, 0
+    return int(columns[0]), int(pixels.shape[1] - 1 - columns[-1])
+
+
+def _shown_height(word: Word, ink: TextInk) -> float:
+    """The fraction of its box's height that has ink. Punctuation is too small to measure."""
+    pixels = _upright(ink.of(word.glyphs[0]), word.box, word.style.angle)
+    if (
+        pixels is None
+        or len(pixels) < 0.4 * word.style.size
+        or not any(map(_is_solid, word.glyphs))
+    ):
+        return 1
+    return float(np.count_nonzero(pixels.any(axis=1)) / len(pixels))
+
+
+def _within_its_ink(word: Word, ink: TextInk) -> Word:
+    """End the word where its ink does, if its first or its last letter is cut through."""
+    glyphs = word.glyphs
+    for index, side in ((0, 0), (-1, 1)):
+        glyph = glyphs[index]
+        if (hidden := _hidden_ends(glyph, ink)[side]) > _BLUR and not word.vertical:
+            (left, top, right, bottom), angle = glyph.box, glyph.style.angle
+            edges = [
+                x * math.cos(angle) + y * math.sin(angle) for x, y in ((left, top), (right, bottom))
+            ]
+            if side:
+                glyphs[index] = replace(
+                    glyph, end=max(glyph.start, min(glyph.end, max(edges) - hidden))
+                )
+            else:
+                glyphs[index] = replace(
+                    glyph, start=min(glyph.end, max(glyph.start, min(edges) + hidden))
+                )
+    return Word(glyphs, word.vertical)
 
 
 def _is_painted(glyph: Glyph, changed: Array) -> bool:
@@ -60,40 +137,25 @@ def _is_painted(glyph: Glyph, changed: Array) -> bool:
         return True
     # A thin glyph may be drawn a little beside its box, above all in a substituted font.
     x, y = int(right - left < 4), 2 * int(bottom - top < max(4, 0.2 * glyph.style.size))
-    ink = np.count_nonzero(changed[_area((left - x, top - y, right + x, bottom + y))])
+    ink = np.count_nonzero(changed[area_of((left - x, top - y, right + x, bottom + y))])
     return bool(ink > _MIN_INK * (right - left) * (bottom - top))
 
 
-def _contrasts_with_paper(word: Word, changed: Array, behind: Array) -> bool:
+def _contrasts_with_paper(word: Word, ink: TextInk) -> bool:
     """White text on white paper would pass for painted where other text lies over it."""
     if word.style.colour is None:
         return True
-    area = _area(word.box, 1)
-    *paper, _ = cv2.mean(behind[area], changed[area].view(np.uint8))
-    return any(abs(a - b) > _CONTRAST for a, b in zip(paper, word.style.colour, strict=True))
+    area = area_of(word.box, 1)
+    *paper, _ = cv2.mean(ink.behind[area], ink.of(word.glyphs[0])[area].view(np.uint8))
+    return any(abs(a - b) > CONTRAST for a, b in zip(paper, word.style.colour, strict=True))
 
 
 def _without_overlaps(words: list[Word]) -> list[Word]:
     """Where one word lies on another, only the pixels can say which of them is on top."""
-    if not words:
-        return []
-    places = np.array([(w.baseline, w.start, w.end, w.style.size, w.style.angle) for w in words])
-    order = np.argsort(places[:, 0], kind="stable")
-    baseline, start, end, size, angle = places[order].T
-    ends = np.searchsorted(baseline, baseline + 0.45 * size, "right")
     dropped = set()
-    for n in np.flatnonzero(ends > np.arange(len(words)) + 1):
-        near = slice(n + 1, ends[n])
-        shared = np.minimum(end[near], end[n]) - np.maximum(start[near], start[n])
-        least = np.maximum(
-            0.3 * size[n], 0.5 * np.minimum(end[near] - start[near], end[n] - start[n])
-        )
-        for other in n + 1 + np.flatnonzero(shared > least):
-            first, second = words[order[n]], words[order[other]]
-            if angle[other] != angle[n] or not 0.4 < size[other] / size[n] < 2.5:
-                continue  # a watermark or a stamp
+    for first, second, shared in overlaps(words):
+        if shared > 0.5 * min(first.end - first.start, second.end - second.start):
             dropped.add(second)
-            # Bold and shadows are made by printing a word twice.
-            if first.text != second.text or abs(first.start - second.start) > 0.3 * size[n]:
+            if not first.repeats(second):
                 dropped.add(first)
     return [word for word in words if word not in dropped]

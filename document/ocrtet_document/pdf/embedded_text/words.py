@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -14,12 +14,23 @@ from statistics import median
 from string import ascii_lowercase
 
 from ocrtet_document.grouping import runs
-from ocrtet_document.pdf.embedded_text.characters import RAISED, is_wide, ligature_text, with_accent
-from ocrtet_document.pdf.embedded_text.glyphs import Glyph, TextStyle
+from ocrtet_document.pdf.embedded_text.accents import with_accents_joined
+from ocrtet_document.pdf.embedded_text.characters import RAISED, is_indic, is_wide
+from ocrtet_document.pdf.embedded_text.clusters import (
+    mismapped_ligatures,
+    with_actual_text,
+    with_ligatures_joined,
+)
+from ocrtet_document.pdf.embedded_text.glyphs import WORD_SPACE, Glyph, TextStyle, box_around
+from ocrtet_document.pdf.embedded_text.indic import put_in_typing_order
+from ocrtet_document.text.scripts import has_right_to_left
 
 _DOWN = round(math.pi / 2, 3)  # the angle of vertical text
 _GAP = 0.3  # a gap this wide separates words even where pdfium sees no break
 _NO_GAP = 0.06  # a narrower gap separates none, even where pdfium sees a break
+_SCRIPT_GAP = 0.15  # the widest gap before a superscript or a subscript
+# Combining marks, right-to-left scripts, and those of India and South-East Asia.
+_OTHER_ORDER = re.compile("[\u0300-\u036f\u0591-\u109f\u1780-\u17ff]")
 _LETTER_SIZE = 0.62  # the longer side of a typical letter's ink
 # Some fonts map a ligature to a stray letter: "informaƟon".
 _STRAY_LETTER = re.compile("[a-z][ƟƩƞƫƚ]|[ƟƩƞƫ][a-z]")
@@ -56,8 +67,7 @@ class Word:
 
     @cached_property
     def box(self) -> tuple[int, int, int, int]:
-        lefts, tops, rights, bottoms = zip(*(glyph.box for glyph in self.glyphs), strict=True)
-        return min(lefts), min(tops), max(rights), max(bottoms)
+        return box_around(self.glyphs)
 
     @cached_property
     def text(self) -> str | None:
@@ -65,55 +75,77 @@ class Word:
         text = "".join(glyph.text or "\0" for glyph in self.glyphs)
         return None if re.search("[\0\ud800-\udfff]", text) or _STRAY_LETTER.search(text) else text
 
+    def repeats(self, other: Word) -> bool:
+        """Bold and shadows are made by printing a word twice in almost the same place."""
+        return self.text == other.text and abs(self.start - other.start) <= 0.3 * self.style.size
+
 
 def words_of(glyphs: list[Glyph]) -> list[Word]:
-    glyphs = _with_true_sizes(list(_composed(glyphs)))
+    glyphs = with_accents_joined(with_actual_text(_with_true_sizes(glyphs)))
+    glyphs = with_ligatures_joined(glyphs)
+    for glyph in list(mismapped_ligatures(glyphs)):
+        glyph.text = None
     vertical = {id(glyphs[index]) for index in _turn_columns(glyphs)}
     _close_letter_spacing(glyphs)
     words = [Word(run, id(run[0]) in vertical) for run in runs(glyphs, _continues)]
     for word in words:
+        _sort_from_the_left(word.glyphs)
         _raise_superscripts(word.glyphs)
+    put_in_typing_order([word.glyphs for word in words])
     return words
 
 
-def _composed(glyphs: list[Glyph]) -> Iterator[Glyph]:
-    """One glyph for each ligature, surrogate pair, and letter with its accent."""
-    held = None
-    for _, alike in groupby(glyphs, lambda glyph: (glyph.start, glyph.baseline, id(glyph.style))):
-        glyph = _ligature(list(alike))
-        if held and held.text and glyph.text and _overlap(held, glyph):
-            if text := with_accent(held.text, glyph.text):
-                held.text = text
-                continue
-            if text := with_accent(glyph.text, held.text):
-                held = replace(
-                    glyph, text=text, after_space=held.after_space, after_break=held.after_break
-                )
-                continue
-        if held:
-            yield held
-        held = glyph
-    if held:
-        yield held
+def with_pieces_joined(words: list[Word]) -> list[Word]:
+    """Join the pieces of a word that are drawn at different times, such as its superscript."""
+    pieces = sorted(
+        (x for x in words if x.text and _runs_from_the_left(x.glyphs)), key=lambda x: x.end
+    )
+    ends = [piece.end for piece in pieces]
+    following: dict[Word, Word] = {}
+    for piece in pieces:
+        reach = _SCRIPT_GAP * piece.style.size
+        near = pieces[bisect(ends, piece.start - reach) : bisect(ends, piece.start + reach)]
+        if before := next((x for x in near if x not in following and _touches(x, piece)), None):
+            following[before] = piece
+    joined, continuations = [], set(following.values())
+    for word in (word for word in words if word not in continuations):
+        glyphs, last = list(word.glyphs), word
+        while last in following:
+            last = following[last]
+            glyphs += last.glyphs
+        if last is not word:
+            _raise_superscripts(glyphs)
+        joined.append(word if last is word else Word(glyphs))
+    return joined
 
 
-def _ligature(parts: list[Glyph]) -> Glyph:
-    """pdfium gives each character of one glyph by itself, with the whole box or a slice of it."""
-    first = parts[0]
-    if len(parts) == 1:
-        return first
-    left, top, right, bottom = box = Word(parts).box
-    cos, sin = math.cos(first.style.angle), math.sin(first.style.angle)
-    end = max(x * cos + y * sin for x in (left, right) for y in (top, bottom))
-    texts = [part.text for part in parts if part.text]
-    text = ligature_text(texts) if len(texts) == len(parts) else None
-    return replace(first, text=text, box=box, end=max(first.end, end))
+def _touches(first: Word, second: Word) -> bool:
+    a, b = first.style, second.style
+    shift, gap = abs(first.baseline - second.baseline) / a.size, second.start - first.end
+    if shift > 0.55 or a.angle != b.angle or first.start >= second.start:
+        return False
+    if shift > 0.1:
+        return 0.5 < b.size / a.size < 0.85
+    # A figure that happens to touch that of the next cell is another figure.
+    are_letters = (first.text or "")[-1:].isalpha() and (second.text or "")[:1].islower()
+    is_alike = (a.font, a.size) == (b.font, b.size) and abs(gap) < 0.02 * a.size
+    return are_letters and is_alike and not second.glyphs[0].after_space
 
 
-def _overlap(a: Glyph, b: Glyph) -> bool:
-    near = abs(a.baseline - b.baseline) <= 0.5 * a.style.size
-    width = max(a.end - a.start, b.end - b.start)
-    return near and abs(a.start + a.end - b.start - b.end) <= 0.5 * width
+def _runs_from_the_left(glyphs: list[Glyph]) -> bool:
+    """Whether the order of the glyphs is simply that of their places along the line."""
+    return not any(_OTHER_ORDER.search(glyph.text or "") or is_wide(glyph.text) for glyph in glyphs)
+
+
+def _sort_from_the_left(glyphs: list[Glyph]) -> None:
+    """Equation editors draw an exponent before its base."""
+    is_unsorted = any(
+        b.end <= a.start + 0.2 * b.style.size < a.end
+        for a, b in pairwise(glyphs)
+        if a.style is not b.style and b.start < a.start
+    )
+    if is_unsorted and _runs_from_the_left(glyphs):
+        glyphs.sort(key=lambda glyph: glyph.start)
 
 
 def _with_true_sizes(glyphs: list[Glyph]) -> list[Glyph]:
@@ -169,7 +201,7 @@ def _close_letter_spacing(glyphs: list[Glyph]) -> None:
         places = list(run)
         text = "".join(glyph.text or "?" for glyph in glyphs[places[0] : places[-1] + 2])
         own = [gaps[n] for n in places]
-        is_word = re.fullmatch("[A-Za-zÀ-ž]{3,}", text) and text.lower() not in ascii_lowercase
+        is_word = re.search("[A-Za-zÀ-žΆ-ӿ]{3}", text) and text.lower() not in ascii_lowercase
         if is_narrow and is_word and min(own) > 0.08 and max(own) - min(own) < 0.15:
             for n in places:
                 glyphs[n].end, glyphs[n + 1].after_break = glyphs[n + 1].start, False
@@ -194,8 +226,14 @@ def _continues(word: list[Glyph], glyph: Glyph) -> bool:
         return False
     # The gap may be on either side, since pdfium gives right-to-left text in reading order.
     gap = max(glyph.start - last.end, last.start - glyph.end) / size
-    if _is_mark(glyph) or _is_mark(last):
+    has_mark = _is_mark(glyph) or _is_mark(last)
+    if has_mark and _is_right_to_left(glyph, last):
         return gap < 1 and not glyph.after_space
+    if has_mark or is_indic(last.text) or is_indic(glyph.text):
+        # Marks are drawn back over their syllable, so the gap is measured from the syllable's end.
+        gap = (glyph.start - max(other.end for other in word[-4:])) / size
+        is_break = glyph.after_break and unicodedata.category((glyph.text or " ")[0]) != "Mn"
+        return not glyph.after_space and -2 < gap < (_NO_GAP if is_break else WORD_SPACE)
     # Each CJK character is a word, so that a covered one does not take its neighbours with it.
     is_apart = is_wide(last.text) or is_wide(glyph.text)
     # pdfium also sees a break wherever the baseline moves, as in CO₂.
@@ -207,6 +245,12 @@ def _continues(word: list[Glyph], glyph: Glyph) -> bool:
 
 def _is_mark(glyph: Glyph) -> bool:
     return unicodedata.category((glyph.text or " ")[0]) in ("Mn", "Mc")
+
+
+def _is_right_to_left(*glyphs: Glyph) -> bool:
+    """Arabic and Hebrew vowel signs count too, though Unicode gives them no direction."""
+    text = "".join(glyph.text or "" for glyph in glyphs)
+    return has_right_to_left(text) or bool(re.search("[\u0591-\u08ff]", text))
 
 
 def _is_drop_capital(first: Glyph, second: Glyph) -> bool:
