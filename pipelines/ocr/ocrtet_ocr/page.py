@@ -24,7 +24,6 @@ def build_page(recognized: Recognized, settings: Settings) -> Page:
         sheets.setdefault(line.sheet, []).append(line)
     order = sheets_in_order(
         {sheet: np.array([line.quad for line in own]) for sheet, own in sheets.items()},
-        recognized.angle,
         runs_right_to_left("".join(line.text for line in recognized.lines)),
     )
     lines: list[Line] = []

@@ -29,9 +29,10 @@ from ocrtet_ocr.photos.pieces import cut_into_pieces
 from ocrtet_ocr.photos.sheets import Sheets, find_sheets
 
 _STIFFNESS = 3.0
-_LEAST_SEGMENTS = 40  # about as many as there are letters
-_SAG = 0.4  # line heights; a row that strays less fits its rectangle, and is not taken for the next
-_EXPLAINED = 0.6
+_LEAST_SEGMENTS = 40  # about a letter each; a few signs in a street are no sheet
+_LEAST_ON_A_TABLE = 15
+# The sag, in line heights, and the explained variance that it needs: a slight curl must be clear.
+_CURLED = (0.4, 0.6), (0.15, 0.8)
 _SETTLED = 0.2  # line heights of sag that may be left in the flattened copy
 _MOST_ROUNDS = 3
 _OWN_ANGLE = np.radians(3)
@@ -105,8 +106,10 @@ def _bent_lines(page: Array, sheet: _Sheet, segments: Array, detect: Detect) -> 
     """None if the sheet is flat."""
     sideways, line_height = is_sideways(sheet.quads), usual_thickness(sheet.quads)
     segments = segments[sheet.holds(segments)]
+    if len(segments) < (_LEAST_ON_A_TABLE if sheet.among else _LEAST_SEGMENTS):
+        return None
     fit = _fitted(segments, sideways, line_height)
-    if not fit or fit.sag < _SAG or fit.explained < _EXPLAINED:
+    if not (fit and any(fit.sag > sag and fit.explained > part for sag, part in _CURLED)):
         return None
     for _ in range(_MOST_ROUNDS):
         curl = fit.curl.around(sheet.outline)
@@ -125,7 +128,7 @@ def _bent_lines(page: Array, sheet: _Sheet, segments: Array, detect: Detect) -> 
 
 def _fitted(segments: Array, sideways: bool, line_height: float) -> Fit | None:
     spans = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
-    if len(spans) < _LEAST_SEGMENTS:
+    if not len(spans):
         return None
     # Quads overstate the height of bent lines. A segment is about one line height long.
     line_height = min(line_height, 1.25 * float(np.median(spans)))

@@ -17,6 +17,7 @@ from ocrtet_ocr.photos.curl import Curl, bounds_of, transformed
 _MOST_SEGMENTS = 1500
 _CELL = 1.5, 8.0  # of the grid of slopes, across and down, in line heights
 _MOST_NODES = 36, 6
+_BENT_PART = 0.2  # of the text; less may be a stamp or a slogan at a slant
 _STEEPEST = 1.2
 _LEAST_NOISE = 0.01  # of a slope
 
@@ -101,12 +102,12 @@ def _roughness(nodes: Array, cell: Array) -> Array:
 
 
 def _sag(curl: Curl, points: Array, level: float) -> float:
-    """The most that a row rises and falls against the slope `level`, where it has text."""
+    """How far the most bent rows rise and fall against the slope `level`, where they have text."""
     left, top, right, bottom = curl.text
     xs, ys = np.linspace(left, right, 25), np.linspace(top, bottom, 9)
     rows = curl.traced(xs, (ys[1:] + ys[:-1]) / 2) - level * xs
     bands = np.searchsorted(ys, points[:, 1]) - 1
-    sags = [
-        np.ptp(np.interp(points[bands == band, 0], xs, rows[band])) for band in np.unique(bands)
-    ]
-    return float(max(sags, default=0))
+    sags = np.empty(len(points))
+    for band in np.unique(bands):
+        sags[bands == band] = np.ptp(np.interp(points[bands == band, 0], xs, rows[band]))
+    return float(np.quantile(sags, 1 - _BENT_PART)) if len(sags) else 0.0

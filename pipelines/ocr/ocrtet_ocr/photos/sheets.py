@@ -14,6 +14,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_ocr.geometry import heights, lengths, thicknesses, usual_thickness
+from ocrtet_ocr.photos.touching import cut_at_notches, joined_across_shadows
 from ocrtet_ocr.pixels import resized
 
 _LINE_HEIGHT = 8  # pixels, in the small copy of the photo that is searched
@@ -23,6 +24,7 @@ _LEAST_LINES = 3
 _MOST_SHEETS = 32
 _ON_SHEETS = 0.9  # of all text
 _SOLID = 0.75  # of its convex hull
+_RECTANGULAR = 0.88  # of the rectangle around it
 _PARALLEL = 0.8  # degrees
 _LOGARITHM = (np.log1p(np.arange(256) / 24) * 100).astype(np.uint8)  # shade scales brightness
 
@@ -73,11 +75,12 @@ class _SmallPhoto:
         self._grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
         self._centres, self._weights = quads.mean(axis=1), weights
         self._line_height = float(np.median(thicknesses(quads)))
-        text = np.zeros_like(self._grey)
+        self._text = text = np.zeros_like(self._grey)
         for quad in quads.round().astype(np.int32, order="C"):
             cv2.fillConvexPoly(text, quad, [1])
         # Near text, closing wipes out the strokes and keeps any edge of the paper.
         paper = cv2.morphologyEx(pixels, cv2.MORPH_CLOSE, _square(7))
+        self._paper = cv2.cvtColor(paper, cv2.COLOR_RGB2GRAY)
         levels = cv2.LUT(cv2.copyTo(paper, cv2.dilate(text, _square(5)), pixels.copy()), _LOGARITHM)
         self._gradients = [cv2.Sobel(levels, cv2.CV_16S, *axis) for axis in ((1, 0), (0, 1))]
 
@@ -94,22 +97,23 @@ class _SmallPhoto:
         is_table = np.bincount(border, minlength=len(shares)) > 0.25 * len(border)
         has_text = shares > np.where(is_table, 1 - _ON_SHEETS, 0)
         has_text[0] = False
-        return cv2.connectedComponents(cv2.dilate(has_text.view(np.uint8)[areas], _square(5)))[1]
+        paper = cv2.dilate(has_text.view(np.uint8)[areas], _square(5))
+        return cv2.connectedComponents(cut_at_notches(paper, self._text, self._line_height))[1]
 
     def sheets_among(self, areas: Array) -> Array:
         """The areas that have the shape of a sheet and a few lines, with their holes filled."""
-        contours, _ = cv2.findContours(
-            (areas > 0).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-        )
+        paper = (areas > 0).view(np.uint8)
         lines = np.bincount(_values_at(areas, self._centres), minlength=areas.max() + 1)
         sheets, count = np.zeros_like(areas), 0
-        for contour in contours:
+        for contour in cv2.findContours(paper, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             area, hull = cv2.contourArea(contour), cv2.contourArea(cv2.convexHull(contour))
             x, y = contour[0, 0]
             if lines[areas[y, x]] >= _LEAST_LINES and _SOLID * hull < area < 0.92 * areas.size:
                 count += 1
                 cv2.fillPoly(sheets, [contour], [count])
-        return sheets
+        if not 1 < count <= _MOST_SHEETS:
+            return sheets
+        return joined_across_shadows(sheets, self._paper, self._line_height)
 
     def lie_on_a_table(self, sheets: Array) -> bool:
         """Whether they are sheets, and not the panels of a page or a screen."""
@@ -118,7 +122,9 @@ class _SmallPhoto:
         angles = np.array([angle for _, _, angle in rectangles])
         contrast = min(self._contrast(mask, sheets == 0) for mask in masks)
         if np.ptp((angles - angles[0] + 45) % 90) > _PARALLEL:
-            return contrast > 3 or np.ptp((angles - angles[0] + 45) % 90) > 3 * _PARALLEL
+            # On a table as light as the paper, only their shape shows what they are.
+            filled = (x.sum() / np.prod(y[1]) for x, y in zip(masks, rectangles, strict=True))
+            return contrast > 10 or min(filled) > _RECTANGULAR
         # The columns of a table may be panels too, but they are narrow, and it has a heading.
         narrowest = min(min(sides) for _, sides, _ in rectangles)
         if narrowest < 7 * self._line_height or self.shares(sheets)[0] > 0.02:
