@@ -45,7 +45,7 @@ def test_a_failure_is_remembered_by_how_long_it_took_and_then_retried(clock, too
     clock.now += remembered - 1
     assert network.get() is None and len(attempts) == 1
     clock.now += 1
-    assert (network.get(), network.problem) == ("network", "")
+    assert network.get() == "network"
 
 
 def test_an_unexpected_error_goes_to_the_log_and_not_to_the_caller(caplog):

@@ -94,6 +94,8 @@ def test_a_server_that_starts_without_the_hub_recovers_with_it(tmp_path):
             assert V6 in warnings_of(server.post(picture(GERMAN)))
             refusal = server.post(TABLE, format="markdown").json()
             assert refusal["code"] == "unknown_pipeline" and LAYOUT.name in refusal["detail"]
+            # The web page falls back to plain OCR on this status.
+            assert server.post(TABLE, format="ndjson", pipeline="ocr_structure", on_error="skip").status_code == 404  # fmt: skip
 
             hub.answer = published
             wait_for(lambda: time.sleep(1) or server.post(TABLE, format="markdown").is_success)

@@ -38,7 +38,7 @@ class OnDemand(Generic[_T]):
     def __init__(self, title: str, load: Callable[[], _T]) -> None:
         self.value: _T | None = None
         self.problem = ""
-        """Why `get` has given None, with the remedy."""
+        """Why `get` last gave None, with the remedy. It stays, since that request may still run."""
         self._title, self._load = title, load
         self._lock = threading.Lock()
         self._attempt: threading.Thread | None = None
@@ -64,7 +64,7 @@ class OnDemand(Generic[_T]):
     def _try_to_load(self) -> None:
         started = time.monotonic()
         try:
-            self.value, self.problem = self._load(), ""
+            self.value = self._load()
         except Exception as error:
             problem = str(error)
             if not isinstance(error, SetupError):

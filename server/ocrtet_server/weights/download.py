@@ -34,7 +34,8 @@ Failures = dict[HubFile, dict[str, str]]
 
 
 class DownloadFailed(SetupError):
-    pass
+    causes = ""
+    """What went wrong at each URL, on one line."""
 
 
 @contextmanager
@@ -70,7 +71,9 @@ def download_error(failures: Failures, alternatives: Failures | None = None) -> 
     lines.append("Fetch them elsewhere, put them in a folder under these names, and pass it as")
     lines.append("--weights-dir. HF_ENDPOINT and MODELSCOPE_ENDPOINT choose a mirror, and")
     lines.append("HTTPS_PROXY or ALL_PROXY a proxy.")
-    return DownloadFailed("\n".join(lines))
+    error = DownloadFailed("\n".join(lines))
+    error.causes = ", ".join(f"{url} ({why})" for x in failures.values() for url, why in x.items())
+    return error
 
 
 def _listed(failures: Failures) -> list[str]:

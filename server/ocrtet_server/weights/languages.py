@@ -11,6 +11,7 @@ from ocrtet_ocr.language.tags import LANGUAGES, Language
 from ocrtet_ocr.networks.profiles import profile_of
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import MODELS, RECOGNIZERS, SECOND, recognizer_for
+from ocrtet_server.weights.download import DownloadFailed
 from ocrtet_server.weights.networks import EXTRA_RECOGNIZER, own_network, requested_languages
 from ocrtet_server.weights.prepare import converted_in, folder_for
 from ocrtet_server.weights.sources import ocr_networks
@@ -105,7 +106,10 @@ def _obtainable(names: Iterable[str], config: WeightsConfig) -> list[str]:
             folder_for(name, config)
             found.append(name)
         except (SetupError, OSError) as error:
-            log.warning("Going on without %s. %s", _purpose(name), error)
+            cause = (
+                f"Cannot download {error.causes}." if isinstance(error, DownloadFailed) else error
+            )
+            log.warning("Going on without %s. %s", _purpose(name), cause)
     return found
 
 

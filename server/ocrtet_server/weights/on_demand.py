@@ -29,7 +29,6 @@ def fetch_for_request(name: str, title: str) -> Path:
         with impatiently():
             return folder_for(name, from_environment(WeightsConfig, languages=[]))
     except (SetupError, OSError) as error:
-        _warn_once(f"{title} is needed and cannot be had. {error}")
         if isinstance(error, DownloadFailed):
             cause = "could not be downloaded"
             remedy = (
@@ -44,6 +43,8 @@ def fetch_for_request(name: str, title: str) -> Path:
             )
         else:
             cause, remedy = f"could not be prepared from {file}", "The server's log says why."
+        details = error.causes if isinstance(error, DownloadFailed) else error
+        _warn_once(f"{title} {cause}: {details}")
         raise SetupError(f"{title} {cause}. {remedy}") from None
 
 
