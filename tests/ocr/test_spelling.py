@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ocrtet_ocr.language.spelling import is_english, respelled
 from ocrtet_ocr.readings import COLUMN, LETTERS
+from ocrtet_ocr.recognize.correct.marking import with_changes_marked
 from ocrtet_ocr.recognize.engine.ctc import decode
 
 ALPHABET = LETTERS + "0123456789é.()@_/中文"
@@ -38,9 +39,9 @@ def reading(text, doubts=None):
     ],
 )
 def test_a_real_doubt_is_settled_and_marked(text, doubts, meant):
-    settled = respelled(reading(text, doubts))
-    marked = "".join(c.text for c in settled.characters if c.corrected)
-    assert (settled.text, marked) == (meant, meant.split()[1].strip("()."))
+    settled = with_changes_marked(as_read := reading(text, doubts), respelled(as_read))
+    marked = {settled.text[:n].count(" ") for n, c in enumerate(settled.characters) if c.corrected}
+    assert (settled.text, marked) == (meant, {1})
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,7 @@ def test_sure_text_never_changes(text, doubts):
 @given(TEXTS, doubts_of(st.floats(0.15, 0.49)))
 def test_only_plain_words_change_and_each_is_marked_and_keeps_its_place(text, doubts):
     before = reading(text, doubts)
-    after = respelled(before)
+    after = with_changes_marked(before, respelled(before))
     for old, new in zip(before.text.split(), re.finditer(r"\S+", after.text), strict=True):
         assert (old != new[0]) == any(c.corrected for c in after.characters[slice(*new.span())])
         assert old == new[0] or re.fullmatch(r"\(?[a-z]+\)?\.?", old)

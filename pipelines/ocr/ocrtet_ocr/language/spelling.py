@@ -41,7 +41,7 @@ def is_english(readings: Iterable[Reading]) -> bool:
 
 
 def respelled(reading: Reading, allowed: str | None = None) -> Reading:
-    """A word that changes is marked `corrected`, and keeps its low confidence."""
+    """A word that changes keeps its low confidence."""
     text, characters = reading.text, list(reading.characters)
     for word in reversed(list(_PLAIN_WORD.finditer(text))):
         neighbours = [*text[: word.start()].split()[-1:], *text[word.end() :].split()[:1]]
@@ -61,7 +61,7 @@ def _best_spelling(word: Sequence[Character]) -> Sequence[Character]:
             edges = np.linspace(word[0].start, word[-1].end, len(best) + 1).tolist()
             confidence = fmean(character.confidence for character in word)
             return [
-                Character(letter, confidence, start, end, corrected=True)
+                Character(letter, confidence, start, end)
                 for letter, (start, end) in zip(best, pairwise(edges), strict=True)
             ]
     return word
