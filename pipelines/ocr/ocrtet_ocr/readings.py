@@ -40,6 +40,8 @@ class Character(NamedTuple):
     """Other texts to which the network gave a real chance here."""
     corrected: bool = False
     """Whether the word list chose it."""
+    checked: bool = False
+    """Whether a second recogniser has read its place."""
     confirmed: bool = False
     """Whether two recognisers read it alike."""
 

@@ -29,7 +29,9 @@ def words_with_lost_accents(page: PageState, line: LineState) -> list[re.Match[s
     characters = line.reading.characters
     rare = [x for x in _WORD.finditer(line.reading.text) if commonness(x[0]) < _COMMON]
     places = (
-        _accents(page, line) if any(_MAY_HAVE_AN_ACCENT.intersection(x[0]) for x in rare) else []
+        accent_places(page, line)
+        if any(_MAY_HAVE_AN_ACCENT.intersection(x[0]) for x in rare)
+        else []
     )
     return [
         word
@@ -40,7 +42,7 @@ def words_with_lost_accents(page: PageState, line: LineState) -> list[re.Match[s
     ]
 
 
-def _accents(page: PageState, line: LineState) -> list[float]:
+def accent_places(page: PageState, line: LineState) -> list[float]:
     crop, characters = page.crop(line), line.reading.characters
     ink = page.page_ink.of_line(padded(crop.quad, _PADDING))
     left, top, right, bottom = ink.components.T

@@ -53,7 +53,7 @@ def read_sample(page: PageState, flipped: bool = False) -> tuple[PageState, list
 
 def choose_height(page: PageState) -> PageState:
     """With `quality=fast`, read a long page of clear print at the model's lowest height."""
-    lowest = min(page.profile.heights)
+    lowest = min(page.active_reader.profile.heights)
     if lowest == page.height or not page.preset.low_height:
         return page
     if sum(max(line.aspect, 1 / line.aspect) for line in page.lines) <= _MUCH_TEXT:

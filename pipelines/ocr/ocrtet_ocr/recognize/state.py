@@ -22,6 +22,8 @@ HIGH_CONFIDENCE = 0.9
 """Text that is read in the wrong orientation, or is no text, seldom reaches this confidence."""
 LOW_CONFIDENCE = 0.8
 """A line under this confidence has been read badly, and may have lost many characters."""
+DOUBTFUL = 0.75
+"""A line under this confidence is returned only if it seems to be text, and with a warning."""
 
 _FIRST_WIDTH_SCALE = 0.85  # until calibration has shown how wide the page's type is
 
@@ -40,6 +42,8 @@ class LineState:
     """The best reading so far in each orientation that was tried."""
     filters: tuple[Filter, ...] = ()
     """Applied to its pixels before every reading."""
+    quick_reading: Reading | None = None
+    """What `Reader.quick` read, once the main recogniser has taken over."""
 
     @property
     def aspect(self) -> float:
@@ -82,7 +86,7 @@ class PageState:
     skipped: Mapping[LineState, SkipReason] = field(default_factory=dict)
     """Lines that get only their first reading. The value is the code of their warning."""
     rejected: Sequence[LineState] = ()
-    """Lines that ended under `min_confidence`."""
+    """Lines that are left out, being under `min_confidence` or no text."""
 
     @classmethod
     def start(

@@ -41,9 +41,18 @@ def vote_on_doubtful_words(page: PageState) -> PageState:
         return [span.with_context().variant(page, x) for x in further_views[len(further) :][:count]]
 
     def merge(span: Span, further: list[Reading]) -> list[Character]:
-        return vote(all_readings(span, further))
+        readings = all_readings(span, further)
+        return vote([*readings, *_quick_reading(page, span, readings)])
 
     return reread_spans(page, dict.fromkeys(seconds, ()), merge, more)
+
+
+def _quick_reading(page: PageState, span: Span, readings: list[Reading]) -> list[Reading]:
+    """The other network has a vote too, if its alphabet has all that the views read."""
+    quick, reading = page.reader.quick, span.line.quick_reading
+    if not (quick and reading and quick.letters >= set("".join(x.text for x in readings)) - {" "}):
+        return []
+    return [span.part_of(reading)]
 
 
 def _select(page: PageState, whole: Span) -> list[Span]:
