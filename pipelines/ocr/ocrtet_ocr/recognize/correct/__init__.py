@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ocrtet_ocr.recognize.correct.confusables import measure_confusables
+from ocrtet_ocr.recognize.correct.currency import restore_currency_signs
 from ocrtet_ocr.recognize.correct.marking import with_changes_marked
 from ocrtet_ocr.recognize.correct.punctuation import restore_punctuation
 from ocrtet_ocr.recognize.correct.superscripts import raise_digits
@@ -10,6 +11,7 @@ from ocrtet_ocr.recognize.correct.text import apply_word_list, spell_in_one_scri
 from ocrtet_ocr.recognize.state import PageState
 
 RULES = [
+    restore_currency_signs,
     measure_confusables,
     raise_digits,
     restore_punctuation,

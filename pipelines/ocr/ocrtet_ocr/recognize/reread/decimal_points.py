@@ -44,7 +44,8 @@ def restore_decimal_points(page: PageState) -> PageState:
             if 0 < n < len(digits) and any(
                 f"{digits[:n]}.{digits[n:]}" in x.text for x in readings
             ):
-                point = Character(".", _CONFIDENCE, characters[n].start, characters[n].start)
+                place = characters[n].start
+                point = Character(".", _CONFIDENCE, place, place, corrected=True)
                 return [*characters[:n], point, *characters[n:]]
         return None
 
