@@ -41,7 +41,11 @@ class Options(BaseModel):
         default="balanced", description="Trades accuracy against time."
     )
     min_confidence: float = Field(
-        default=0.75, ge=0, le=1, description="Lines read with less confidence are left out."
+        default=0.3,
+        ge=0,
+        le=1,
+        description="Lines read with less confidence are left out. With 0, even boxes that seem to "
+        "hold no text are returned.",
     )
     orientation: bool = Field(
         default=True, description="Look for rotated pages and upside-down lines."

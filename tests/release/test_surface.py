@@ -1,6 +1,7 @@
 """Today's surface may have more than the released one, and never less."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from support import surface
 
 RELEASED = json.loads(Path(__file__).with_name("surface.json").read_text())
+CHANGED_ON_PURPOSE = re.compile(r".*/min_confidence(/default)? was 0\.75 and is 0\.3")
+"""CHANGELOG.md has the upgrade step."""
 
 
 def breaks(released, today, place=""):
@@ -26,7 +29,8 @@ def breaks(released, today, place=""):
         if place.endswith("/fields"):
             yield from (f"{place}/{n} is new and required" for n in today if n not in released and today[n] == "required")  # fmt: skip
     elif released != today:
-        yield f"{place} was {released} and is {today}"
+        change = f"{place} was {released} and is {today}"
+        yield from () if CHANGED_ON_PURPOSE.fullmatch(change) else [change]
 
 
 def takes_the_same_calls(released, today):

@@ -46,7 +46,7 @@ class Recognized(BaseModel):
     angle: Angle = 0
     lines: list[RecognizedLine] = []
     rejected: list[RecognizedLine] = []
-    """Those under `min_confidence`. They reach no result unless a step moves them to `lines`."""
+    """Those that were left out. They reach no result unless a step moves them to `lines`."""
     curls: dict[int, Curl] = Field(default={}, exclude_if=lambda curls: not curls)
     """For each curled sheet, the mapping from its flattened picture to the page."""
     model: str = ""

@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 
 from ocrtet_client import PageWarning
-from ocrtet_ocr.geometry import contains
 from ocrtet_ocr.language.latin import is_cyrillic_in_disguise, is_gibberish, unspelled_language
 from ocrtet_ocr.language.scripts import script_of
 from ocrtet_ocr.language.tags import LANGUAGES, find_language, how_to_load, is_automatic
@@ -16,7 +15,7 @@ from ocrtet_ocr.recognize.accents import count_lost_accents
 from ocrtet_ocr.recognize.engine.reader import Reader
 from ocrtet_ocr.recognize.ink import GARBLED
 from ocrtet_ocr.recognize.state import LineState, PageState
-from ocrtet_ocr.recognize.unread import unreadable_lines, warning_about
+from ocrtet_ocr.recognize.unread import is_inside_a_line, unreadable_lines, warning_about
 from ocrtet_ocr.row_index import RowIndex
 
 _LONG = 4  # line heights; a shorter line says too little about what was missed
@@ -34,7 +33,7 @@ def page_warnings(
     """With `has_embedded_text`, the parts hold only what a PDF's text left over, such as a logo."""
     page, kept = parts[0], [line for part in parts for line in part.lines]
     index = RowIndex(np.reshape([line.quad for line in kept], (-1, 4, 2)))
-    rejected = [x for part in parts for x in part.rejected if not _is_inside_a_line(x, index)]
+    rejected = [x for part in parts for x in part.rejected if not is_inside_a_line(x, index)]
     part_of = {line: part for part in parts for line in (*part.lines, *part.rejected)}
     long = {x: length for x in (*kept, *rejected) if (length := page.crop(x).aspect) >= _LONG}
     # With `characters`, the caller has asked for part of the text only.
@@ -51,13 +50,7 @@ def page_warnings(
         rejected, garbled = [line for line in rejected if line not in explained], set()
     warnings += filter(None, (_unknown_letters(part, loaded) for part in parts))
     warnings += filter(None, map(_doubtful_digits, parts))
-    return [*warnings, *unreadable_lines(page, rejected, [x for x in long if x in garbled])]
-
-
-def _is_inside_a_line(line: LineState, kept: RowIndex) -> bool:
-    """A box on a stroke of a larger line's letter is no text of its own."""
-    around = kept.around(line.quad.mean(axis=0))
-    return bool(np.all([contains(around, corner) for corner in line.quad], axis=0).any())
+    return [*warnings, *unreadable_lines(parts, rejected, [x for x in long if x in garbled])]
 
 
 def _is_garbled(page: PageState, line: LineState) -> bool:
@@ -73,7 +66,7 @@ def _skipped_lines(parts: Sequence[PageState]) -> Iterator[PageWarning]:
         "specks": "{:,} boxes seem to hold specks and no text, and were " + fate + ". Short or "
         "faint text may be among them; check the page by eye, or scan it again more cleanly.",
         "unchecked_text": "Too many lines of this page read badly to read them all again, so {:,} "
-        "got one reading only, and were left out if it was under min_confidence. Check them by "
+        "got one reading only, and were left out if that showed no text. Check them by "
         "eye, or cut the page into parts.",
     }
     for code, detail in details.items():
