@@ -28,11 +28,11 @@ from ocrtet_ocr.photos.fitting import Fit, fit_curl, upright_frame
 from ocrtet_ocr.photos.pieces import cut_into_pieces
 from ocrtet_ocr.photos.sheets import Sheets, find_sheets
 
-_STIFFNESS = 3.0
+_STIFFNESS = 1.0
 _LEAST_SEGMENTS = 40  # about a letter each; a few signs in a street are no sheet
 _LEAST_ON_A_TABLE = 15
 # The sag, in line heights, and the explained variance that it needs: a slight curl must be clear.
-_CURLED = (0.4, 0.6), (0.15, 0.8)
+_CURLED = (0.4, 0.6), (0.15, 0.85)
 _SETTLED = 0.2  # line heights of sag that may be left in the flattened copy
 _MOST_ROUNDS = 3
 _OWN_ANGLE = np.radians(3)

@@ -18,6 +18,7 @@ _MOST_SEGMENTS = 1500
 _CELL = 1.5, 8.0  # of the grid of slopes, across and down, in line heights
 _MOST_NODES = 36, 6
 _BENT_PART = 0.2  # of the text; less may be a stamp or a slogan at a slant
+_CREASE = 0.1
 _STEEPEST = 1.2
 _LEAST_NOISE = 0.01  # of a slope
 
@@ -66,7 +67,8 @@ def fit_curl(segments: Array, frame: Array, line_height: float, stiffness: float
         for axis in (0, 1)
     )
     design = (down[:, :, None] * across[:, None, :]).reshape(len(ends), -1).astype(np.float32)
-    penalty = stiffness * _roughness(nodes, size / line_height / (nodes - 1))
+    has_text = weights @ across > 0.1 * np.median(weights @ across)
+    penalty = stiffness * _roughness(nodes, size / line_height / (nodes - 1), has_text)
 
     trust = np.ones(len(ends))
     for _ in range(3):  # segments that fit badly lose their say: handwriting, pictures, stamps
@@ -88,11 +90,14 @@ def fit_curl(segments: Array, frame: Array, line_height: float, stiffness: float
     return Fit(curl, sag, float(1 - left / max(before, 1e-9)))
 
 
-def _roughness(nodes: Array, cell: Array) -> Array:
+def _roughness(nodes: Array, cell: Array, has_text: Array) -> Array:
     """The quadratic form that measures how unevenly the slopes change, over the grid's area."""
 
     def squared(axis: int, order: int) -> Array:
         change = np.diff(np.eye(nodes[axis]), order, axis=0) / cell[axis] ** order
+        if (axis, order) == (0, 2):
+            # Where a column of the grid has no text there may be a crease, such as a book's spine.
+            change *= np.where(has_text[:-2] & has_text[1:-1] & has_text[2:], 1, _CREASE)[:, None]
         return np.asarray(change.T @ change)
 
     # Paper bends about one axis, so slopes change far more along a row than from row to row.

@@ -63,7 +63,7 @@ def find_sheets(page: Array, quads: Array) -> Sheets | None:
         numbers = photo.sheets_among(finest if edge == _EDGES[-1] else photo.areas_with_text(edge))
         if photo.shares(numbers)[1:].sum() >= _ON_SHEETS:
             is_several = 1 < numbers.max() <= _MOST_SHEETS and photo.lie_on_a_table(numbers)
-            return Sheets(numbers.astype(np.uint8), zoom) if is_several else None
+            return Sheets(photo.widened(numbers), zoom) if is_several else None
     return None
 
 
@@ -131,6 +131,14 @@ class _SmallPhoto:
             return False
         grain = cv2.morphologyEx(self._grey, cv2.MORPH_GRADIENT, _square(3))[sheets == 0]
         return contrast > (10 if np.median(grain) else 60)
+
+    def widened(self, sheets: Array) -> Array:
+        """uint8. A shadow along a sheet's edge may hide some of its text, which is still its own."""
+        numbers = sheets.astype(np.uint8)
+        for _ in range(3):
+            grown = cv2.dilate(numbers, _square(2 * round(self._line_height / 3) + 1))
+            numbers = np.where(numbers > 0, numbers, grown)
+        return numbers
 
     def _contrast(self, sheet: Array, table: Array) -> float:
         """How many grey levels lighter a sheet is than the table just around it."""
