@@ -92,9 +92,18 @@ class Word(_Extensible):
     confidence: float = Field(description="0 to 1.")
     box: Box
     corrected: bool = Field(default=False, description="Whether the word list changed it.")
+    struck_out: bool = Field(
+        default=False,
+        description="Whether a stroke runs through it. Absent if none does.",
+        exclude_if=lambda struck_out: not struck_out,
+    )
     extras: _Extras = {}
 
-    _newer_fields: ClassVar = {"extras": TypeAdapter(dict), "corrected": TypeAdapter(bool)}
+    _newer_fields: ClassVar = {
+        "extras": TypeAdapter(dict),
+        "corrected": TypeAdapter(bool),
+        "struck_out": TypeAdapter(bool),
+    }
 
 
 class Line(_Extensible):

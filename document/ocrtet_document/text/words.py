@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from string import punctuation
 from typing import NamedTuple
 
 from ocrtet_client import Box, Line, Word
@@ -16,6 +17,7 @@ class PlacedWord(NamedTuple):
     box: Box
     spaced: bool
     """Whether a space comes before it in its line."""
+    struck_out: bool = False
 
 
 def words_of(line: Line) -> list[PlacedWord]:
@@ -28,19 +30,27 @@ def words_of(line: Line) -> list[PlacedWord]:
         start = line.text.find(word.text, end)
         if start < 0 or line.text[end:start].strip():
             break
-        placed.append(PlacedWord(word.text, word.box, start > end))
+        placed.append(PlacedWord(word.text, word.box, start > end, word.struck_out))
         end = start + len(word.text)
     if len(placed) == len(line.words) and not line.text[end:].strip():
         return placed
     found = list(re.finditer(r"\S+", line.text))
     if len(found) == len(line.words):
         return [
-            PlacedWord(m[0], x.box, m.start() > 0) for m, x in zip(found, line.words, strict=True)
+            PlacedWord(m[0], x.box, m.start() > 0, x.struck_out)
+            for m, x in zip(found, line.words, strict=True)
         ]
     count, from_right = len(line.text), runs_right_to_left(line.text)
     spans = [(count - m.end(), count - m.start()) if from_right else m.span() for m in found]
+    struck = {x.text.strip(punctuation) for x in line.words if x.struck_out}
+    struck -= {x.text.strip(punctuation) for x in line.words if not x.struck_out}
     return [
-        PlacedWord(m[0], slice_box(line.box, start / count, end / count), m.start() > 0)
+        PlacedWord(
+            m[0],
+            slice_box(line.box, start / count, end / count),
+            m.start() > 0,
+            m[0].strip(punctuation) in struck,
+        )
         for m, (start, end) in zip(found, spans, strict=True)
     ]
 
@@ -68,7 +78,12 @@ def update_words(line: Line, confidence: float) -> bool:
     line.words = [word for word in line.words if word.text]
     known = {word.text: word.confidence for word in line.words}
     line.words = [
-        Word(text=x.text, confidence=known.get(x.text, confidence), box=x.box)
+        Word(
+            text=x.text,
+            confidence=known.get(x.text, confidence),
+            box=x.box,
+            struck_out=x.struck_out,
+        )
         for x in words_of(line)
     ]
     return True

@@ -34,6 +34,8 @@ class RecognizedLine(BaseModel):
     """Upright characters one below another: the spans run down the quad, not along it."""
     corrected: list[int] = []
     """The indices in `text` of the letters that the word list chose."""
+    struck_out: list[int] = Field(default=[], exclude_if=lambda indices: not indices)
+    """The indices in `text` of the characters that have a stroke through them."""
     source: TextSource = "ocr"
     sheet: int = Field(default=0, exclude_if=lambda sheet: not sheet)
     """In a photo of several sheets, the one that it is on, from 1."""

@@ -100,6 +100,7 @@ def _parts(line: RecognizedLine, cuts: list[tuple[int, int]]) -> list[Recognized
                 spans=((np.array(line.spans)[own] - start) / (end - start)).tolist(),
                 confidences=confidences,
                 corrected=[own.index(index) for index in line.corrected if index in own],
+                struck_out=[own.index(index) for index in line.struck_out if index in own],
                 source=line.source,
             )
         )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
@@ -18,7 +20,8 @@ def split_words(
     line: RecognizedLine, width: int, height: int, curl: Curl | None = None
 ) -> list[Word]:
     """With a `curl`, the line's quad is one of the flattened picture."""
-    matches = list(WORD.finditer(line.text))
+    struck = set(line.struck_out)
+    matches = [part for word in WORD.finditer(line.text) for part in _parts(word, struck)]
     if not matches:
         return []
     count = len(line.text)
@@ -39,8 +42,18 @@ def split_words(
             confidence=round(fmean(confidences[m.start() : m.end()]), 4),
             box=box,
             corrected=any(m.start() <= index < m.end() for index in line.corrected),
+            struck_out=m.start() in struck,
         )
         for m, box in zip(matches, boxes, strict=True)
+    ]
+
+
+def _parts(word: re.Match[str], struck: set[int]) -> list[re.Match[str]]:
+    """A word that is struck out only in part becomes several."""
+    places = range(word.start() + 1, word.end()) if struck else ()
+    cuts = [word.start(), *(n for n in places if (n in struck) != (n - 1 in struck)), word.end()]
+    return [
+        part for start, end in pairwise(cuts) for part in WORD.finditer(word.string, start, end)
     ]
 
 
