@@ -10,6 +10,9 @@ from ocrtet_client import Box, Page, Region
 from ocrtet_document.boxes import bounds, centre
 from ocrtet_document.text.words import PlacedWord, cell_text, words_of
 
+WATERMARK = "watermark"
+"""The `style` of the paragraph that holds a page's watermarks and stamps."""
+
 
 def regions_of(page: Page) -> list[Region]:
     """Every line is in exactly one of them, and each cell has the present text of its words.

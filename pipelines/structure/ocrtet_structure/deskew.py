@@ -16,6 +16,7 @@ from ocrtet_structure.boxes import Rect
 
 _LINE_HEIGHT = 34  # pixels: a page with larger text is scaled down to this
 _MIN_SIDE = 1200  # but its longer side keeps this many pixels
+_NEARLY_LEVEL = math.radians(7)
 _MAX_PIXELS = 24_000_000
 _MAX_SIDE = 30_000  # OpenCV warps nothing with a side of 32,767 pixels or more
 
@@ -83,9 +84,13 @@ def _skew(quads: Array, rotation: float) -> float:
     if not near.any():
         return 0
     quads, skews, lengths = quads[near], skews[near], np.hypot(*edges[near].T)
-    order = np.argsort(skews)
-    weights = np.cumsum(lengths[order] ** 2)
-    rough = float(skews[order][np.searchsorted(weights, weights[-1] / 2)])
+    # A tiled watermark can have longer lines than the table under it.
+    is_long = lengths > 2.5 * np.linalg.norm(quads[:, 3] - quads[:, 0], axis=1)
+    is_level = np.abs(skews) < _NEARLY_LEVEL
+    rough = _usual_skew(skews, lengths)
+    if abs(rough) > 2 * _NEARLY_LEVEL and (is_long & is_level).sum() > max(2, is_long.sum() / 4):
+        quads, lengths = quads[is_level], lengths[is_level]
+        rough = _usual_skew(skews[is_level], lengths)
     height = max(1.0, float(np.median(np.linalg.norm(quads[:, 3] - quads[:, 0], axis=1))))
     if len(quads) < 6 or np.sort(lengths)[-3] > 16 * height:
         return rough
@@ -98,3 +103,10 @@ def _skew(quads: Array, rotation: float) -> float:
         return float(np.exp(-((steps / 0.15) ** 2)).sum() - abs(offset) * 60)
 
     return rough + float(max(np.radians(np.linspace(-1.5, 1.5, 61)), key=alignment))
+
+
+def _usual_skew(skews: Array, lengths: Array) -> float:
+    """The median, in which long lines count the most."""
+    order = np.argsort(skews)
+    weights = np.cumsum(lengths[order] ** 2)
+    return float(skews[order][np.searchsorted(weights, weights[-1] / 2)])

@@ -16,6 +16,7 @@ from ocrtet_structure.text import TextLine
 
 _CONTRAST = 9  # grey levels: pale shading differs little from paper
 _PICTURE_CONTRAST = 28  # grey levels
+_MANY_ROWS = 4  # font sizes. No letter is this tall, so such a rule counts where text runs into it
 _COARSE = 4  # `picture_edges` is this many times smaller than the page
 
 
@@ -43,7 +44,10 @@ class Graphics:
         return [Rect(x, y, x + width, y + height) for x, y, width, height in large.tolist()]
 
 
-def find_graphics(image: Array, lines: Sequence[TextLine], size: float) -> Graphics:
+def find_graphics(
+    image: Array, lines: Sequence[TextLine], size: float, watermarks: Sequence[TextLine] = ()
+) -> Graphics:
+    """Rules are not looked for inside `lines`, but they do run on under `watermarks`."""
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     letters, near_letters, explained = (np.zeros_like(grey) for _ in range(3))
     for word in (word for line in lines for word in line.words):
@@ -52,11 +56,23 @@ def find_graphics(image: Array, lines: Sequence[TextLine], size: float) -> Graph
         Rect(left, word.top, right, word.bottom - 0.12 * em).crop(letters)[:] = 1
         word.padded(0.25 * em, 0.16 * em).crop(near_letters)[:] = 1
         word.padded(0.45 * em, 0.25 * em).crop(explained)[:] = 1
+    overlaid = np.zeros_like(grey)
+    for line in watermarks:
+        cv2.fillConvexPoly(overlaid, line.quad.round().astype(np.int32), (1,))
+    explained |= overlaid
     horizontal = _rules(grey, letters, 1.6 * size, size)
-    turned = _rules(cv2.transpose(grey), cv2.transpose(letters), 1.05 * size, size)
+    turned = _rules(cv2.transpose(grey), cv2.transpose(letters), 1.05 * size, size, _MANY_ROWS)
     vertical = [Rect(x.top, x.left, x.bottom, x.right) for x in turned]
+    if watermarks:  # the edges of their letters lie wholly inside them
+        horizontal, vertical = (
+            [x for x in rules if not x.crop(overlaid).all()] for rules in (horizontal, vertical)
+        )
     # The tops and sides of letters line up too, above all those of ideographs.
-    vertical = [rule for rule in vertical if rule.crop(near_letters).mean() < 0.75]
+    vertical = [
+        rule
+        for rule in vertical
+        if rule.crop(letters if rule.height > _MANY_ROWS * size else near_letters).mean() < 0.75
+    ]
     clear = {rule for rule in horizontal if rule.crop(near_letters).mean() < 0.75}
     ends = np.array([(rule.left, rule.right) for rule in clear]).reshape(-1, 2)
     horizontal = [
@@ -76,8 +92,13 @@ def find_graphics(image: Array, lines: Sequence[TextLine], size: float) -> Graph
     return Graphics(horizontal, vertical, (coarse > 40).view(np.uint8))
 
 
-def _rules(grey: Array, letters: Array, shortest: float, size: float) -> list[Rect]:
-    """Horizontal runs along which the page turns steadily darker, or steadily lighter."""
+def _rules(
+    grey: Array, letters: Array, shortest: float, size: float, through_letters: float = 0
+) -> list[Rect]:
+    """Horizontal runs along which the page turns steadily darker, or steadily lighter.
+
+    One that is `through_letters` font sizes long counts even where it touches letters.
+    """
     if len(grey) < 3:
         return []
     along = np.ones((1, 2 * round(max(shortest, 8) / 2) + 1), np.uint8)
@@ -86,7 +107,11 @@ def _rules(grey: Array, letters: Array, shortest: float, size: float) -> list[Re
     for a, b in ((smooth[2:], smooth[:-2]), (smooth[:-2], smooth[2:])):
         step = (cv2.subtract(a, b) > _CONTRAST).view(np.uint8)
         found[1:-1] |= cv2.morphologyEx(step, cv2.MORPH_OPEN, along)
-    found[letters > 0] = 0
+    is_hidden = letters > 0
+    if through_letters:
+        long = np.ones((1, 2 * round(through_letters * size / 2) + 1), np.uint8)
+        is_hidden &= cv2.morphologyEx(found, cv2.MORPH_OPEN, long) == 0
+    found[is_hidden] = 0
     found = cv2.morphologyEx(found, cv2.MORPH_OPEN, along)
     found = cv2.morphologyEx(found, cv2.MORPH_CLOSE, np.ones((3, 1), np.uint8))
     contours, _ = cv2.findContours(found, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)

@@ -24,6 +24,7 @@ from ocrtet_structure.regions.margins import page_number_lines
 from ocrtet_structure.tables import find_tables
 from ocrtet_structure.tables.cells import TableCell
 from ocrtet_structure.text import lines_of, median_font_size
+from ocrtet_structure.watermarks import watermark_lines
 
 
 def structure_page(
@@ -46,11 +47,14 @@ def with_regions(
 ) -> Page:
     deskew = deskew_of(page)
     lines = lines_of(page, deskew, image, pdf_lines)
-    size = max(4.0, median_font_size(lines))
+    watermarks = watermark_lines(lines)
+    body = sorted(set(lines) - set(watermarks), key=lambda line: line.index)
+    size = max(4.0, median_font_size(body))
     report_progress()
-    graphics = find_graphics(image, lines, size)
+    graphics = find_graphics(image, body, size, watermarks)
     features = PageFeatures(Rect(0, 0, *deskew.size), lines, size, graphics, layout)
-    blocks = find_regions(features, find_tables(features, page_number_lines(features)))
+    tables = find_tables(features, [*page_number_lines(features), *watermarks])
+    blocks = find_regions(features, tables, watermarks)
     regions = [
         Region(
             kind=block.kind,

@@ -38,6 +38,8 @@ class TextLine(Rect):
     style: Style
     is_horizontal: bool
     """False for a line that runs up, down or at an angle."""
+    quad: Array
+    """[4, 2]: its own corners, clockwise from the text's top left."""
     words: list[Word] = field(default_factory=list)
 
 
@@ -68,7 +70,9 @@ def lines_of(
             top, bottom = (rect.top, rect.bottom) if is_horizontal else (top, bottom)
             words.append(Word(left, top, right, bottom, index, place, placed[place], style))
         edges = edges_of(words or [rect])
-        lines.append(TextLine(*edges, index, line.text, line.block, style, is_horizontal, words))
+        lines.append(
+            TextLine(*edges, index, line.text, line.block, style, is_horizontal, quad, words)
+        )
     mark_bold([(line.style, line.text) for line in lines if line.is_horizontal])
     return lines
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ocrtet_document.regions import WATERMARK
 from ocrtet_structure.boxes import Rect, around
 from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.regions import kinds
@@ -13,12 +14,18 @@ from ocrtet_structure.regions.headings import body_style, mark_headings
 from ocrtet_structure.regions.margins import margin_lines
 from ocrtet_structure.regions.paragraphs import paragraphs_of
 from ocrtet_structure.tables import Table
+from ocrtet_structure.text import TextLine
 
 
-def find_regions(page: PageFeatures, tables: Sequence[Table]) -> list[Block]:
-    """In reading order."""
+def find_regions(
+    page: PageFeatures, tables: Sequence[Table], watermarks: Sequence[TextLine] = ()
+) -> list[Block]:
+    """In reading order, with the watermarks in one block after the body."""
     areas, taken = [table.area for table in tables], {n for table in tables for n in table.lines}
     figures = figure_areas(page, areas)
+    # In a chart or a map, slanted lines are labels.
+    watermarks = [x for x in watermarks if all(x.fraction_in(area) < 0.7 for area in figures)]
+    taken |= {line.index for line in watermarks}
     free = [line for line in page.lines if line.index not in taken]
     margins = {
         kind: sorted(lines, key=lambda line: line.index)
@@ -40,6 +47,8 @@ def find_regions(page: PageFeatures, tables: Sequence[Table]) -> list[Block]:
     kinds.mark_footnotes(blocks, size, page)
     mark_headings(blocks, page)
     kinds.mark_list_items(blocks, size)
+    if watermarks:
+        blocks.append(Block([rows_of([line])[0] for line in watermarks], style_name=WATERMARK))
     head, foot = (
         [Block(rows_of(margins[kind]), kind)] if kind in margins else []
         for kind in ("page_header", "page_footer")

@@ -58,7 +58,8 @@ class Grid:
         self._extents = self._text_extents(reaches)
         for number, first, last in reaches:
             right = self._phrases[number, first][-1].right
-            if first < last and right > self._extents[last].left - size:
+            is_ruled_off = any(self._has_vertical_rule(x, number) for x in columns[first:last])
+            if first < last and right > self._extents[last].left - size and not is_ruled_off:
                 self._join((number, first), (number, last), unless_values=True)
 
     def cells(self) -> list[TableCell]:
