@@ -24,6 +24,7 @@ from ocrtet_ocr.recognize.reread import reread_lines
 from ocrtet_ocr.recognize.result import to_result
 from ocrtet_ocr.recognize.route.routing import choose_primary, readers_for, route_by_script
 from ocrtet_ocr.recognize.state import PageState
+from ocrtet_ocr.recognize.struck_out import mark_struck_out
 
 __all__ = ["DetectedPage", "Reader", "recognize_lines"]
 
@@ -66,11 +67,11 @@ def _recognize_page(detected: DetectedPage, loaded: Sequence[Reader], read: Read
         for reader in readers_for(options.language, loaded)
     ]
     if options.mode == "detect" or not len(quads):
-        return to_result(unread[:1], embedded)
+        return mark_struck_out(to_result(unread[:1], embedded), pixels)
 
     page = calibrate_page(choose_primary(unread))
     page = read_every_line(page)
     parts = limit_rereading(route_by_script(page, unread))  # one part for each recogniser
     parts = [correct_lines(reread_lines(orient_lines(part))) for part in parts]
     parts, warnings = flag_low_confidence(parts, loaded, bool(embedded))
-    return to_result(parts, embedded, warnings)
+    return mark_struck_out(to_result(parts, embedded, warnings), pixels)
