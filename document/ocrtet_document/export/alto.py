@@ -60,6 +60,8 @@ def _line(line: Line, name: str) -> Element:
         line = line.model_copy(update={"words": [word]})
     for number, (word, space) in enumerate(zip(line.words, spaces_after(line), strict=True), 1):
         content = {"CONTENT": word.text, "WC": f"{word.confidence:.4f}"}
+        if word.struck_out:
+            content["STYLE"] = "strikethrough"
         SubElement(element, "String", {"ID": f"word_{name}_{number}"} | content | _place(word.box))
         if space:
             SubElement(element, "SP", _gap(word, line.words[min(number, len(line.words) - 1)]))

@@ -16,6 +16,7 @@ from itertools import dropwhile
 
 from ocrtet_document.export.controls import without_controls
 from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.document.struck import with_tildes
 
 _BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes UTF-8 for the system's own encoding
 _SIGNS = ("=", "+", "-", "@")
@@ -30,7 +31,7 @@ def comma_separated(parts: Sequence[Part]) -> str:
     for number, table in enumerate(part for part in parts if part.cells):
         rows = [[""] * table.columns for _ in range(table.row_count)]
         for cell in table.cells:
-            rows[cell.row][cell.column] = _guarded(without_controls(cell.text))
+            rows[cell.row][cell.column] = _guarded(without_controls(with_tildes(cell.text)))
         file.write("\r\n" if number else _BYTE_ORDER_MARK)
         for row in rows:
             (quoting if _needs_quotes(row) else plain).writerow(row)

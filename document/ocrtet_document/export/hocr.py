@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 from ocrtet_client import Box, Line, Page, Region
 from ocrtet_document.boxes import bounds
@@ -82,7 +82,8 @@ def _line(line: Line, name: str) -> Element:
     for number, (word, space) in enumerate(zip(line.words, spaces_after(line), strict=True), 1):
         title = f"{_bbox(word.box)}; x_wconf {round(100 * word.confidence)}"
         element.append(span := _element("span", "ocrx_word", f"word_{name}_{number}", title))
-        span.text, span.tail = word.text, " " if space else None
+        (SubElement(span, "del") if word.struck_out else span).text = word.text
+        span.tail = " " if space else None
     return element
 
 

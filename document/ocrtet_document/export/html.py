@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement
 
 from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.document.struck import runs_of
 from ocrtet_document.export.markup import serialized
 from ocrtet_document.text.bidi import is_read_from_right
 
@@ -27,10 +28,12 @@ li.numbered { list-style: none }
 </head>
 <body>
 """
+_CLASSES = ("caption", "formula", "watermark")
 _TAGS = {
     "code": "pre",
     "figure": "figure",
     "footnote": "aside",
+    "watermark": "aside",
     "page_header": "header",
     "page_footer": "footer",
 }
@@ -53,7 +56,7 @@ def html(parts: Sequence[Part]) -> str:
         item = SubElement(lists[-1], "li", {"data-page": str(part.page)})
         if part.marker:
             item.set("class", "numbered")
-        item.text = f"{part.marker} {part.text}".lstrip()
+        _append(item, f"{part.marker} {part.text}".lstrip())
     body = "\n".join(map(_markup, blocks))
     return f"{_HEAD}{body}\n</body>\n</html>\n"
 
@@ -71,10 +74,20 @@ def _block(part: Part) -> Element:
         element = _table(part)
     else:
         tag = f"h{part.heading_level}" if part.kind == "heading" else _TAGS.get(part.kind, "p")
-        element = Element(tag, {"class": part.kind} if part.kind in ("caption", "formula") else {})
-        element.text = part.text
+        element = Element(tag, {"class": part.kind} if part.kind in _CLASSES else {})
+        _append(element, part.text)
     element.attrib |= {"data-page": str(part.page), "dir": _direction(part)}
     return element
+
+
+def _append(element: Element, text: str) -> None:
+    for piece, is_struck in runs_of(text):
+        if is_struck:
+            SubElement(element, "del").text = piece
+        elif len(element):
+            element[-1].tail = piece
+        else:
+            element.text = piece
 
 
 def _direction(part: Part) -> str:
@@ -94,7 +107,8 @@ def _table(table: Part) -> Element:
             if from_right != is_read_from_right(cell.text):
                 attributes["dir"] = "auto"  # otherwise a minus or a date's parts would swap sides
             data = SubElement(row, "th" if cell.header else "td", attributes)
-            data.text, *lines = cell.text.split("\n")
-            for line in lines:
-                SubElement(data, "br").tail = line
+            for number, line in enumerate(cell.text.split("\n")):
+                if number:
+                    SubElement(data, "br")
+                _append(data, line)
     return element

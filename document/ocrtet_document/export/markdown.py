@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from ocrtet_document.export.controls import without_controls
 from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.document.struck import runs_of, with_tildes
 from ocrtet_document.export.html import table_markup
 
 _INLINE = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
@@ -20,9 +21,28 @@ def markdown(parts: Sequence[Part]) -> str:
 
 
 def _escaped(text: str) -> str:
-    text = _INLINE.sub(r"\\\g<0>", " ".join(text.split()))
+    pieces = [
+        (_INLINE.sub(r"\\\g<0>", piece), is_struck)
+        for piece, is_struck in runs_of(" ".join(text.split()))
+    ]
+    around = [" ", *(piece for piece, _ in pieces), " "]
+    text = "".join(
+        _struck(piece, around[n][-1], around[n + 2][0]) if is_struck else piece
+        for n, (piece, is_struck) in enumerate(pieces)
+    )
     # Many viewers set what lies between two dollar signs as a formula.
     return text.replace("$", r"\$") if text.count("$") > 1 else text
+
+
+def _struck(text: str, before: str, after: str) -> str:
+    """Tildes do not count between a letter and a sign, as in `~~12%~~off`, or beside a tilde."""
+    edges = (before, text[0]), (after, text[-1])
+    if all(
+        outer == " " or (inner.isalnum() and outer not in "~\\") or outer in ".,;:()"
+        for outer, inner in edges
+    ):
+        return f"~~{text}~~"
+    return f"<del>{text}</del>"
 
 
 def _blocks(parts: Sequence[Part]) -> Iterator[str]:
@@ -55,10 +75,10 @@ def _block(part: Part) -> str:
         return _table(part)
     if part.kind == "code":
         fence = "`" * max(3, 1 + max(map(len, re.findall("`+", part.text)), default=0))
-        return f"{fence}\n{part.text}\n{fence}"
+        return f"{fence}\n{with_tildes(part.text)}\n{fence}"
     if part.kind in _NOTES:
-        return _comment(f"{_NOTES[part.kind]}: {part.text}")
-    if part.kind in ("figure", "formula"):
+        return _comment(f"{_NOTES[part.kind]}: {with_tildes(part.text)}")
+    if part.kind in ("figure", "formula", "watermark"):
         return f"<!-- {part.kind} -->\n\n{_paragraph(part.text)}".rstrip()
     return _paragraph(part.text)
 

@@ -36,7 +36,12 @@ def _part(line: Line, places: list[int]) -> Line:
         return line
     scored = line.words if len(line.words) == len(placed) else [line] * len(placed)
     words = [
-        Word(text=placed[n].text, confidence=scored[n].confidence, box=placed[n].box)
+        Word(
+            text=placed[n].text,
+            confidence=scored[n].confidence,
+            box=placed[n].box,
+            struck_out=placed[n].struck_out,
+        )
         for n in places
     ]
     (x0, y0), (x1, y1) = line.box[:2]

@@ -15,11 +15,17 @@ from ocrtet_document.boxes import on_one_row
 from ocrtet_document.export.document.joining import Joiner
 from ocrtet_document.export.document.long_tables import append_rows, continues_table
 from ocrtet_document.export.document.parts import Part, Piece
+from ocrtet_document.export.document.struck import (
+    STROKE,
+    text_with_strokes,
+    with_strokes,
+    without_strokes,
+)
 from ocrtet_document.grouping import runs
-from ocrtet_document.regions import regions_of
+from ocrtet_document.regions import WATERMARK, regions_of
 from ocrtet_document.text.outline import BULLET, DASH, ENUMERATOR, heading_levels
 from ocrtet_document.text.scripts import is_unspaced
-from ocrtet_document.text.words import words_of
+from ocrtet_document.text.words import cell_text, words_of
 
 _MARGINS = ("page_header", "page_footer")
 # The kinds of region that may stand between the pieces of a table, and of a paragraph.
@@ -29,7 +35,7 @@ _MARKER = re.compile(rf"(?:{BULLET} ?|{DASH} (?!\d)|({ENUMERATOR}) ?)(?=\S)")
 _FINISHED = re.compile(r"[.:!?。：！？][\"'”’)）\]\d⁰¹²³⁴-⁹]*$")
 _CONTINUED = re.compile(r"\bcont(?:inued|'?d|\.)|续", re.IGNORECASE)  # as in "Table 2, continued"
 _PAGE_NUMBER = re.compile(r"(page|seite|第) ?\d+", re.IGNORECASE)
-_BETWEEN_NUMBERS = re.compile(r"(?<=\d)\n(?=[-−]?\d)")
+_BETWEEN_NUMBERS = re.compile(rf"(?<=[\d{STROKE}])\n(?=[-−]?\d)")
 _LEADER = re.compile(r"(?<=[^\s.]) ?(?:\. ?){5,}$")
 
 
@@ -38,12 +44,24 @@ def slimmed(page: Page) -> Page:
     regions = [region.model_copy() for region in regions_of(page)]
     for region in regions:
         if region.cells:
-            region.cells = [cell.model_copy(update={"words": []}) for cell in region.cells]
+            region.cells = [
+                cell.model_copy(update={"words": [], "text": text})
+                for cell, text in zip(region.cells, _cell_texts(page, region), strict=True)
+            ]
     code = {n for region in regions if region.kind == "code" for n in region.lines}
     lines = [
-        x if n in code else x.model_copy(update={"words": []}) for n, x in enumerate(page.lines)
+        x if n in code else x.model_copy(update={"words": [], "text": text_with_strokes(x)})
+        for n, x in enumerate(page.lines)
     ]
     return page.model_copy(update={"regions": regions, "lines": lines, "text": "", "extras": {}})
+
+
+def _cell_texts(page: Page, table: Region) -> list[str]:
+    cells, lines = table.cells or [], {n: page.lines[n] for n in table.lines}
+    if not any(word.struck_out for line in lines.values() for word in line.words):
+        return [cell.text for cell in cells]
+    words = {n: list(map(with_strokes, words_of(line))) for n, line in lines.items()}
+    return [cell_text((n, place, words[n][place]) for n, place in cell.words) for cell in cells]
 
 
 def parts_of(pages: Sequence[Page]) -> list[Part]:
@@ -60,7 +78,9 @@ def parts_of(pages: Sequence[Page]) -> list[Part]:
             piece = Piece(part, page, region)
             # A paragraph that begins right below another is a new one.
             is_below = prose and prose.region is before and region.box[0][1] > before.box[0][1]
-            if region.kind == "table" and table and continues_table(table, piece):
+            if region.style == WATERMARK:  # it interrupts no paragraph and no table
+                parts.append(part)
+            elif region.kind == "table" and table and continues_table(table, piece):
                 append_rows(table.part, part)
                 table = Piece(table.part, page, region)
             elif region.kind == "paragraph" and prose and not is_below and _continues(prose, part):
@@ -90,7 +110,11 @@ def _mark_repeated_margins(pages: Sequence[Page]) -> None:
 
 def _near_the_edges(page: Page) -> Iterator[tuple[Region, tuple[bool, str, int]]]:
     """Each region comes with whether it is at the top, its text, and its rough height."""
-    body = [region for region in page.regions or [] if region.kind not in _MARGINS]
+    body = [
+        region
+        for region in page.regions or []
+        if region.kind not in _MARGINS and region.style != WATERMARK
+    ]
     for is_top, regions in ((True, body[:2]), (False, body[-2:])):
         for region in regions:
             place = region.box[0][1] / max(1, page.height)
@@ -110,6 +134,9 @@ def _part(page: Page, region: Region, joiner: Joiner) -> Part:
             groups = (group.split("\n") for group in _BETWEEN_NUMBERS.split(cell.text))
             text = "\n".join(joiner.joined(_LEADER.sub("", x) for x in group) for group in groups)
             part.add_cells([cell.model_copy(update={"text": text})])
+    elif region.style == WATERMARK:
+        part.kind = "watermark"
+        part.text = "\n".join(dict.fromkeys(page.lines[n].text for n in region.lines))
     elif region.kind == "code":
         part.text = _with_indentation(rows)
     else:
@@ -144,17 +171,18 @@ def _with_indentation(rows: list[list[Line]]) -> str:
     for words, places, pitch in zip(placed, starts, [0.0, *pitches], strict=True):
         if pitch > 1.6 * least:
             text.append("")
-        row = " " * min(200, round((places[0] - left) / width)) + words[0].text
+        row = " " * min(200, round((places[0] - left) / width)) + with_strokes(words[0]).text
         for before, word, place in zip(words, words[1:], places[1:], strict=False):
             gap = round((place - along @ before.box[1]) / width)
-            row += " " * (min(200, gap) if gap > 1 else word.spaced or gap > 0) + word.text
+            row += " " * (min(200, gap) if gap > 1 else word.spaced or gap > 0)
+            row += with_strokes(word).text
         text.append(row)
     return "\n".join(text)
 
 
 def _continues(previous: Piece, part: Part) -> bool:
     """Whether it is the rest of a paragraph that a column, a page or a figure interrupted."""
-    last = previous.part.text
+    last = without_strokes(previous.part.text[-60:])
     is_near = part.page <= previous.page.number + 1
     if not (last and part.text and is_near) or _FINISHED.search(last[-20:]):
         return False

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from ocrtet_document.export.document.addresses import continues_address, is_address
+from ocrtet_document.export.document.struck import STROKE, without_strokes
 from ocrtet_document.text.english import commonness
 from ocrtet_document.text.scripts import is_unspaced
 
@@ -28,11 +29,13 @@ class Joiner:
         parts: list[str] = []
         end = ""  # of all the text so far, since an address may run over several lines
         for line in filter(None, map(str.strip, lines)):
-            if parts:
-                joint = self._joint(end, line[:_LONGEST_WORD])
-                parts[-1], end = (x[:-1] if joint is None else x + joint for x in (parts[-1], end))
+            plain = without_strokes(line).strip() or line
+            if parts and (joint := self._joint(end, plain[:_LONGEST_WORD])) is not None:
+                parts[-1], end = parts[-1] + joint, end + joint
+            elif parts:
+                parts[-1], end = parts[-1].rstrip(STROKE + " ")[:-1], end[:-1]
             parts.append(line)
-            end = (end + line[-_LONGEST_ADDRESS:])[-_LONGEST_ADDRESS:]
+            end = (end + plain[-_LONGEST_ADDRESS:])[-_LONGEST_ADDRESS:]
         return "".join(parts)
 
     def _joint(self, before: str, line: str) -> str | None:

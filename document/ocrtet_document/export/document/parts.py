@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ocrtet_document.text.bidi import is_read_from_right
 class Part:
     """A heading, paragraph, table or other region, joined with its rest from later pages."""
 
-    kind: RegionKind
+    kind: RegionKind | Literal["watermark"]
     page: int
     """The number of the page on which it begins."""
     text: str = ""

@@ -14,6 +14,7 @@ from typing import Any
 from ocrtet_client import BadInput
 from ocrtet_document.export.controls import without_controls
 from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.document.struck import runs_of
 from ocrtet_document.export.excel.amounts import amounts_of
 from ocrtet_document.text.scripts import is_unspaced
 
@@ -28,9 +29,9 @@ def workbook(parts: Sequence[Part]) -> bytes:
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
 
         @cache
-        def style(header: bool, pattern: str) -> Any:
+        def style(header: bool, pattern: str, is_struck: bool) -> Any:
             look = {"bold": header, "text_wrap": pattern == "@", "valign": "top"}
-            return book.add_format(look | {"num_format": pattern})
+            return book.add_format(look | {"num_format": pattern, "font_strikeout": is_struck})
 
         for number, table in enumerate(tables, 1):
             _fill(book.add_worksheet(f"Table {number}, page {table.page}"), table, style)
@@ -42,15 +43,19 @@ def workbook(parts: Sequence[Part]) -> bytes:
 def _fill(sheet: Any, table: Part, style: Any) -> None:
     widths = [8] * table.columns
     for cell, amount in zip(table.cells, amounts_of(table.cells), strict=True):
-        place, look = (cell.row, cell.column), style(cell.header, amount.pattern if amount else "@")
-        text = without_controls(cell.text)
+        place, pieces = (cell.row, cell.column), list(runs_of(without_controls(cell.text)))
+        text, is_struck = "".join(x for x, _ in pieces), len(pieces) == 1 and pieces[0][1]
+        look = style(cell.header, amount.pattern if amount else "@", is_struck)
         if cell.row_span * cell.column_span > 1:
             last = cell.row + cell.row_span - 1, cell.column + cell.column_span - 1
             sheet.merge_range(*place, *last, "", look)
         if amount:
             failed = sheet.write_number(*place, amount.value, look)
+        elif len(pieces) > 1:
+            runs = (x for piece, struck in pieces for x in (style(cell.header, "@", struck), piece))
+            failed = sheet.write_rich_string(*place, *runs, look)
         elif re.fullmatch("<r>.*</r>", text, re.DOTALL):  # the library takes this for its own XML
-            failed = sheet.write_rich_string(*place, *text.partition("r"), look)
+            failed = sheet.write_rich_string(*place, look, text[:1], look, text[1:], look)
         else:
             failed = text and sheet.write_string(*place, text, look)
         if failed:
