@@ -18,6 +18,7 @@ from ocrtet_document.text.words import spaces_after
 
 _INK = 0.8  # of a box's height; the rest is margin, which would run into the next line
 _NEARLY_STRAIGHT = 0.95  # the cosine of 18 degrees; a line with less skew is written without any
+_BENT = 1.3  # a line's box is this much taller than its words' only if the line bends
 _MIN_SPACE = 0.2  # in ems
 _LEEWAY = 0.2  # ems that a word may lie above or below its line; Poppler allows 0.5 in all
 
@@ -52,13 +53,15 @@ def _placed(line: Line, to_page: Array) -> _Placed | None:
     quad = transformed(line.box, to_page)
     boxes = transformed([word.box for word in words], to_page)
     if _runs_down(quad, boxes):
-        quad = np.roll(quad, -1, axis=0)
+        quad, boxes = np.roll(quad, -1, axis=0), np.roll(boxes, -1, axis=1)
     extent = (quad[1] - quad[0] + quad[2] - quad[3]) / 2
     if not extent.any():
         return None
     along = extent / np.linalg.norm(extent)
     rise = (quad[0] - quad[3] + quad[1] - quad[2]) / 2
-    size = max(0.1, _INK * abs(float(np.cross(along, rise))))
+    height = abs(float(np.cross(along, rise)))
+    of_words = float(np.median(np.linalg.norm(boxes[:, 0] - boxes[:, 3], axis=1)))
+    size = max(0.1, _INK * (of_words if height > _BENT * of_words > 0 else height))
     is_straight = np.abs(along).max() > _NEARLY_STRAIGHT
     return _Placed(words, spaces, boxes, extent, along.round() if is_straight else along, size)
 

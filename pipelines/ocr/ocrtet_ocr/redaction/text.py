@@ -21,11 +21,13 @@ from ocrtet_client import Box, Line, Page
 from ocrtet_document.boxes import centre
 from ocrtet_document.text.scripts import WORD
 from ocrtet_document.text.words import words_of
-from ocrtet_ocr.geometry import rotated, slice_quad, whole_pixels
+from ocrtet_ocr.geometry import heights, lengths, rotated, slice_quad, whole_pixels
 
 Record = dict[str, Any]
 """A page, a line or a word as JSON, so that the keys that a step added stay where they are."""
 
+_BENT = 1.3  # a line's box is this much taller than its words' only if the line bends
+_BEYOND_WORD = 0.25  # of its height, about half of a space
 _REMOVED = "\ufdd0"  # a Unicode noncharacter, to mark where a word was removed
 _GAP = re.compile(rf"\s*{_REMOVED}[\s{_REMOVED}]*")
 
@@ -175,6 +177,15 @@ def _boxes_over(
     across, down = np.ptp(corners.mean(axis=1) @ np.linalg.pinv(quad[[1, 3]] - quad[0]), axis=0)
     if down > across:
         quad = rotated(quad, 1)  # the line is vertical
+        corners = np.roll(corners, -1, axis=1)
+    if heights(quad) > _BENT * np.median(heights(corners)):
+        # A slice of a bent line's box would take in the rows above and below.
+        own = corners[[word in masked for word in words]]
+        reaches = _BEYOND_WORD * heights(own) / np.maximum(1, lengths(own))
+        quads = [
+            slice_quad(box, -reach, 1 + reach) for box, reach in zip(own, reaches, strict=True)
+        ]
+        return whole_pixels(np.array(quads), page.width, page.height)
     axis = quad[1] - quad[0]
     along = (corners - quad[0]) @ axis / max(1, axis @ axis)
     order = np.argsort(along.mean(axis=1), kind="stable").tolist()
