@@ -33,6 +33,12 @@ def _fonts():
     return {path.name: path for path in Path("/usr/share/fonts").rglob("*.tt[fc]")}
 
 
+def font_file(name):
+    if name not in _fonts():
+        raise SystemExit(f"Install the font {name}.")
+    return _fonts()[name]
+
+
 class Paper:
     """Places and sizes are in ems, so that one layout serves every resolution."""
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_ocr.geometry import heights, lengths, thicknesses, usual_thickness
-from ocrtet_ocr.photos.touching import cut_at_notches, joined_across_shadows
+from ocrtet_ocr.photos.touching import cut_at_notches, joined_across_folds, joined_across_shadows
 from ocrtet_ocr.pixels import resized
 
 _LINE_HEIGHT = 8  # pixels, in the small copy of the photo that is searched
@@ -98,6 +98,7 @@ class _SmallPhoto:
         has_text = shares > np.where(is_table, 1 - _ON_SHEETS, 0)
         has_text[0] = False
         paper = cv2.dilate(has_text.view(np.uint8)[areas], _square(5))
+        paper = joined_across_folds(paper, self._line_height)
         return cv2.connectedComponents(cut_at_notches(paper, self._text, self._line_height))[1]
 
     def sheets_among(self, areas: Array) -> Array:
@@ -133,7 +134,7 @@ class _SmallPhoto:
         return contrast > (10 if np.median(grain) else 60)
 
     def widened(self, sheets: Array) -> Array:
-        """uint8. A shadow along a sheet's edge may hide some of its text, which is still its own."""
+        """As uint8, with a margin: text under a shadow at a sheet's edge is still its own."""
         numbers = sheets.astype(np.uint8)
         for _ in range(3):
             grown = cv2.dilate(numbers, _square(2 * round(self._line_height / 3) + 1))

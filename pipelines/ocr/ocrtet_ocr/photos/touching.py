@@ -1,4 +1,4 @@
-"""Part sheets that touch or overlap, and rejoin one that the edge of a shadow has parted.
+"""Part sheets that touch or overlap, and rejoin one that a fold or a shadow has parted.
 
 Areas are int [H, W], numbered from 1, with 0 for what is in none.
 """
@@ -13,6 +13,7 @@ import numpy as np
 from ocrtet import Array
 
 # In line heights.
+_FOLD = 1.0
 _NOTCH = 0.6
 _NARROWEST_SHEET = 6
 _SHADOW_EDGE = 2
@@ -20,6 +21,16 @@ _SHADOW_EDGE = 2
 _MOST_NOTCHES = 12
 _SHARP = np.cos(np.radians(130))
 _SHADE = 20  # grey levels
+
+
+def joined_across_folds(paper: Array, line_height: float) -> Array:
+    """Close a narrow gap in the mask if the outline runs on past both its ends, as past a fold."""
+    paper, reach = paper.copy(), np.ones([2 * max(3, round(_FOLD * line_height / 2)) + 1] * 2)
+    closed = cv2.morphologyEx(paper, cv2.MORPH_CLOSE, reach)
+    for outline in cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+        if not _notches(outline, line_height):
+            cv2.fillPoly(paper, [outline], [1])
+    return paper
 
 
 def cut_at_notches(paper: Array, text: Array, line_height: float) -> Array:
