@@ -11,6 +11,7 @@ import tritonclient.grpc
 import tritonclient.grpc.aio
 from tritonclient.utils import InferenceServerException
 
+from ocrtet_client.notices import WarningLog
 from ocrtet_client.options import Options
 from ocrtet_client.results import Classification, Page
 from ocrtet_client.retries import RETRIES, retrying, retrying_async
@@ -56,7 +57,7 @@ class GrpcClient(_GrpcClient):
     _triton_class = tritonclient.grpc.InferenceServerClient
 
     def read(self, source: Source, options: Options | None = None, pipeline: str = "ocr") -> Page:
-        return page_of(self._infer(pipeline, source, options or Options()))
+        return _page_in(self._infer(pipeline, source, options or Options()))
 
     def classify(self, source: Source, pipeline: str = "classify") -> Classification:
         return classification_of(self._infer(pipeline, source, None))
@@ -88,7 +89,7 @@ class AsyncGrpcClient(_GrpcClient):
     async def read(
         self, source: Source, options: Options | None = None, pipeline: str = "ocr"
     ) -> Page:
-        return page_of(await self._infer(pipeline, source, options or Options()))
+        return _page_in(await self._infer(pipeline, source, options or Options()))
 
     async def classify(self, source: Source, pipeline: str = "classify") -> Classification:
         return classification_of(await self._infer(pipeline, source, None))
@@ -110,6 +111,11 @@ class AsyncGrpcClient(_GrpcClient):
                 return await self._infer_once(model, inputs)
 
         return await retrying_async(attempt, self._retries)
+
+
+def _page_in(result: Any) -> Page:
+    WarningLog().add(page := page_of(result))
+    return page
 
 
 def deadline_in(seconds: float | None) -> dict[str, Any]:

@@ -16,6 +16,7 @@ import httpx
 from ocrtet_client.errors import OcrError, TimedOut, Unavailable
 from ocrtet_client.exports import Export, export_of
 from ocrtet_client.formats import Format
+from ocrtet_client.notices import WarningLog, log_summaries
 from ocrtet_client.options import Options
 from ocrtet_client.proxies import proxy_for
 from ocrtet_client.results import Classification, Document, Page
@@ -101,20 +102,21 @@ class Client(_RestClient[httpx.Client]):
     """Reads files through the gateway, and retries while it is overloaded or out of reach.
 
     Every method takes the query options `pages`, `dpi`, `pipeline`, `text_layer` and `on_error`,
-    and a PDF's `password`, as keywords. Failures are raised as subclasses of `OcrError`.
+    and a PDF's `password`, as keywords. Failures are raised as subclasses of `OcrError`, and
+    a result's warnings are also logged, to the logger `ocrtet_client`.
     """
 
     _http_class = httpx.Client
 
     def read(self, source: Source, options: Options | None = None, **query: Any) -> Document:
-        return Document.model_validate_json(self.export(source, "json", options, **query))
+        return _document_in(self._send(self._upload(source, options, {**query, "format": "json"})))
 
     def pages(self, source: Source, options: Options | None = None, **query: Any) -> Iterator[Page]:
         """Yield each page as soon as it is read. Leaving the loop stops the server's work.
 
         After a lost connection or a retryable error, reading resumes at the next page.
         """
-        data, stream = bytes_of(source), PageStream(query, self._retries)
+        data, stream = bytes_of(source), PageStream(query, self._retries, WarningLog())
         while not stream.is_complete:
             try:
                 reply = self._send_once(self._upload(data, options, stream.query), stream=True)
@@ -138,7 +140,7 @@ class Client(_RestClient[httpx.Client]):
         A `Document` is only converted, and not read again. For `pdf`, pass its `file` too.
         """
         reply = self._send(self._upload(source, options, {**query, "format": format}))
-        return export_of(reply.content, reply.headers)
+        return _export_in(reply)
 
     def classify(self, source: Source, **query: Any) -> Classification:
         reply = self._send(self._upload(source, None, query, "/classify"))
@@ -175,12 +177,13 @@ class AsyncClient(_RestClient[httpx.AsyncClient]):
     _http_class = httpx.AsyncClient
 
     async def read(self, source: Source, options: Options | None = None, **query: Any) -> Document:
-        return Document.model_validate_json(await self.export(source, "json", options, **query))
+        request = self._upload(source, options, {**query, "format": "json"})
+        return _document_in(await self._send(request))
 
     def pages(
         self, source: Source, options: Options | None = None, **query: Any
     ) -> AsyncGenerator[Page, None]:
-        return self.follow(PageStream(query, self._retries), source, options)
+        return self.follow(PageStream(query, self._retries, WarningLog()), source, options)
 
     async def follow(
         self, stream: PageStream, source: Source, options: Options | None = None
@@ -208,7 +211,7 @@ class AsyncClient(_RestClient[httpx.AsyncClient]):
         **query: Any,
     ) -> Export:
         reply = await self._send(self._upload(source, options, {**query, "format": format}))
-        return export_of(reply.content, reply.headers)
+        return _export_in(reply)
 
     async def classify(self, source: Source, **query: Any) -> Classification:
         reply = await self._send(self._upload(source, None, query, "/classify"))
@@ -236,6 +239,18 @@ class AsyncClient(_RestClient[httpx.AsyncClient]):
                 await reply.aread()
                 raise _error_in(reply)
             return reply
+
+
+def _document_in(reply: httpx.Response) -> Document:
+    document = Document.model_validate_json(reply.content)
+    WarningLog().add(*document.pages)
+    return document
+
+
+def _export_in(reply: httpx.Response) -> Export:
+    export = export_of(reply.content, reply.headers)
+    log_summaries(export.warnings)
+    return export
 
 
 def _fingerprint_in(reply: httpx.Response) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ocrtet_client.errors import OcrError, Unavailable
+from ocrtet_client.notices import WarningLog
 from ocrtet_client.page_ranges import COUNT_HEADER, ranges_of, select_pages
 from ocrtet_client.results import Page
 from ocrtet_client.retries import Backoff
@@ -16,11 +17,13 @@ from ocrtet_client.retries import Backoff
 class PageStream:
     """Tracks which pages are still to come. It does no I/O, so both REST clients share it."""
 
-    def __init__(self, query: Mapping[str, Any], retries: int) -> None:
+    def __init__(
+        self, query: Mapping[str, Any], retries: int, warnings: WarningLog | None = None
+    ) -> None:
         self.page_count = 0
         """The number of pages in the whole file, or 0 until the first reply has begun."""
         self._query = {**query, "format": "ndjson"}
-        self._backoff = Backoff(retries)
+        self._backoff, self._warnings = Backoff(retries), warnings
         self._remaining: deque[int] = deque()
         self._unfinished_row = b""
 
@@ -60,6 +63,8 @@ class PageStream:
                 raise Unavailable(f"The reply has page {page.number} out of order; try again.")
             self._remaining.popleft()
             self._backoff.reset()
+            if self._warnings:
+                self._warnings.add(page)
             yield page
 
     def end_reply(self) -> None:

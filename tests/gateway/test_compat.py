@@ -11,13 +11,13 @@ import httpx
 import psutil
 import pytest
 import yaml
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import MODELS
 from ocrtet_server.weights.prepare import prepared
 from running import free_port, wait_for
-from support.drawing import document, png
+from support.drawing import document, draw, encoded, png
 from support.places import WEIGHTS, shared, tool
 
 IMAGE = png("Harbour", "Window")
@@ -195,3 +195,20 @@ def test_paddlex_reads_every_page_and_wraps_results_and_errors_in_its_envelope(s
     assert (reply["logId"], reply["errorCode"], texts) == ("mine", 0, [["first"], ["second"]])
     assert post(b"junk").keys() == {"logId", "errorCode", "errorMsg"}
     assert post(b"junk")["errorCode"] == 422
+
+
+def test_the_drop_ins_pass_warnings_on_and_filter_only_when_asked(server):
+    image = draw(["Harbour", "Window"])
+    ImageDraw.Draw(image).line((30, 43, 132, 43), "black", 2)
+    data = encoded(image)
+
+    def paddlex(**more):
+        reply = server.client.post("/compat/paddlex/ocr", json={"file": b64(data), **more})
+        return reply.json()["result"]["ocrResults"][0]
+
+    assert [warning["code"] for warning in paddlex()["warnings"]] == ["struck_out_text"]
+    assert paddlex()["prunedResult"]["text_rec_score_thresh"] == 0
+    assert len(paddlex()["prunedResult"]["rec_texts"]) == 2
+    assert "Harbour" not in paddlex(textRecScoreThresh=1)["prunedResult"]["rec_texts"]
+    reply = server.client.post("/compat/rapidocr/ocr", files={"image_file": data})
+    assert (list(reply.json()), reply.headers["X-OCR-Warnings"]) == (["0", "1"], "struck_out_text")

@@ -8,6 +8,8 @@ import pytest
 
 from ocrtet_client import Client, DamagedFile, OcrError, Overloaded
 from ocrtet_client.errors import StepDied
+from ocrtet_client.exports import SUMMARY_HEADER
+from ocrtet_client.page_ranges import COUNT_HEADER
 from ocrtet_client.retries import Backoff
 from support.web import serving
 
@@ -73,3 +75,19 @@ def test_a_page_that_kills_a_step_twice_is_not_sent_again():
     backoff.pause_after(Overloaded("in between"))
     with pytest.raises(StepDied, match="second"):
         backoff.pause_after(StepDied("second"))
+
+
+def test_warnings_are_logged_once_for_each_document(caplog):
+    warnings = [{"code": "unreadable_text", "detail": "A line was left out."}]
+    pages = [json.dumps(PAGE | {"number": n, "warnings": warnings}) for n in (1, 2)]
+    summary = json.dumps([warnings[0] | {"count": 2, "pages": [1, 2]}])
+    answers = [
+        (200, {}, f'{{"pages": [{",".join(pages)}]}}'.encode()),
+        (200, {SUMMARY_HEADER: summary}, b"text"),
+        (200, {COUNT_HEADER: 2}, "".join(page + "\n" for page in pages).encode()),
+        (200, {}, json.dumps({"pages": [PAGE]}).encode()),
+    ]
+    with serving(lambda _: answers.pop(0)) as (url, _), Client(url) as client:
+        client.read(b"x"), client.export(b"x", "text"), list(client.pages(b"x")), client.read(b"x")
+    whole = "OCR warning unreadable_text on page 1, 2 (2 times): A line was left out."
+    assert caplog.messages == [whole, whole, whole.replace(", 2 (2 times)", "")]

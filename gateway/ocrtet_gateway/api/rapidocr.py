@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from ocrtet_client import BadInput, InvalidOptions
 from ocrtet_client.options import parse_options
+from ocrtet_gateway.api.drop_ins import ANY_TEXT
 from ocrtet_gateway.http import openapi
 from ocrtet_gateway.http.api import Api
 from ocrtet_gateway.http.call import CurrentCall
@@ -32,6 +33,7 @@ class _Stages(BaseModel):
         return ReadOptions(
             mode="detect" if not self.use_rec else "full" if self.use_det else "recognize",
             orientation=self.use_cls,
+            min_confidence=ANY_TEXT,
         )
 
 

@@ -11,6 +11,7 @@ from pydantic.alias_generators import to_camel
 from ocrtet_client import Box, Page
 from ocrtet_client.options import parse_options
 from ocrtet_document.boxes import bounds
+from ocrtet_gateway.api.drop_ins import ANY_TEXT
 from ocrtet_gateway.api.paddlex import pictures
 from ocrtet_gateway.reading.options import ReadOptions
 
@@ -39,13 +40,14 @@ class OcrBody(Body):
 
     def options(self) -> ReadOptions:
         orientation = (self.use_doc_orientation_classify, self.use_textline_orientation)
+        threshold = self.text_rec_score_thresh
         given = {
             "orientation": orientation != (False, False),
             # PaddleX takes a 0 here for "the default".
             "detect_threshold": self.text_det_thresh or None,
             "box_threshold": self.text_det_box_thresh or None,
             "unclip_ratio": self.text_det_unclip_ratio or None,
-            "min_confidence": self.text_rec_score_thresh,
+            "min_confidence": ANY_TEXT if threshold is None else threshold,
         }
         return parse_options(ReadOptions, {name: x for name, x in given.items() if x is not None})
 
@@ -57,7 +59,8 @@ class ClassifyBody(Body):
 
 def page_result(page: Page, body: OcrBody, options: ReadOptions) -> dict[str, Any]:
     drawn = pictures.page_pictures(page, body.use_doc_orientation_classify is not False)
-    return {"prunedResult": _pruned_result(page, body, options), **drawn}
+    warnings = page.model_dump(mode="json", include={"warnings"}) if page.warnings else {}
+    return {"prunedResult": _pruned_result(page, body, options), **drawn, **warnings}
 
 
 def _pruned_result(page: Page, body: OcrBody, options: ReadOptions) -> dict[str, Any]:
@@ -87,7 +90,7 @@ def _pruned_result(page: Page, body: OcrBody, options: ReadOptions) -> dict[str,
         "textline_orientation_angles": [
             int(_is_upside_down(line.box, page.angle)) if turn_lines else -1 for line in lines
         ],
-        "text_rec_score_thresh": options.min_confidence,
+        "text_rec_score_thresh": body.text_rec_score_thresh or 0.0,
         "return_word_box": bool(body.return_word_box),
         "rec_texts": [line.text for line in lines],
         "rec_scores": [line.confidence for line in lines],

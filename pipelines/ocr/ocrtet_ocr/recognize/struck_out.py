@@ -127,7 +127,7 @@ def _could_be_struck(text: str, letters: Array, is_sharp: bool) -> bool:
     own = "".join(text[n] for n in letters)
     if not own.strip("ft") or (len(own) == 1 and not own.isdecimal()):
         return False  # the bars of f and t run together
-    if len(own) >= (5 if not is_sharp else 2 if own.isdecimal() else 3):
+    if len(own) >= (8 if not is_sharp else 2 if own.isdecimal() else 3):
         return True
     start, end = int(letters.min()), int(letters.max()) + 1
     sides = text[max(0, start - 2) : start][::-1], text[end : end + 2]
