@@ -54,21 +54,37 @@ def test_one_such_line_among_english_ones(read):
     assert warning["code"] == "unreadable_text" and 250 < warning["box"][0][1] < 290
 
 
-def test_german_points_v4_to_v6(server, server_v6):
-    v4, v6 = (x.post(encoded(written(GERMAN))).json()["pages"][0] for x in (server, server_v6))
-    assert codes(v4) == ["unsupported_language"] and "--languages de" in str(v4["warnings"])
-    assert (v6["text"], v6["warnings"]) == ("\n".join(GERMAN), [])
+def test_german_needs_no_flag(server):
+    page = server.post(encoded(written(GERMAN))).json()["pages"][0]
+    assert (page["text"], page["warnings"]) == ("\n".join(GERMAN), [])
 
 
-def test_lost_accents_are_seen_in_the_ink_of_a_language_with_no_word_list(default_model):
+@pytest.fixture
+def v4_alone(default_model):
+    """The detector, and the first recogniser with no second."""
+    return default_model[0], default_model[1].quick
+
+
+def test_german_points_v4_to_v6(v4_alone):
+    (warning, *_) = read_page(encoded(written(GERMAN)), *v4_alone).warnings
+    assert warning.code == "unsupported_language" and "--languages de" in warning.detail
+
+
+def test_lost_accents_are_seen_in_the_ink_of_a_language_with_no_word_list(v4_alone):
     finnish = ["Kesäloma päättyy Hämeenlinna", "Sähkö vähennys määrä", "Eräpäivä Jyväskylä"]
     plain = [line.replace("ä", "a").replace("ö", "o") for line in finnish]
-    accented, unaccented = (
-        read_page(encoded(written(x)), *default_model) for x in (finnish, plain)
-    )
-    assert [x.code for x in accented.warnings] == [
-        "unsupported_language"
-    ] and not unaccented.warnings
+    accented, unaccented = (read_page(encoded(written(x)), *v4_alone) for x in (finnish, plain))
+    assert [x.code for x in accented.warnings] == ["unsupported_language", *["unreadable_text"] * 8]
+    assert not unaccented.warnings
+
+
+@pytest.mark.parametrize("word", ["Müller", "Ärger", "Peña", "François", "Straße", "Казань"])
+def test_v4_alone_warns_of_one_word_that_it_cannot_spell(v4_alone, word):
+    image = written([*sentences(2), f"Signed by {word} on Monday"])
+    (warning,) = read_page(encoded(image), *v4_alone).warnings
+    (left, top), _, (right, bottom), _ = warning.box
+    assert left < 200 < right and top < 135 < bottom and "--languages" in warning.detail
+    assert word == "Казань" or right - left < 160
 
 
 def test_english_is_taken_for_no_other_language():

@@ -22,6 +22,8 @@ _HOMOGLYPHS = {
     for group in _ALIKE.split()
     for letter in group.replace("-", "")
 }
+# These differ a little, and a recogniser still takes one for the other.
+_NEARLY_ALIKE = frozenset("mtkrnubhwмткгпиьнвИ")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _ROMAN_NUMERAL = re.compile("[IVXLC]{2,}")
 _NOT_PROSE = re.compile(r"[\d@_/\\]|\w\.\w\w")
@@ -31,6 +33,19 @@ def looks_latin(letter: str) -> bool:
     return "Latn" in _HOMOGLYPHS.get(letter, ())
 
 
+def has_lookalike(letter: str) -> bool:
+    return letter in _HOMOGLYPHS or letter in _NEARLY_ALIKE
+
+
+def could_be_foreign(word: str) -> bool:
+    """Whether each of its Latin letters has a Cyrillic or Greek one of much the same shape."""
+    return all(has_lookalike(x) or script_of(x) != "Latn" for x in word)
+
+
+def words_in(text: str) -> list[re.Match[str]]:
+    return list(_LETTERS.finditer(text))
+
+
 def in_one_script(text: str, usual: str) -> str:
     """Each word in the one script that can spell it.
 
@@ -38,7 +53,7 @@ def in_one_script(text: str, usual: str) -> str:
     `usual` script, unless it is English.
     A code stays in the script that it was mostly read in, since nothing shows which is meant.
     """
-    words = list(_LETTERS.finditer(text))
+    words = words_in(text)
     choices = [_scripts_that_spell(word[0]) for word in words]
     letters = list(text)
     for index, (word, possible) in enumerate(zip(words, choices, strict=True)):

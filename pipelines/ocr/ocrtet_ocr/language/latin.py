@@ -36,6 +36,10 @@ _USUAL_ACCENTS = "äåçéñ"
 _PROSE_WORD = re.compile(r"(?<!\S)[a-z]{4,}(?=[,.;:]?(?!\S))")
 _ENOUGH_PROSE = 20  # words
 _ENGLISH = 0.35  # other languages share a smaller fraction of their words with English
+_TOKEN = re.compile(r"[^\W_]{4,}")
+# What a Latin recogniser makes of Cyrillic letters. в, к, м, н, т and з look like B K M H T 3.
+_FROM_CYRILLIC = frozenset("abcekmnopruwxyABCEHIKLMNOPRTVWXY036")
+_SMALL_CAPITAL = re.compile("[a-z][BHKMTN]|[a-z]3[a-z]|[a-z]3[0o][BHKMT]")
 
 
 def unspelled_language(
@@ -87,6 +91,26 @@ def is_cyrillic_in_disguise(texts: Iterable[str]) -> bool:
     # Identifiers and brand names mix the cases too, but are made of English words.
     odd = [x for x in mixed if not any(commonness(y) > 2 for y in re.findall("[A-Z]?[a-z]{3,}", x))]
     return len(set(odd)) >= 4 and len(odd) > 0.25 * len(words)
+
+
+def words_of_lookalikes(text: str) -> list[re.Match[str]]:
+    """The words that are not English, and whose letters could nearly all be Cyrillic ones."""
+    return [
+        word
+        for word in _TOKEN.finditer(text)
+        if sum(x in _FROM_CYRILLIC for x in word[0]) >= 0.8 * len(word[0])
+        and sum(map(str.isalpha, word[0])) >= 0.7 * len(word[0])
+        and not any(set(x) - set("03o") for x in re.findall(r"\d{2,}", word[0]))
+        and (has_small_capitals(word[0]) or not commonness(word[0]))
+    ]
+
+
+def has_small_capitals(word: str) -> bool:
+    """As MocKBa has. Names such as McKay and eBay, and joined English words, do not count."""
+    parts = re.findall("[A-Z]?[a-z]{2,}|[A-Z]{3,}", word)
+    english = sum(len(x) for x in parts if commonness(x) > (3 if len(x) < 4 else 2))
+    is_name = re.match("Ma?c[A-Z]([a-z]{2}|[A-Z]{3})", word)
+    return bool(_SMALL_CAPITAL.search(word)) and not is_name and english < 0.7 * len(word)
 
 
 def _listed(words: Iterable[str]) -> int:

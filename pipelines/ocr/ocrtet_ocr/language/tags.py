@@ -151,4 +151,4 @@ def how_to_load(language: Language) -> str:
             f"No PP-OCR model reads {language.name}; if you have a recogniser for it, start the "
             f"server with --languages {language.tag}=PATH."
         )
-    return f"Start the server with --languages {language.tag}."
+    return f"Start the server with --languages {language.tag}, or without that flag."

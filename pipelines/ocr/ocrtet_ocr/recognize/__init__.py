@@ -21,6 +21,7 @@ from ocrtet_ocr.recognize.limits import limit_rereading
 from ocrtet_ocr.recognize.orient import orient_lines
 from ocrtet_ocr.recognize.orient.rotation import read_every_line
 from ocrtet_ocr.recognize.reread import reread_lines
+from ocrtet_ocr.recognize.reread.native_forms import read_lookalike_words
 from ocrtet_ocr.recognize.result import to_result
 from ocrtet_ocr.recognize.route.routing import choose_primary, readers_for, route_by_script
 from ocrtet_ocr.recognize.state import PageState
@@ -72,6 +73,7 @@ def _recognize_page(detected: DetectedPage, loaded: Sequence[Reader], read: Read
     page = calibrate_page(choose_primary(unread))
     page = read_every_line(page)
     parts = limit_rereading(route_by_script(page, unread))  # one part for each recogniser
+    parts = list(map(read_lookalike_words, parts))  # or their low confidence has them turned over
     parts = [correct_lines(reread_lines(orient_lines(part))) for part in parts]
     parts, warnings = flag_low_confidence(parts, loaded, bool(embedded))
     return mark_struck_out(to_result(parts, embedded, warnings), pixels)

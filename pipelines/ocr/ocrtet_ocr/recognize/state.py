@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ocrtet import Array, report_progress
 from ocrtet_client import Options
@@ -61,6 +61,16 @@ class LineState:
         return replace(self, orientation=orientation % 4)
 
 
+class ForeignLine(NamedTuple):
+    """A line with signs of another script, which no recogniser for one has read."""
+
+    line: LineState
+    scripts: Sequence[str]
+    """Those that it may be in. Empty if it may be in any."""
+    unavailable: Sequence[Reader]
+    """The recognisers that were wanted for it and could not be had."""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class PageState:
     """The lines of a page that one recogniser reads, and how it reads them."""
@@ -85,6 +95,7 @@ class PageState:
     """For a single-script recogniser: the page as the model's own recogniser would read it."""
     skipped: Mapping[LineState, SkipReason] = field(default_factory=dict)
     """Lines that get only their first reading. The value is the code of their warning."""
+    foreign: Sequence[ForeignLine] = ()
     rejected: Sequence[LineState] = ()
     """Lines that are left out, being under `min_confidence` or no text."""
 
@@ -125,6 +136,11 @@ class PageState:
             if len(line.reading.characters) > 1
             for c in line.reading.characters
         )
+
+    @property
+    def has_homoglyphs(self) -> bool:
+        """Whether its recogniser is for Cyrillic or Greek, which share letter shapes with Latin."""
+        return any(script in ("Cyrl", "Grek") for script in self.profile.scripts)
 
     @property
     def has_native_digits(self) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -34,9 +34,16 @@ _DOUBTFUL = "This line was read with little confidence, and may well be wrong; c
 
 
 def unreadable_lines(
-    parts: Sequence[PageState], rejected: Sequence[LineState], garbled: Sequence[LineState]
+    parts: Sequence[PageState],
+    rejected: Sequence[LineState],
+    garbled: Sequence[LineState],
+    explained: Mapping[LineState, str],
 ) -> Iterator[PageWarning]:
-    """`garbled` are the lines, kept or rejected, whose readings explain little of their ink."""
+    """`garbled` are the lines, kept or rejected, whose readings explain little of their ink.
+
+    `explained` has the details for lines and words whose cause is known. They take the place of
+    vaguer warnings about the same ink.
+    """
     page, kept = parts[0], [line for part in parts for line in part.lines]
     doubtful = {line: _DOUBTFUL for line in kept if line.reading.confidence < DOUBTFUL}
     unread = {x: _LEFT_OUT for x in rejected if x in garbled or _may_be_text(page, x)}
@@ -44,6 +51,8 @@ def unreadable_lines(
     for part in () if page.options.characters else parts:
         sure = (x for x in with_progress(part.lines) if x not in unread and x not in doubtful)
         unread |= {mark: _UNREAD_MARK for line in sure for mark in _unread_marks(part, line)}
+    known = RowIndex(np.reshape([line.quad for line in explained], (-1, 4, 2)))
+    unread = {**explained, **{x: unread[x] for x in unread if not _lies_on(x, known)}}
     yield from _each(page, "unreadable_text", unread, "were left out or read only in part")
     yield from _each(page, "doubtful_text", doubtful, "were read with little confidence")
 
@@ -52,6 +61,13 @@ def is_inside_a_line(line: LineState, others: RowIndex) -> bool:
     """A box on a stroke of a larger line's letter is no text of its own."""
     around = others.around(line.quad.mean(axis=0))
     return bool(np.all([contains(around, corner) for corner in line.quad], axis=0).any())
+
+
+def _lies_on(line: LineState, others: RowIndex) -> bool:
+    """Whether one of them has the same centre, or holds all of it."""
+    around = others.around(centre := line.quad.mean(axis=0))
+    is_same = np.abs(around.mean(axis=1) - centre).max(axis=1, initial=0) < 2
+    return bool(is_same.any()) or is_inside_a_line(line, others)
 
 
 def _each(

@@ -10,21 +10,23 @@ import numpy as np
 from ocrtet_client import PageWarning
 from ocrtet_ocr.language.latin import is_cyrillic_in_disguise, is_gibberish, unspelled_language
 from ocrtet_ocr.language.scripts import script_of
-from ocrtet_ocr.language.tags import LANGUAGES, find_language, how_to_load, is_automatic
+from ocrtet_ocr.language.tags import LANGUAGES, find_language
 from ocrtet_ocr.recognize.accents import count_lost_accents
 from ocrtet_ocr.recognize.engine.reader import Reader
 from ocrtet_ocr.recognize.ink import GARBLED
-from ocrtet_ocr.recognize.state import LineState, PageState
+from ocrtet_ocr.recognize.lost_letters import lost_letters
+from ocrtet_ocr.recognize.remedies import ACCENTED, remedy_for_letters, remedy_for_script
+from ocrtet_ocr.recognize.state import ForeignLine, LineState, PageState
 from ocrtet_ocr.recognize.unread import is_inside_a_line, unreadable_lines, warning_about
 from ocrtet_ocr.row_index import RowIndex
 
 _LONG = 4  # line heights; a shorter line says too little about what was missed
 _CLEARLY_READ = 0.92  # under this coverage and confidence, a line must make words
 _OTHER_SCRIPT = 0.25  # the fraction of a page's text that is garbled when its script is the cause
-_SCRIPTS = {
-    "ru": "Cyrillic", "el": "Greek", "ar": "Arabic", "hi": "Devanagari", "th": "Thai",
-    "ja": "Japanese", "ko": "Korean", "ta": "Tamil", "te": "Telugu",
-}  # fmt: skip
+_FOREIGN = "Some of this line was not read, and may be in another script; check it by eye."
+_LOST = (
+    "An accent, a letter or a sign here is not in this model's alphabet, and was lost or changed. "
+)
 
 
 def page_warnings(
@@ -43,14 +45,24 @@ def page_warnings(
         is_other_script, garbled = True, {x for x in (*kept, *rejected) if x.reading.score}
 
     warnings = list(_skipped_lines(parts))
+    foreign = [x for part in parts for x in part.foreign if not page.options.characters]
     if is_other_script and (len(garbled) > 2 or not has_embedded_text):
         # On such a page, a long line that was rejected has the same cause, however it read.
         explained = garbled | {line for line in rejected if line in long}
-        warnings.append(_unknown_script(page, list(explained), loaded))
+        warnings.append(_unknown_script(page, list(explained), foreign, loaded))
         rejected, garbled = [line for line in rejected if line not in explained], set()
+        causes = {}
+    else:
+        causes = {
+            x.line: f"{_FOREIGN} {remedy_for_script(page, [x], loaded)}".strip() for x in foreign
+        }
+        causes |= _lost_letters(parts, loaded)
     warnings += filter(None, (_unknown_letters(part, loaded) for part in parts))
     warnings += filter(None, map(_doubtful_digits, parts))
-    return [*warnings, *unreadable_lines(parts, rejected, [x for x in long if x in garbled])]
+    return [
+        *warnings,
+        *unreadable_lines(parts, rejected, [x for x in long if x in garbled], causes),
+    ]
 
 
 def _is_garbled(page: PageState, line: LineState) -> bool:
@@ -75,19 +87,30 @@ def _skipped_lines(parts: Sequence[PageState]) -> Iterator[PageWarning]:
 
 
 def _unknown_script(
-    page: PageState, lines: Sequence[LineState], loaded: Sequence[Reader]
+    page: PageState,
+    lines: Sequence[LineState],
+    foreign: Sequence[ForeignLine],
+    loaded: Sequence[Reader],
 ) -> PageWarning:
     detail = (
         f"{len(lines):,} lines came back garbled or not at all. They are in a script that was "
         "not read, or handwritten, or too unclear. "
     )
-    if len(loaded) > 1 and not is_automatic(page.options.language):
-        detail += "Pass language=auto to try every loaded recogniser. "
-    if absent := [x for x in _SCRIPTS if not any(reader.reads(LANGUAGES[x]) for reader in loaded)]:
-        choices = ", ".join(f"{tag} for {_SCRIPTS[tag]}" for tag in absent)
-        detail += f"The server's --languages flag adds scripts: {choices}. "
-    detail += "Any other script, such as Hebrew, needs a recogniser of your own."
+    detail += remedy_for_script(page, foreign, loaded)
     return warning_about(page, "unsupported_language", detail, lines)
+
+
+def _lost_letters(parts: Sequence[PageState], loaded: Sequence[Reader]) -> dict[LineState, str]:
+    """Where a recogniser with few accents and signs, such as PP-OCRv4's, had no second one."""
+    lost = [
+        word
+        for part in parts
+        if part.reader.is_multilingual
+        and not (part.options.characters or part.reader.reads(ACCENTED))
+        for line in part.lines
+        for word in lost_letters(part, line)
+    ]
+    return dict.fromkeys(lost, _LOST + remedy_for_letters(None, loaded)) if lost else {}
 
 
 def _unknown_letters(page: PageState, loaded: Sequence[Reader]) -> PageWarning | None:
@@ -99,13 +122,7 @@ def _unknown_letters(page: PageState, loaded: Sequence[Reader]) -> PageWarning |
         name = "Greek"
     elif not (name := unspelled_language(texts, page.reader.letters, count_accents) or ""):
         return None
-    language = find_language(name)
-    if language and any(reader.reads(language) for reader in loaded):
-        remedy = f"Pass language={language.tag}."
-    elif language:
-        remedy = how_to_load(language)
-    else:
-        remedy = "Start the server with --languages and its tag, or with --model ppocr-v6-small."
+    remedy = remedy_for_letters(find_language(name), loaded)
     detail = (
         f"The page seems to be in {name}, and this model lacks some of its letters, so accents "
         f"are lost or changed. {remedy}"

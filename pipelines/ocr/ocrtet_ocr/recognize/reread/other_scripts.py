@@ -13,6 +13,7 @@ from itertools import groupby
 import numpy as np
 
 from ocrtet_document.text.scripts import is_cjk
+from ocrtet_ocr.language.homoglyphs import could_be_foreign
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
 from ocrtet_ocr.readings import Character, Reading
 from ocrtet_ocr.recognize.reread.full_width import without_full_width
@@ -95,7 +96,9 @@ def _merge(
         bonuses[alone] = 0
     # One letter alone, or a short number among native digits, is as likely a native character.
     shortest = 4 if has_native_digits else 2 if theirs.text.isalpha() else 1
-    if len(theirs.text) >= shortest and theirs.confidence >= HIGH_CONFIDENCE:
+    has_native_letters = any(x.isalpha() and not x.isascii() for x in current.text)
+    is_disguise = page.has_homoglyphs and has_native_letters and could_be_foreign(theirs.text)
+    if len(theirs.text) >= shortest and theirs.confidence >= HIGH_CONFIDENCE and not is_disguise:
         bonuses[theirs] = _FALLBACK_BONUS * page.profile.skips_latin
     ink = page.ink(span.line)
     best = max(bonuses, key=lambda x: ink.coverage(x).between(span.start, span.end) + bonuses[x])
