@@ -118,4 +118,5 @@ def _warning_on_page(warning: PageWarning, part: Part, page: Array) -> PageWarni
     if not (warning.box and part.curl):
         return warning
     quads = part.curl.enclosing(np.array([warning.box], float))
-    return warning.model_copy(update={"box": whole_pixels(quads, *page.shape[1::-1])[0]})
+    (box,) = whole_pixels(quads, *page.shape[1::-1])
+    return PageWarning.model_validate(warning.model_dump() | {"box": box})

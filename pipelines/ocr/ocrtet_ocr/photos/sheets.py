@@ -2,7 +2,8 @@
 
 A sheet is an area that holds text and has an edge all around it. The panels, boxes and table cells
 of one page have edges too, but they touch each other, or have text between them, or are exactly
-parallel and stand out from their page less than paper does from a table.
+parallel and stand out from their page less than paper does from a table. Where edges do not show
+the sheets, the angles of their text may.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_ocr.geometry import heights, lengths, thicknesses, usual_thickness
+from ocrtet_ocr.photos.angles import sheets_by_angle
 from ocrtet_ocr.photos.touching import cut_at_notches, joined_across_folds, joined_across_shadows
 from ocrtet_ocr.pixels import resized
 
@@ -55,6 +57,21 @@ def find_sheets(page: Array, quads: Array) -> Sheets | None:
     if min(size) < _LINE_HEIGHT:
         return None
     photo = _SmallPhoto(resized(page, size), quads * zoom, extents / extents.sum())
+    numbers = _between_edges(photo)
+    if numbers is None:
+        numbers = _around_text(sheets_by_angle(quads * zoom), size)
+    return Sheets(photo.widened(numbers), zoom) if 1 < numbers.max() <= _MOST_SHEETS else None
+
+
+def _around_text(sheets: list[Array], size: tuple[int, int]) -> Array:
+    numbers = np.zeros(size[::-1], np.int32)
+    for number, quads in enumerate(sheets, 1):
+        cv2.fillConvexPoly(numbers, cv2.convexHull(quads.reshape(-1, 2).astype(np.int32)), [number])
+    return numbers
+
+
+def _between_edges(photo: _SmallPhoto) -> Array | None:
+    """The areas of the sheets, if edges show several."""
     finest = photo.areas_with_text(_EDGES[-1])
     if photo.shares(finest)[1:].max(initial=0) >= _ON_SHEETS:
         return None  # most pages end here
@@ -63,7 +80,7 @@ def find_sheets(page: Array, quads: Array) -> Sheets | None:
         numbers = photo.sheets_among(finest if edge == _EDGES[-1] else photo.areas_with_text(edge))
         if photo.shares(numbers)[1:].sum() >= _ON_SHEETS:
             is_several = 1 < numbers.max() <= _MOST_SHEETS and photo.lie_on_a_table(numbers)
-            return Sheets(photo.widened(numbers), zoom) if is_several else None
+            return numbers if is_several else None
     return None
 
 
