@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from ocrtet_structure.regions.margins import page_number_lines
 from ocrtet_structure.tables import find_tables
 from ocrtet_structure.tables.cells import TableCell
 from ocrtet_structure.text import lines_of, median_font_size
+from ocrtet_structure.uneven import is_uneven
 from ocrtet_structure.watermarks import watermark_lines
 
 
@@ -52,6 +54,8 @@ def with_regions(
     size = max(4.0, median_font_size(body))
     report_progress()
     graphics = find_graphics(image, body, size, watermarks)
+    if is_uneven(page, deskew.quads([line.box for line in page.lines])):
+        graphics = replace(graphics, horizontal=[])  # they do not run along the levelled rows
     features = PageFeatures(Rect(0, 0, *deskew.size), lines, size, graphics, layout)
     tables = find_tables(features, [*page_number_lines(features), *watermarks])
     blocks = find_regions(features, tables, watermarks)

@@ -14,6 +14,7 @@ from ocrtet_document.text.words import PlacedWord, words_of
 from ocrtet_structure.boxes import Rect, edges_of
 from ocrtet_structure.deskew import Deskew
 from ocrtet_structure.font_style import Style, mark_bold, measure
+from ocrtet_structure.uneven import is_uneven, rows_in_text, word_height
 
 
 @dataclass(eq=False, slots=True)
@@ -48,14 +49,20 @@ def lines_of(
 ) -> list[TextLine]:
     """`pdf_lines` are the PDF's embedded text, whose fonts are more exact than measured ones."""
     quads, fonts, lines = deskew.quads([line.box for line in page.lines]), _Fonts(pdf_lines), []
+    uneven = is_uneven(page, quads)
     for index, (line, quad) in enumerate(zip(page.lines, quads, strict=True)):
         report_progress()
         (along, slope), height = quad[1] - quad[0], float(np.linalg.norm(quad[3] - quad[0]))
         is_column = len(line.words) > 1 and height > 1.8 * abs(along) and len(line.text) > 2
-        is_horizontal = bool(abs(slope) <= 0.2 * along) and not is_column
+        is_horizontal = bool(abs(slope) <= (0.7 if uneven else 0.2) * along) and not is_column
         rect = Rect(*quad.min(axis=0).tolist(), *quad.max(axis=0).tolist())
         style = Style(max(1.0, min(height, float(np.hypot(along, slope))) / 1.3))
-        if is_horizontal:
+        if is_horizontal and uneven:  # its ink cannot be measured in level bands
+            style = Style(
+                max(1.0, word_height(deskew.quads([x.box for x in line.words]), height) / 1.3)
+            )
+            rect.top, rect.bottom = rect.y - style.size / 2, rect.y + style.size / 2
+        elif is_horizontal:
             rect = Rect(rect.left, rect.y - height / 2, rect.right, rect.y + height / 2)
             style, baseline = measure(image, rect, line.text)
             if line.source == "pdf" and pdf_lines:
@@ -73,8 +80,20 @@ def lines_of(
         lines.append(
             TextLine(*edges, index, line.text, line.block, style, is_horizontal, quad, words)
         )
+    if uneven:
+        _level_rows(page, lines)
     mark_bold([(line.style, line.text) for line in lines if line.is_horizontal])
     return lines
+
+
+def _level_rows(page: Page, lines: Sequence[TextLine]) -> None:
+    """Move the lines of each row to the height of its first."""
+    for row in rows_in_text(page):
+        level = [lines[index] for index in row if lines[index].is_horizontal]
+        for line in level[1:]:
+            shift = level[0].y - line.y
+            for rect in (line, *line.words):
+                rect.top, rect.bottom = rect.top + shift, rect.bottom + shift
 
 
 class _Fonts:
