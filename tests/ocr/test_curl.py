@@ -18,7 +18,7 @@ from ocrtet_ocr.photos.parts import flat_parts
 from ocrtet_ocr.photos.pieces import chains_among, cut_into_pieces
 from ocrtet_ocr.recognize import DetectedPage, recognize_lines
 from ocrtet_ocr.redaction.text import masked_words
-from support.fake_networks import BlockDetector, block_reader, page_of
+from support.fake_networks import BlockDetector, block_reader, blocks, page_of
 
 SEEDS = range(8)
 ROWS = [f"{n}{n + 1} bad cafe 4567 beach head 89 faded cab {n}" for n in range(1, 6)]
@@ -169,3 +169,26 @@ def test_straight_boxes_that_share_edges_stay_apart():
     cells = np.array([rectangle(x, y, x + 90, y + 30) for x in (0, 90, 180) for y in (0, 40, 80)])
     (part,) = flat_parts(np.full((200, 300, 3), 255, np.uint8), cells @ rotation(0.1))
     assert (len(part.quads), part.curl) == (9, None)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_odd_quads_from_a_step_are_parted_into_sound_pictures(seed):
+    """Chains that zigzag or leave the page, and quads that are repeated or have no area."""
+    chance = np.random.default_rng(seed)
+    page, reach = chance.integers(0, 255, (90, 120, 3), np.uint8), chance.choice([3, 40, 1e6])
+    edges = (
+        chance.normal(0.5, 1, (9, 1, 2)).cumsum(axis=0) + chance.normal(size=(9, 2, 2))
+    ) * reach
+    pieces = np.stack([edges[:-1, 0], edges[1:, 0], edges[1:, 1], edges[:-1, 1]], axis=1)
+    quads = np.float32([*pieces, *pieces[: seed % 3], *np.zeros((seed % 2, 4, 2))])
+    for part in flat_parts(page, quads):
+        assert part.pixels.size < 12e6 and len(part.quads) and np.isfinite(part.quads).all()
+
+
+def test_the_signs_of_a_street_are_not_flattened():
+    street = Image.new("RGB", (900, 600), "white")
+    for n in range(8):
+        sign = blocks("cafe 12").rotate(14 - 4 * n, expand=True, fillcolor="white")
+        street.paste(sign, (20 + 105 * n, 30 + 170 * (n % 4)))
+    quads = detect_lines(np.asarray(street), BlockDetector(), Options())
+    assert len(quads) == 8

@@ -90,3 +90,10 @@ def test_nothing_between_labels_and_amounts_splits_a_sheet(mark, level):
         "shadow": 0.8 - 0.2 * np.tanh(x / 12),
     }[mark]
     assert find_sheets(np.uint8(image * light), quads) is None
+
+
+@pytest.mark.parametrize(("degrees", "is_split"), [(0, False), (5, True)])
+def test_on_a_white_table_only_their_angles_tell_receipts_apart(degrees, is_split):
+    image = table(250)
+    groups = [receipt(image, (230, 300), -degrees / 2), receipt(image, (660, 300), degrees / 2)]
+    assert are_told_apart(image, groups) == is_split

@@ -23,14 +23,16 @@ from ocrtet_ocr.geometry import (
     usual_thickness,
     weighted_median,
 )
-from ocrtet_ocr.photos.curl import Curl, can_be_flattened
-from ocrtet_ocr.photos.fitting import Fit, fit_curl, upright_frame
+from ocrtet_ocr.photos.curl import Curl
+from ocrtet_ocr.photos.fitting import fit_curl, upright_frame
 from ocrtet_ocr.photos.pieces import cut_into_pieces
 from ocrtet_ocr.photos.sheets import Sheets, find_sheets
 
 _STIFFNESS = 1.0
-_LEAST_SEGMENTS = 40  # about a letter each; a few signs in a street are no sheet
-_LEAST_ON_A_TABLE = 15
+_LEAST_SEGMENTS = 15  # about a letter each
+_LEAST_LINES = 7
+_DENSE = 0.2  # of the area between the outermost lines
+_LONG_LINE = 12  # heights
 # The sag, in line heights, and the explained variance that it needs: a slight curl must be clear.
 _CURLED = (0.4, 0.6), (0.15, 0.85)
 _SETTLED = 0.2  # line heights of sag that may be left in the flattened copy
@@ -67,7 +69,7 @@ Detect = Callable[[Array], Detection]
 def following_the_paper(page: Array, detect: Detect) -> Array:
     """The quads of each sheet. A bent line is a chain of them, as `photos/pieces.py` describes."""
     first = detect(page)
-    if not (len(first.quads) and can_be_flattened(page)):
+    if not len(first.quads):
         return first.quads
     if not (sheets := find_sheets(page, first.quads)):
         whole = rectangle(0, 0, *page.shape[1::-1])
@@ -104,35 +106,46 @@ class _Sheet:
 
 def _bent_lines(page: Array, sheet: _Sheet, segments: Array, detect: Detect) -> Array | None:
     """None if the sheet is flat."""
-    sideways, line_height = is_sideways(sheet.quads), usual_thickness(sheet.quads)
-    segments = segments[sheet.holds(segments)]
-    if len(segments) < (_LEAST_ON_A_TABLE if sheet.among else _LEAST_SEGMENTS):
+    sideways, segments = is_sideways(sheet.quads), segments[sheet.holds(segments)]
+    if len(segments) < _LEAST_SEGMENTS:
         return None
-    fit = _fitted(segments, sideways, line_height)
+    line_height = _line_height(sheet.quads, segments)
+    if not (sheet.among or _is_like_a_page(sheet.quads, line_height)):
+        return None
+    fit = fit_curl(segments, upright_frame(segments, sideways), line_height, _STIFFNESS)
     if not (fit and any(fit.sag > sag and fit.explained > part for sag, part in _CURLED)):
         return None
     for _ in range(_MOST_ROUNDS):
         curl = fit.curl.around(sheet.outline)
+        if not curl.can_flatten(page):
+            return None
         found = detect(flat := curl.flattened(page))
         quads = found.quads[sheet.holds(curl.to_page(found.quads))]
-        if not len(quads):
-            return None
         # Where the bend was steepest, the lines may only now have been found.
-        segments, line_height = curl.to_page(found.segments(sideways)), usual_thickness(quads)
+        segments = curl.to_page(found.segments(sideways))
         segments = segments[sheet.holds(segments)]
-        fit = _fitted(segments, sideways, line_height)
+        if not (len(quads) and len(segments)):
+            return None
+        line_height = _line_height(quads, segments)
+        fit = fit_curl(segments, upright_frame(segments, sideways), line_height, _STIFFNESS)
         if not fit or _disagreement(curl, fit.curl, quads) < _SETTLED * line_height:
             break
     return cut_into_pieces(quads, flat, curl)
 
 
-def _fitted(segments: Array, sideways: bool, line_height: float) -> Fit | None:
+def _line_height(quads: Array, segments: Array) -> float:
+    """Quads overstate the height of bent lines. A segment is about one line height long."""
     spans = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
-    if not len(spans):
-        return None
-    # Quads overstate the height of bent lines. A segment is about one line height long.
-    line_height = min(line_height, 1.25 * float(np.median(spans)))
-    return fit_curl(segments, upright_frame(segments, sideways), line_height, _STIFFNESS)
+    return min(usual_thickness(quads), 1.25 * float(np.median(spans)))
+
+
+def _is_like_a_page(quads: Array, line_height: float) -> bool:
+    """The signs of a street each have their own slant, but they are few, short and far apart."""
+    covered = (lengths(quads) * heights(quads)).sum()
+    hull = cv2.contourArea(cv2.convexHull(quads.reshape(-1, 2)))
+    extents = np.maximum(lengths(quads), heights(quads)) / line_height
+    has_prose = extents[extents > _LONG_LINE].sum() > 2 * _LONG_LINE
+    return bool(has_prose or (len(quads) >= _LEAST_LINES and covered > _DENSE * hull))
 
 
 def _disagreement(used: Curl, better: Curl, quads: Array) -> float:

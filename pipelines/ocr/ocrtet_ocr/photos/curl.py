@@ -19,7 +19,8 @@ from ocrtet_ocr.geometry import heights, lengths, rectangle, rotation
 from ocrtet_ocr.pixels import border_colour
 
 _COLUMNS, _ROWS = 129, 65  # of the mesh that rows are traced on
-_LONGEST_SIDE = 16_000  # OpenCV warps no side past 32,767 pixels, and turning makes a page larger
+_LONGEST_SIDE = 32_000  # OpenCV warps nothing longer
+_MOST_GROWTH = 4  # of the pixels; a long, narrow page grows enormously when it is turned
 _BAND = 256  # rows of pixels that are flattened at once, to bound the memory
 
 Bounds = tuple[float, float, float, float]
@@ -65,6 +66,11 @@ class Curl(BaseModel):
         level = (row + (y - above) / np.maximum(below - above, 1e-6)) / (len(rows) - 1)
         flat = np.stack([x - xs[0], level * self._height], axis=-1)
         return self._mirrored(flat).reshape(np.shape(points))
+
+    def can_flatten(self, page: Array) -> bool:
+        width, height = self.area[2] - self.area[0], self._height
+        is_short = max(width, height, *page.shape) < _LONGEST_SIDE
+        return is_short and width * height < _MOST_GROWTH * max(page[..., 0].size, 1000 * 1000)
 
     def flattened(self, page: Array) -> Array:
         """The area's pixels with level rows. What lies outside the page is background."""
@@ -144,10 +150,6 @@ class Curl(BaseModel):
     def _mirrored(self, points: Array) -> Array:
         points = np.asarray(points, float)
         return points[..., ::-1] if self.is_sideways else points
-
-
-def can_be_flattened(page: Array) -> bool:
-    return max(page.shape) < _LONGEST_SIDE
 
 
 def bounds_of(points: Array, margin: float) -> Bounds:

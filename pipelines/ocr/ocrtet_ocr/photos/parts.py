@@ -14,7 +14,7 @@ from ocrtet_client import PageWarning
 from ocrtet_client.results import Angle
 from ocrtet_ocr.geometry import most_horizontal, rectangle, rotated, rotation, whole_pixels
 from ocrtet_ocr.lines import Recognized, RecognizedLine
-from ocrtet_ocr.photos.curl import Curl, can_be_flattened
+from ocrtet_ocr.photos.curl import Curl
 from ocrtet_ocr.photos.fitting import fit_curl, upright_frame
 from ocrtet_ocr.photos.margins import with_upright_margins
 from ocrtet_ocr.photos.pieces import Chain, chains_among
@@ -46,7 +46,7 @@ def flat_parts(page: Array, quads: Array) -> list[Part]:
 
 def _flattened(page: Array, quads: Array, sheet: int) -> Part:
     chains, single = chains_among(quads)
-    if not (chains and can_be_flattened(page)):
+    if not chains:
         return Part(page, quads, sheet)
     across, down = np.sum([abs(x[-1] - x[0]).mean(axis=0) for x in chains], axis=0)
     sideways, line_height = bool(down > across), _line_height(chains)
@@ -60,6 +60,8 @@ def _flattened(page: Array, quads: Array, sheet: int) -> Part:
     if not (fit := fit_curl(segments, frame, line_height, _STIFFNESS)):
         return Part(page, quads, sheet)
     curl = fit.curl.around(np.concatenate(chains), _SURROUNDINGS * line_height)
+    if not curl.can_flatten(page):
+        return Part(page, quads, sheet)
     lines = [_straightened(curl.to_flat(chain)) for chain in with_progress(chains)]
     return Part(curl.flattened(page), np.array(lines, np.float32), sheet, curl)
 
