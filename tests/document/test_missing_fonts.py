@@ -153,3 +153,11 @@ def test_an_installed_font_is_used_in_place_of_the_missing_one(server, text_laye
     need_fonts()
     reply = server.post(chinese(), text_layer=text_layer)
     assert "海港茶馆欢迎您" in texts_of(reply)[0] and reply.json()["pages"][0]["warnings"] == []
+
+
+@pytest.mark.parametrize("words", [SYLLABARY, "Paid 4,758.25"])
+def test_text_that_cannot_be_drawn_passes_the_recognisers_check(server, words):
+    (page,) = server.post(not_embedded(words)).json()["pages"]
+    assert page["text"].split() == ["Total", *words.split()] and page["warnings"] == []
+    assert {line["source"] for line in page["lines"]} == {"pdf"}
+    assert words in server.post(not_embedded(words), format="markdown").text

@@ -246,3 +246,37 @@ def test_a_font_with_no_mapping_is_taken_as_ascii_only_where_that_spells_prose()
 )  # fmt: skip
 def test_the_pieces_of_a_word_are_joined_in_whatever_order_they_are_drawn(content, expected):
     assert embedded_texts(pdf(content))[0] == expected
+
+
+def test_a_name_typed_over_a_row_of_underscores_is_taken():
+    content = text("_" * 20) + text("Zoë Müller", 80, 701)
+    assert sorted(embedded_texts(pdf(content), dpi=200)) == ["Zoë Müller", "_" * 20]
+
+
+def test_an_amount_that_a_long_label_runs_into_is_taken():
+    content = text("Direct debit of:") + text("29.99", 140)
+    assert sorted(embedded_texts(pdf(content))) == ["29.99", "Direct debit of:"]
+
+
+@pytest.mark.parametrize("glyph_by_glyph", [False, True])
+def test_a_covered_amount_under_its_correction_stays_out(glyph_by_glyph):
+    def amount(digits):
+        parts = enumerate(digits if glyph_by_glyph else [digits])
+        return "".join(text(part, 120 + 7.2 * n, font="M") for n, part in parts)
+
+    content = text("Total") + amount("1853") + "q 1 g 118 695 60 20 re f Q " + amount("7246")
+    found = " ".join(embedded_texts(pdf(content), dpi=200))
+    assert not set("1853") & set(found) and (glyph_by_glyph or "7246" in found)
+
+
+def test_stretched_letters_are_no_ligatures():
+    content = text("it is lit") + text("of the first", y=680, state="190 Tz")
+    assert embedded_texts(pdf(content)) == ["it is lit", "of the first"]
+
+
+@pytest.mark.parametrize("turn", ["1 0 0 1", "0.94 0.34 -0.34 0.94"], ids=["level", "slanted"])
+def test_a_watermark_does_not_bring_a_covered_name_to_light(turn):
+    covered = text("Paid to Wu Marlowick in March") + "q 1 g 111 695 78 18 re f Q "
+    watermark = f"q {turn} 125 660 cm " + text("HH", 0, 0, 90, "B", "0.8 g") + "Q"
+    found = " ".join(embedded_texts(pdf(covered + watermark))).split()
+    assert set(found) - {"in", "March"} == {"Paid", "to", "HH"}

@@ -63,6 +63,10 @@ def _repaired_glyphs(repaired: list[Glyph], original: list[Glyph]) -> list[Glyph
     def place(glyph: Glyph) -> tuple[int, int, str | None]:
         return round(glyph.start), round(glyph.baseline), glyph.text
 
+    # Two parsers can find different pages in a damaged file.
+    origins = {place(glyph)[:2] for glyph in repaired}
+    if 2 * sum(place(glyph)[:2] in origins for glyph in original) < len(original):
+        return []
     listed = set(map(place, original))
     inked = {place(x) for x in original if min(x.box[2] - x.box[0], x.box[3] - x.box[1]) > 1}
     for glyph in repaired:

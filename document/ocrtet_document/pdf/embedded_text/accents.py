@@ -20,6 +20,7 @@ STROKE = "\u0337"
 """The bar of Polish ł and Ł."""
 _UNKNOWN = "\ufffd"  # for a glyph with no mapping, which may be any accent
 _NEGATION = "\u0338"
+_LARGEST_ACCENT = 0.65
 _ABOVE = {
     sign: mark
     for signs, mark in [
@@ -91,7 +92,10 @@ def _may_be_accent(glyphs: list[Glyph], index: int) -> bool:
     if glyph.text in (".", ","):
         is_level = abs(glyph.baseline - before.baseline) < 0.01 * glyph.style.size
         return not (is_level and (before.text or "").isalnum())
-    return (glyph.text or _UNKNOWN) in _SIGNS
+    if glyph.text is None:  # TeX's large brackets hang from a baseline in the row above
+        left, top, right, bottom = glyph.box
+        return max(right - left, bottom - top) < _LARGEST_ACCENT * glyph.style.size
+    return glyph.text in _SIGNS
 
 
 def _letters_near(

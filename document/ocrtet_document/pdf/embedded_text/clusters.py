@@ -89,7 +89,8 @@ def mismapped_ligatures(glyphs: list[Glyph]) -> Iterator[Glyph]:
     widths = defaultdict(list)
     for glyph in glyphs:
         if glyph.text in _NARROW_LETTERS and glyph.is_drawn:
-            widths[glyph.style.font].append(((glyph.end - glyph.start) / glyph.style.size, glyph))
+            width = (glyph.end - glyph.start) / (glyph.style.size * glyph.style.stretch)
+            widths[glyph.style.font].append((width, glyph))
     for font, found in widths.items():
         # The ink of a j reaches far to the left, which makes its measured width too small.
         narrowest = min((width for width, glyph in found if glyph.text != "j"), default=math.inf)

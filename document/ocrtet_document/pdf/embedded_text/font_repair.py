@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import io
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,6 +31,9 @@ from ocrtet_document.source import Source
 _STROKE_NAME, _STROKE_CODE = b"suppress", 32
 _TABLE_LIST_BYTES = 512  # a TrueType font begins with the list of its tables
 _FONT_FILES = ("/FontFile", "/FontFile2", "/FontFile3")
+# What pdfium can draw on any machine.
+_STANDARD_FONT = re.compile("helvetica|arial|times|courier", re.IGNORECASE)
+_WESTERN = re.compile("[!-ÿ–—‘’“”•…€]+")
 _SYMBOLIC = 4  # a font descriptor's flag
 _MAX_NAME = 100
 _CID_COUNT = 1 << 16
@@ -61,10 +65,21 @@ def repaired_file(
 
 
 def _may_need_repair(page: pdfium.PdfPage, glyphs: list[Glyph]) -> bool:
-    """A quick test with pdfium, which spares most pages a second parser."""
+    """A quick test with pdfium, since making the copy takes longer the more pages there are."""
     items = text_objects(page)
-    if any(glyph.text is None for glyph in glyphs) or any(map(needs_system_font, items)):
+    if any(glyph.text is None for glyph in glyphs):
         return True
+    beyond_latin = {x.style.text_object for x in glyphs if not _WESTERN.fullmatch(x.text or "")}
+    for item in filter(needs_system_font, items):
+        left, bottom, right, top = item.get_bounds()
+        is_standard = _STANDARD_FONT.match(font_name(raw.FPDFTextObj_GetFont(item)))
+        if (
+            not is_standard
+            or left == right
+            or bottom == top
+            or address_of(item.raw) in beyond_latin
+        ):
+            return True
     beyond_ascii = {x.style.font.name for x in glyphs if x.text and not x.text.isascii()}
     for font in {address_of(x): x for x in map(raw.FPDFTextObj_GetFont, items)}.values():
         program = _program_of(font)

@@ -55,6 +55,8 @@ class TextStyle:
     font: Font
     size: float
     """In pixels."""
+    stretch: float
+    """How much wider the glyphs are drawn than the font has them."""
     angle: float
     """Radians, clockwise."""
     colour: tuple[int, ...] | None
@@ -204,6 +206,7 @@ class _GlyphReader:
         return TextStyle(
             font,
             size=area / math.hypot(*along),
+            stretch=math.hypot(*along) ** 2 / area,
             angle=round(math.atan2(along[1], along[0]), 3),
             colour=tuple(x.value for x in colour[:3]) if known else None,
             bold=font.bold or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from statistics import median, mode
 
 import cv2
 import numpy as np
@@ -18,6 +20,7 @@ from ocrtet_document.pdf.embedded_text.words import Word
 
 CONTRAST = 20  # grey levels
 _ROWS = 1024  # of pixels that are compared at a time, to save memory
+_SIZE_RATIO = 2.5  # text that is this much larger than other text is a stamp or a watermark
 _MAX_OVERLAPS = 1_000_000  # pairs of words
 
 
@@ -33,13 +36,19 @@ class TextInk:
     def of(self, glyph: Glyph) -> Array:
         return self.by_object.get(glyph.style.text_object, self.of_all)
 
+    def tells_apart(self, first: Word, second: Word) -> bool:
+        """Whether no glyph of one word was rendered together with a glyph of the other."""
+        return {id(self.of(x)) for x in first.glyphs}.isdisjoint(
+            id(self.of(x)) for x in second.glyphs
+        )
+
 
 def text_ink(
     page: pdfium.PdfPage, words: list[Word], shown: Array, render: Callable[[pdfium.PdfPage], Array]
 ) -> TextInk:
     """Hidden text would pass for painted under other text, so such objects are rendered apart.
 
-    That takes one rendering for most pages, and never more than three.
+    That takes one rendering for most pages, and never more than four.
     """
     objects = {address_of(item.raw): item for item in text_objects(page)}
 
@@ -52,10 +61,25 @@ def text_ink(
     if behind.shape != shown.shape:
         raise UnusableText("its form fields change the size of the page")
     by_object: dict[int, Array] = {}
-    if apart := _objects_to_render_apart(words):
-        for layer in (apart, objects.keys() - apart):
+    stamps = _stamps(words, *shown.shape[:2])
+    apart = _objects_to_render_apart(words) - stamps
+    if stamps or apart:
+        for layer in filter(None, (stamps, apart, objects.keys() - stamps - apart)):
             by_object |= dict.fromkeys(layer, _changed(render_only(layer), behind))
     return TextInk(behind, _changed(shown, behind), by_object)
+
+
+def _stamps(words: list[Word], height: int, width: int) -> set[int]:
+    """Text objects that lie over others, and are far larger than most or at another angle."""
+    size, angle = median(x.style.size for x in words), mode(x.style.angle for x in words)
+    unusual = {x for x in words if x.style.size >= _SIZE_RATIO * size or x.style.angle != angle}
+    if not unusual:
+        return set()
+    taken = np.zeros((height, width), bool)
+    for word in set(words) - unusual:
+        taken[area_of(word.box)] = True
+    glyphs = (glyph for word in unusual for glyph in word.glyphs)
+    return {glyph.style.text_object for glyph in glyphs if taken[area_of(glyph.box)].any()}
 
 
 def _objects_to_render_apart(words: list[Word]) -> set[int]:
@@ -111,5 +135,16 @@ def overlaps(words: list[Word]) -> Iterator[tuple[Word, Word, float]]:
             other, count = n + 1 + k, count + 1
             if count > _MAX_OVERLAPS:
                 raise UnusableText(f"over {_MAX_OVERLAPS:,} pairs of its words lie on one another")
-            if angle[other] == angle[n] and 0.4 < size[other] / size[n] < 2.5:
-                yield words[order[n]], words[order[other]], shared[k]
+            first, second = words[order[n]], words[order[other]]
+            is_alike = (
+                angle[other] == angle[n] and 1 / _SIZE_RATIO < size[other] / size[n] < _SIZE_RATIO
+            )
+            if is_alike and _are_level(first, second):
+                yield first, second, shared[k]
+
+
+def _are_level(first: Word, second: Word) -> bool:
+    """Whether their ink is at one height. That of an underscore or a hanging bracket is not."""
+    axis = int(abs(math.cos(first.style.angle)) > 0.7)  # the one across the text
+    a, b, c, d = first.box[axis], first.box[axis + 2], second.box[axis], second.box[axis + 2]
+    return min(b, d) - max(a, c) > 0.5 * min(b - a, d - c)

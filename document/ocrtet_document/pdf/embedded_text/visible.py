@@ -25,7 +25,7 @@ _OVERHANG = 0.3  # ems by which the ink of a real glyph may reach beyond a stand
 
 
 def visible_words(words: list[Word], ink: TextInk) -> list[Word]:
-    """A word of which only a strip shows, or that lies on another, is left to OCR."""
+    """A word of which only a strip shows is left to OCR."""
     visible = [
         part
         for word in words
@@ -33,7 +33,7 @@ def visible_words(words: list[Word], ink: TextInk) -> list[Word]:
         for part in _shown_parts(word, ink)
         if _contrasts_with_paper(part, ink)
     ]
-    return _without_overlaps(visible)
+    return _without_overlaps(visible, ink)
 
 
 def erase_only(words: list[Word], shown: Array, behind: Array) -> Array:
@@ -150,12 +150,13 @@ def _contrasts_with_paper(word: Word, ink: TextInk) -> bool:
     return any(abs(a - b) > CONTRAST for a, b in zip(paper, word.style.colour, strict=True))
 
 
-def _without_overlaps(words: list[Word]) -> list[Word]:
-    """Where one word lies on another, only the pixels can say which of them is on top."""
+def _without_overlaps(words: list[Word], ink: TextInk) -> list[Word]:
+    """Of two words in one place that were rendered together, either may be hidden."""
     dropped = set()
     for first, second, shared in overlaps(words):
         if shared > 0.5 * min(first.end - first.start, second.end - second.start):
-            dropped.add(second)
-            if not first.repeats(second):
-                dropped.add(first)
+            if first.repeats(second):
+                dropped.add(second)
+            elif not ink.tells_apart(first, second):
+                dropped |= {first, second}
     return [word for word in words if word not in dropped]
