@@ -20,8 +20,8 @@ from ocrtet_ocr.photos.curl import Curl
 
 def build_page(recognized: Recognized, settings: Settings) -> Page:
     sheets: dict[int, list[RecognizedLine]] = {}
-    for line in recognized.lines:
-        sheets.setdefault(line.sheet, []).append(line)
+    for found in recognized.lines:
+        sheets.setdefault(found.sheet, []).append(found)
     order = sheets_in_order(
         {sheet: np.array([line.quad for line in own]) for sheet, own in sheets.items()},
         runs_right_to_left("".join(line.text for line in recognized.lines)),

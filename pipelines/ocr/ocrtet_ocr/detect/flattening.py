@@ -167,5 +167,7 @@ def _has_own_angle(own: Array, quads: Array) -> bool:
 
 def _detected_alone(page: Array, sheet: _Sheet, detect: Detect) -> Array | None:
     left, top, width, height = cv2.boundingRect(sheet.outline.astype(np.int32))
-    quads = detect(page[top : top + height, left : left + width]).quads + np.float32([left, top])
+    quads = detect(page[top : top + height, left : left + width]).quads + np.array(
+        [left, top], np.float32
+    )
     return quads[sheet.holds(quads)] if sheet.holds(quads).any() else None

@@ -87,9 +87,9 @@ class Curl(BaseModel):
             row = level.astype(int).clip(0, len(rows) - 2)
             places = np.empty((len(row), width, 2), np.float32)
             places[..., 0] = x + xs[0]
-            places[..., 1] = (
-                wide[row] + (wide[row + 1] - wide[row]) * np.float32(level - row)[:, None]
-            )
+            places[..., 1] = wide[row] + (wide[row + 1] - wide[row]) * (level - row)[
+                :, None
+            ].astype(np.float32)
             # OpenCV counts from pixel centres, and quads from pixel edges.
             places = cv2.perspectiveTransform(places, inverse) - np.float32(0.5)
             flat[top : top + _BAND] = cv2.remap(

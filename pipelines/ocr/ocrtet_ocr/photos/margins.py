@@ -45,4 +45,6 @@ def with_upright_margins(frame: Array, lines: Array, line_height: float) -> Arra
         np.linspace(-_MOST_TURN, _MOST_TURN, 81), key=lambda x: alignment(x, 0, 2 * _ALIGNED)
     )
     nearby = product(turn + np.linspace(-0.1, 0.1, 21), np.linspace(-_MOST_TAPER, _MOST_TAPER, 13))
-    return np.asarray(correction(*max(nearby, key=lambda x: alignment(*x, _ALIGNED))) @ frame)
+    return np.asarray(
+        correction(*max(nearby, key=lambda x: alignment(x[0], x[1], _ALIGNED))) @ frame
+    )

@@ -107,7 +107,8 @@ class _SmallPhoto:
 
     def areas_with_text(self, edge: float) -> Array:
         """The areas between edges that hold text. Those that only one edge divides are joined."""
-        edges = cv2.Canny(*self._gradients, 150 * edge, 300 * edge, L2gradient=True)
+        across, down = self._gradients
+        edges = cv2.Canny(across, down, 150 * edge, 300 * edge, L2gradient=True)
         _, areas = cv2.connectedComponents(~cv2.dilate(edges, _square(3)), connectivity=4)
         shares = self.shares(areas)
         border = np.concatenate([areas[0], areas[-1], areas[:, 0], areas[:, -1]])

@@ -75,7 +75,7 @@ def joined_across_shadows(sheets: Array, grey: Array, line_height: float) -> Arr
     near = {n: cv2.dilate((sheets == n).view(np.uint8), reach) for n in range(1, sheets.max() + 1)}
     joined, numbers = sheets.copy(), np.arange(sheets.max() + 1)
     for one, other in combinations(near, 2):
-        between = (near[one] & near[other]).view(bool)
+        between = np.logical_and(near[one], near[other])
         if not between.any():
             continue
         levels = [grey[between & (sheets == n)] for n in (one, other, 0)]
