@@ -77,6 +77,7 @@ def test_the_likeliest_is_asked_for_first_and_its_absence_is_explained(default_m
     page, asked = read_with(default_model, written(*ENGLISH, ENGLISH[0], line))
     (warning,) = [x for x in page.warnings if f"The hub has no file for {tag}." in x.detail]
     assert asked[0] == tag and len(asked) == len(set(asked)) and warning.box[0][1] > 150
+    assert warning.code == "unsupported_language"
 
 
 def test_a_named_language_that_cannot_be_had_is_refused(default_model):

@@ -53,9 +53,14 @@ def page_warnings(
         rejected, garbled = [line for line in rejected if line not in explained], set()
         causes = {}
     else:
-        causes = {
-            x.line: f"{_FOREIGN} {remedy_for_script(page, [x], loaded)}".strip() for x in foreign
-        }
+        causes = {x.line: _why_foreign(page, x, loaded) for x in foreign}
+        if waiting := [x for x in foreign if x.unavailable]:
+            detail = (
+                f"{len(waiting):,} lines may be in a script whose recogniser could not be had. "
+            )
+            detail += remedy_for_script(page, waiting, loaded)
+            lines = [x.line for x in waiting]
+            warnings.append(warning_about(page, "unsupported_language", detail, lines))
         causes |= _lost_letters(parts, loaded)
     warnings += filter(None, (_unknown_letters(part, loaded) for part in parts))
     warnings += filter(None, map(_doubtful_digits, parts))
@@ -98,6 +103,12 @@ def _unknown_script(
     )
     detail += remedy_for_script(page, foreign, loaded)
     return warning_about(page, "unsupported_language", detail, lines)
+
+
+def _why_foreign(page: PageState, line: ForeignLine, loaded: Sequence[Reader]) -> str:
+    """A recogniser that could not be had is explained once, for the whole page."""
+    remedy = "" if line.unavailable else remedy_for_script(page, [line], loaded)
+    return f"{_FOREIGN} {remedy}".strip()
 
 
 def _lost_letters(parts: Sequence[PageState], loaded: Sequence[Reader]) -> dict[LineState, str]:

@@ -200,4 +200,4 @@ def _has_no_gap(part: Candidate, confidence: float = 0) -> bool:
 def _is_read_in_its_script(part: Candidate) -> bool:
     """Whether a recogniser for a single script has the line already, and makes sense of it."""
     is_read = part.coverage.fraction >= GARBLED and part.reading.confidence >= LOW_CONFIDENCE
-    return is_read and not part.is_multilingual
+    return not part.is_multilingual and (is_read or len(part.distinctive) > 2)

@@ -23,8 +23,10 @@ from ocrtet_ocr.recognize.state import LOW_CONFIDENCE, PageState
 _PROBES = 2  # of each kind of unread ink
 _ACCENT_PROBES = 6
 _WORD_MARGIN = 0.3  # line heights
-# A reading ends the search when it has this confidence, coverage and count of distinctive letters.
-_CLEAR_CONFIDENCE, _CLEAR_COVERAGE, _CLEAR_LETTERS = 0.93, 0.8, 3
+# A reading ends the search with this coverage, and with this many distinctive letters at this
+# confidence.
+_CLEAR_COVERAGE = 0.75
+_CLEAR_LETTERS = {3: 0.93, 5: 0.87}
 
 
 class Probe(NamedTuple):
@@ -88,10 +90,9 @@ def _is_needed(challenger: Candidate, probe: Probe) -> bool:
 
 
 def _is_clear(challenger: Candidate) -> bool:
-    return (
-        challenger.reading.confidence >= _CLEAR_CONFIDENCE
-        and challenger.coverage.fraction >= _CLEAR_COVERAGE
-        and len(challenger.distinctive) >= _CLEAR_LETTERS
+    return challenger.coverage.fraction >= _CLEAR_COVERAGE and any(
+        len(challenger.distinctive) >= count and challenger.reading.confidence >= confidence
+        for count, confidence in _CLEAR_LETTERS.items()
     )
 
 
