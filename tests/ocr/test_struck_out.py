@@ -138,3 +138,11 @@ def test_a_pdfs_own_text_is_marked(model, strike, tmp_path):
     rendering = render(indexed(Source(path, None, 10**7)), 1, None, None, 10**7, with_text=True)
     page = read_page(rendering.image, *model, Options(pdf_text=rendering.pdf_text))
     assert (page.text, struck_in(page)) == ("Rent 555.36 961.58 a month", ["555.36"])
+
+
+def test_a_struck_digit_does_not_become_a_currency_sign(model):
+    sheet, amounts = Sheet(), ["1,726.42", "857.93", "1,755.38", "235.52"]
+    for row, amount in enumerate(amounts):
+        sheet.write(f"Price {amount} each", y=1.5 + 1.8 * row)
+        sheet.rule(amount, 0.33)
+    assert struck_in(read_page(encoded(sheet.image), *model)) == amounts

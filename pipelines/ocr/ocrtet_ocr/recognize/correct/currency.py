@@ -68,6 +68,8 @@ def _with_signs(page: PageState, line: LineState, has_cjk: bool) -> LineState:
         read = None if glyph.character is None else reading.characters[glyph.character]
         if (has_cjk and read and is_cjk(read.text)) or not _is_a_place(glyphs, number, reading):
             continue
+        if _is_struck_out(ink, glyphs, number):  # a digit with a stroke through it looks like ₴
+            continue
         # The recogniser may report a digit early, on the sign before it.
         if read and read.text.isdigit() and _is_unread(glyphs, number + 1):
             read = None
@@ -102,6 +104,16 @@ def _is_a_place(glyphs: Sequence[Glyph], number: int, reading: Reading) -> bool:
         for x in beside
         if glyph.gap_to(x) < _BESIDE and _HEIGHTS[0] < x.height / glyph.height < _HEIGHTS[1]
     )
+
+
+def _is_struck_out(ink: LineInk, glyphs: Sequence[Glyph], number: int) -> bool:
+    """Whether one stroke runs through its middle and on through most of a neighbour."""
+    glyph = glyphs[number]
+    margin, reach = glyph.height // 4, round(0.6 * glyph.height)
+    rows = ink.mask[glyph.top + margin : glyph.bottom - margin]
+    stroke = rows[1:] | rows[:-1]  # it may slant
+    sides = np.s_[max(0, glyph.left - reach) : glyph.right], np.s_[glyph.left : glyph.right + reach]
+    return any(stroke[:, side].all(axis=1).any() for side in sides)
 
 
 def _is_unread(glyphs: Sequence[Glyph], number: int) -> bool:
