@@ -31,7 +31,7 @@ def line(text, x, y, height=20, degrees=0):
     return Line(text=text, confidence=1, box=box(0, len(text)), block=0, words=words)
 
 
-def page_with(rows, more=(), ruled=True, number=1, room=0):
+def page_with(rows, more=(), ruled=True, number=1, room=0, pale=()):
     """`room` is the height of an empty first row."""
     pixels = np.full((900, 900, 3), 255, np.uint8)
     tops = [TOP - room] * bool(room) + [TOP + PITCH * n for n in range(len(rows) + 1)]
@@ -45,7 +45,10 @@ def page_with(rows, more=(), ruled=True, number=1, room=0):
         for row, cells in enumerate(rows)
         for column, text in enumerate(cells)
     ]
-    page = page_of(*more, *lines, size=(900, 900), number=number)
+    for grey, own in ((0, lines), (220, pale)) if pale else ():
+        for x in own:
+            cv2.putText(pixels, x.text, (x.box[3][0], x.box[3][1] - 4), 0, 0.5, (grey,) * 3, 2)
+    page = page_of(*more, *pale, *lines, size=(900, 900), number=number)
     return with_regions(page, deskewed_image(page, pixels), [])
 
 
@@ -70,6 +73,14 @@ def test_a_stamp_does_not_cut_a_table_that_runs_over_two_pages(stamp):
     pages = (page_with([HEADER, *ROWS], [stamp], number=n) for n in (1, 2))
     found = markdown(*pages)
     assert pipe_table(HEADER, ROWS * 2) in found and found.count(stamp.text) == 2
+
+
+def test_pale_scraps_of_a_watermark_stay_out_of_cells_and_other_pale_text_stays_in():
+    tiles = [line("Copy for Ash", x, 440, 30, 30) for x in (60, 300, 540)]
+    scraps = [line("opy", 240, 380), line("fer", 450, 416), line("9", 700, 344)]
+    found = markdown(page_with([HEADER, *ROWS], tiles, pale=scraps))
+    assert pipe_table(HEADER, [[*ROWS[0][:2], "31.50 9"], *ROWS[1:]]) in found
+    assert found.endswith("Copy for Ash opy fer\n")
 
 
 @pytest.mark.parametrize("degrees", [45, 90])

@@ -49,7 +49,7 @@ def with_regions(
 ) -> Page:
     deskew = deskew_of(page)
     lines = lines_of(page, deskew, image, pdf_lines)
-    watermarks = watermark_lines(lines)
+    watermarks = watermark_lines(lines, image)
     body = sorted(set(lines) - set(watermarks), key=lambda line: line.index)
     size = max(4.0, median_font_size(body))
     report_progress()

@@ -6,12 +6,18 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
+import cv2
 import numpy as np
+from rapidfuzz.fuzz import partial_ratio
 
 from ocrtet import Array, report_progress
+from ocrtet.system.watchdog import with_progress
 from ocrtet_document.grouping import clusters
 from ocrtet_structure.text import TextLine, Word, median_font_size
 
+_PALE = 0.4  # of the usual contrast of the page's text
+_ALIKE = 60  # percent
+_MOST_TEXTS = 20  # of a page's watermarks, with which a scrap is compared
 # In degrees.
 _SLANTED = 14  # from both axes. Handwriting, and the rows of a curled page, slant less
 _SAME_SLANT = 5
@@ -21,8 +27,8 @@ _LARGE = 2.5
 _HEADING = 1.25  # the largest that a column's slanted heading can be
 
 
-def watermark_lines(lines: Sequence[TextLine]) -> list[TextLine]:
-    """In the page's order."""
+def watermark_lines(lines: Sequence[TextLine], image: Array) -> list[TextLine]:
+    """In the page's order. `image` is the deskewed page."""
     horizontal = [line for line in lines if line.is_horizontal]
     if not horizontal:
         return []
@@ -42,7 +48,39 @@ def watermark_lines(lines: Sequence[TextLine]) -> list[TextLine]:
             is_repeated = len({line.text for line in group}) < len(group)
             if is_repeated or not is_apart or any(map(text.is_beside, group)):
                 found.update(group)
+    if found:
+        found.update(_scraps(lines, found, image))
     return [line for line in lines if line in found]
+
+
+def _scraps(lines: Sequence[TextLine], watermarks: set[TextLine], image: Array) -> list[TextLine]:
+    """A few letters of a pale watermark that OCR took for a horizontal line."""
+    others = [line for line in lines if line not in watermarks and not line.style.from_pdf]
+    contrasts = [_contrast(line.crop(image)) for line in with_progress(others)]
+    limit = _PALE * median(contrasts or [0])
+    texts = sorted({line.text for line in watermarks}, key=len)[-_MOST_TEXTS:]
+
+    def is_a_part(scrap: str) -> bool:
+        if any(map(str.isdigit, scrap)):
+            return any(len(scrap) > 2 and scrap in text for text in texts)
+        return len(scrap) < 3 or any(
+            len(scrap) <= len(text) and partial_ratio(scrap, text) >= _ALIKE for text in texts
+        )
+
+    return [
+        x for x, own in zip(others, contrasts, strict=True) if own < limit and is_a_part(x.text)
+    ]
+
+
+def _contrast(crop: Array) -> float:
+    """Of its darkest ink, leaving out any rules that run through it."""
+    if not crop.size:
+        return 0
+    grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
+    contrast = np.abs(grey - np.median(grey))
+    is_dark = contrast > contrast.max() / 4
+    rest = contrast[is_dark.mean(axis=1) < 0.9][:, is_dark.mean(axis=0) < 0.9]
+    return float(np.percentile(rest if rest.size else contrast, 98))
 
 
 class _Text:
