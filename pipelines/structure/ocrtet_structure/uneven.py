@@ -12,8 +12,10 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_client import Page
+from ocrtet_document.slants import is_overlaid
 
 _TILTED = 0.025, 0.7  # slopes
+_STEEP = 0.25
 _MANY = 0.25  # of the text; less may be a stamp or a watermark
 
 
@@ -21,6 +23,10 @@ def is_uneven(page: Page, quads: Array) -> bool:
     """`quads` are the lines' boxes after deskewing."""
     if not page.lines or any(line.source == "pdf" for line in page.lines):
         return False
+    if is_overlaid(quads[:, :2]).any():  # either direction may be the watermark's
+        quads = quads[
+            abs(quads[:, 1, 1] - quads[:, 0, 1]) < _STEEP * abs(quads[:, 1, 0] - quads[:, 0, 0])
+        ]
     runs, rises = abs(quads[:, 1] - quads[:, 0]).T
     is_tilted = (rises > _TILTED[0] * runs + 1) & (rises < _TILTED[1] * runs)
     return bool(runs[is_tilted].sum() > _MANY * runs.sum())

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array
+from ocrtet_document.slants import is_overlaid
 from ocrtet_ocr.detect.centre_lines import NO_SEGMENTS, centre_segments
 from ocrtet_ocr.geometry import (
     NO_QUADS,
@@ -107,6 +108,7 @@ class _Sheet:
 def _bent_lines(page: Array, sheet: _Sheet, segments: Array, detect: Detect) -> Array | None:
     """None if the sheet is flat."""
     sideways, segments = is_sideways(sheet.quads), segments[sheet.holds(segments)]
+    segments = segments[~is_overlaid(segments[..., ::-1] if sideways else segments)]
     if len(segments) < _LEAST_SEGMENTS:
         return None
     line_height = _line_height(sheet.quads, segments)
