@@ -16,6 +16,7 @@ from ocrtet_ocr.photos.fitting import fit_curl, upright_frame
 from ocrtet_ocr.photos.margins import with_upright_margins
 from ocrtet_ocr.photos.parts import flat_parts
 from ocrtet_ocr.photos.pieces import chains_among, cut_into_pieces
+from ocrtet_ocr.photos.warping import flattened
 from ocrtet_ocr.recognize import DetectedPage, recognize_lines
 from ocrtet_ocr.redaction.text import masked_words
 from support.fake_networks import BlockDetector, block_reader, blocks, page_of
@@ -67,7 +68,7 @@ def test_pixels_and_points_are_flattened_alike(seed):
     assert curl.to_page(curl.to_flat(points)) == pytest.approx(points, abs=0.01)
     page, (x, y) = np.zeros((300, 400, 3), np.uint8), points[0].astype(int)
     page[y - 3 : y + 3, x - 3 : x + 3] = 255
-    spot = np.argwhere(curl.flattened(page)[..., 0] > 127).mean(axis=0)[::-1] + 0.5
+    spot = np.argwhere(flattened(page, curl)[..., 0] > 127).mean(axis=0)[::-1] + 0.5
     assert spot == pytest.approx(curl.to_flat(np.array([x, y])), abs=0.7)
 
 

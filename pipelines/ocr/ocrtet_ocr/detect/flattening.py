@@ -28,6 +28,7 @@ from ocrtet_ocr.photos.curl import Curl
 from ocrtet_ocr.photos.fitting import fit_curl, upright_frame
 from ocrtet_ocr.photos.pieces import cut_into_pieces
 from ocrtet_ocr.photos.sheets import Sheets, find_sheets
+from ocrtet_ocr.photos.warping import can_flatten, flattened
 
 _STIFFNESS = 1.0
 _LEAST_SEGMENTS = 15  # about a letter each
@@ -119,9 +120,9 @@ def _bent_lines(page: Array, sheet: _Sheet, segments: Array, detect: Detect) -> 
         return None
     for _ in range(_MOST_ROUNDS):
         curl = fit.curl.around(sheet.outline)
-        if not curl.can_flatten(page):
+        if not can_flatten(page, curl):
             return None
-        found = detect(flat := curl.flattened(page))
+        found = detect(flat := flattened(page, curl))
         quads = found.quads[sheet.holds(curl.to_page(found.quads))]
         # Where the bend was steepest, the lines may only now have been found.
         segments = curl.to_page(found.segments(sideways))

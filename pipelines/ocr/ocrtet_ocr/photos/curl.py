@@ -9,19 +9,13 @@ from __future__ import annotations
 
 from functools import cached_property
 
-import cv2
 import numpy as np
 from pydantic import BaseModel
 
 from ocrtet import Array
-from ocrtet.system.watchdog import with_progress
 from ocrtet_ocr.geometry import heights, lengths, rectangle, rotation
-from ocrtet_ocr.pixels import border_colour
 
 _COLUMNS, _ROWS = 129, 65  # of the mesh that rows are traced on
-_LONGEST_SIDE = 32_000  # OpenCV warps nothing longer
-_MOST_GROWTH = 4  # of the pixels; a long, narrow page grows enormously when it is turned
-_BAND = 256  # rows of pixels that are flattened at once, to bound the memory
 
 Bounds = tuple[float, float, float, float]
 """Left, top, right and bottom."""
@@ -50,52 +44,22 @@ class Curl(BaseModel):
         return Curl(frame=self.frame, slopes=self.slopes, text=self.text, area=area)
 
     def to_page(self, points: Array) -> Array:
-        xs, rows = self._mesh
+        xs, rows = self.mesh
         x, level = np.moveaxis(self._mirrored(points), -1, 0)
-        place = x * (len(xs) - 1) / (xs[-1] - xs[0]), level * (len(rows) - 1) / self._height
+        place = x * (len(xs) - 1) / (xs[-1] - xs[0]), level * (len(rows) - 1) / self.size[1]
         y = _interpolated(rows, *place)
         return transformed(np.stack([x + xs[0], y], axis=-1), np.linalg.inv(self.frame))
 
     def to_flat(self, points: Array) -> Array:
-        xs, rows = self._mesh
+        xs, rows = self.mesh
         x, y = transformed(points, np.array(self.frame)).reshape(-1, 2).T
         column = (x - xs[0]) * (len(xs) - 1) / (xs[-1] - xs[0])
         crossings = _interpolated(rows, column[:, None], np.arange(len(rows), dtype=float))
         row = ((crossings <= y[:, None]).sum(axis=1) - 1).clip(0, len(rows) - 2)
         above, below = (crossings[np.arange(len(y)), row + step] for step in (0, 1))
         level = (row + (y - above) / np.maximum(below - above, 1e-6)) / (len(rows) - 1)
-        flat = np.stack([x - xs[0], level * self._height], axis=-1)
+        flat = np.stack([x - xs[0], level * self.size[1]], axis=-1)
         return self._mirrored(flat).reshape(np.shape(points))
-
-    def can_flatten(self, page: Array) -> bool:
-        width, height = self.area[2] - self.area[0], self._height
-        is_short = max(width, height, *page.shape) < _LONGEST_SIDE
-        return is_short and width * height < _MOST_GROWTH * max(page[..., 0].size, 1000 * 1000)
-
-    def flattened(self, page: Array) -> Array:
-        """The area's pixels with level rows. What lies outside the page is background."""
-        xs, rows = self._mesh
-        width, height = max(1, round(xs[-1] - xs[0])), max(1, round(self._height))
-        x = np.arange(width) + 0.5
-        wide = np.array([np.interp(x + xs[0], xs, row) for row in rows], np.float32)
-        inverse, background = np.linalg.inv(self.frame), border_colour(page)
-        flat = np.empty((height, width, 3), np.uint8)
-        for top in with_progress(range(0, height, _BAND)):
-            level = (
-                (np.arange(top, min(top + _BAND, height)) + 0.5) * (len(rows) - 1) / self._height
-            )
-            row = level.astype(int).clip(0, len(rows) - 2)
-            places = np.empty((len(row), width, 2), np.float32)
-            places[..., 0] = x + xs[0]
-            places[..., 1] = wide[row] + (wide[row + 1] - wide[row]) * (level - row)[
-                :, None
-            ].astype(np.float32)
-            # OpenCV counts from pixel centres, and quads from pixel edges.
-            places = cv2.perspectiveTransform(places, inverse) - np.float32(0.5)
-            flat[top : top + _BAND] = cv2.remap(
-                page, places, np.empty(0), cv2.INTER_CUBIC, borderValue=background
-            )
-        return cv2.transpose(flat) if self.is_sideways else flat
 
     def enclosing(self, quads: Array) -> Array:
         """The rectangles on the page around quads [N, 4, 2] of the flattened picture."""
@@ -132,7 +96,7 @@ class Curl(BaseModel):
         return rows
 
     @cached_property
-    def _mesh(self) -> tuple[Array, Array]:
+    def mesh(self) -> tuple[Array, Array]:
         """Evenly spaced x, and the heights there of evenly spaced rows that cover the area."""
         left, top, right, bottom = self.area
         xs = np.linspace(left, right, _COLUMNS)
@@ -143,9 +107,10 @@ class Curl(BaseModel):
         return xs, self.traced(xs, np.linspace(top, bottom, _ROWS))
 
     @property
-    def _height(self) -> float:
-        xs, rows = self._mesh
-        return float(rows[-1, len(xs) // 2] - rows[0, len(xs) // 2])
+    def size(self) -> tuple[float, float]:
+        """Of the flattened area, along its rows and across them."""
+        xs, rows = self.mesh
+        return float(xs[-1] - xs[0]), float(rows[-1, len(xs) // 2] - rows[0, len(xs) // 2])
 
     def _mirrored(self, points: Array) -> Array:
         points = np.asarray(points, float)

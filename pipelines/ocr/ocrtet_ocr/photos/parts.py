@@ -19,6 +19,7 @@ from ocrtet_ocr.photos.fitting import fit_curl, upright_frame
 from ocrtet_ocr.photos.margins import with_upright_margins
 from ocrtet_ocr.photos.pieces import Chain, chains_among
 from ocrtet_ocr.photos.sheets import find_sheets
+from ocrtet_ocr.photos.warping import can_flatten, flattened
 
 _STIFFNESS = 0.05  # the pieces were cut along smooth rows already
 _STRAIGHT = 0.002  # radians between the directions of any two pieces
@@ -39,12 +40,12 @@ def flat_parts(page: Array, quads: Array) -> list[Part]:
     """A flat page is one part, with the same pixels and quads."""
     sheets = find_sheets(page, quads)
     if not sheets:
-        return [_flattened(page, quads, 0)]
+        return [_flat_part(page, quads, 0)]
     numbers = sheets.at(quads.mean(axis=1))
-    return [_flattened(page, quads[numbers == n], n) for n in np.unique(numbers).tolist()]
+    return [_flat_part(page, quads[numbers == n], n) for n in np.unique(numbers).tolist()]
 
 
-def _flattened(page: Array, quads: Array, sheet: int) -> Part:
+def _flat_part(page: Array, quads: Array, sheet: int) -> Part:
     chains, single = chains_among(quads)
     if not chains:
         return Part(page, quads, sheet)
@@ -60,10 +61,10 @@ def _flattened(page: Array, quads: Array, sheet: int) -> Part:
     if not (fit := fit_curl(segments, frame, line_height, _STIFFNESS)):
         return Part(page, quads, sheet)
     curl = fit.curl.around(np.concatenate(chains), _SURROUNDINGS * line_height)
-    if not curl.can_flatten(page):
+    if not can_flatten(page, curl):
         return Part(page, quads, sheet)
     lines = [_straightened(curl.to_flat(chain)) for chain in with_progress(chains)]
-    return Part(curl.flattened(page), np.array(lines, np.float32), sheet, curl)
+    return Part(flattened(page, curl), np.array(lines, np.float32), sheet, curl)
 
 
 def _segments(chains: Sequence[Chain], sideways: bool) -> Array:
