@@ -6,13 +6,14 @@ from decimal import Decimal
 
 import openpyxl
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from ocrtet_client import Cell
 from ocrtet_document.export.document.parts import Part
 from ocrtet_document.export.excel.amounts import amounts_of
 from ocrtet_document.export.excel.workbook import workbook
+from ocrtet_document.text.currencies import WITH_DECIMAL_POINT
 
 BOX = (0, 0), (1, 0), (1, 1), (0, 1)
 CURRENCIES = ["$", "€", "£", "₹", "₩", "₽", "₺", "R$", "EUR ", "CHF ", "zł ", "Rs. ", "元"]
@@ -66,6 +67,10 @@ def printed_columns(draw, marks):
     )
     negative = draw(st.sampled_from(SIGNS[1:]))
     numbers = st.integers(0, 2000) | st.integers(1, 999).map(lambda x: 250 * x) | st.integers(0, 10**9 - 1)  # fmt: skip
+    if decimals == 3 and unit != "{}" and "%" not in unit:  # a price for a litre or a screw
+        numbers = st.integers(0, 9999) | st.integers(1, 39).map(lambda x: 250 * x)
+    if decimals == 3 and marks == ".,":  # by convention, $1,234 and (1,234) are thousands
+        assume(negative != "({})" and unit.strip("{} ") not in WITH_DECIMAL_POINT)
     column = []
     for number in draw(st.lists(numbers, min_size=4, max_size=4)):
         value, sign = Decimal(number).scaleb(-decimals), draw(st.sampled_from(["{}", "{}", negative]))  # fmt: skip
@@ -112,7 +117,7 @@ def test_amounts_with_signs_are_numbers_in_the_file(text, value, marks):
         "007", "+49 30 1234567", "+34.612.345.678", "(030) 123456", "555-1234", "(2019)", "(3)", "3-",
         "12345678901", "03.03.2025", "2025-03-03", "3/4", "10:30", "524¹)", "10⁷", "12.50*", "363⁴,⁵",
         "KD-1787", "CAD-1234", "USD1234", "TOP 10", "PHP 8.1", "10-12%", "$5 €", "-(5.00)", "(5.00",
-        "1,234", "14.000", "1,799 €", "KWD 1.250", "1,23,4", "1.234 567,8", '5"', "$1e5", "$1234567890123456",
+        "1,234", "14.000", "1,799 €", "2,000 €", "$14.000", "KWD 1.250", "1,23,4", "1.234 567,8", '5"', "$1e5", "$1234567890123456",
     ],
 )  # fmt: skip
 def test_what_is_no_amount_stays_text(text):
@@ -144,6 +149,8 @@ def test_no_text_breaks_a_number_format(text):
         ([["Gain", "Loss"], ["120", "1.234"]], [[120, "1.234"]]),
         ([["Mail", "Web"], ["192.168.100.200", "10.0.0.1"]], [["192.168.100.200", "10.0.0.1"]]),
         ([["Sales", "Costs"], ["850", "(3)"], ["(1,234)", "2,345"]], [[850, -3], [-1234, 2345]]),
+        ([["Men", "Women"], ["120", "85"], ["(58.5)", "(41.5)"], ["(12.50)", "(7.25)"]], [[120, 85], ["(58.5)", "(41.5)"], [-12.5, -7.25]]),
+        ([["Group", "Men"], ["Mean (SE)", "(0.25)"]], [["Mean (SE)", "(0.25)"]]),
         ([["Model", "Age", "", "Pay", ""], ["(1)", "0.52", "(0.11)", "0.31", "(0.20)"], ["(2)", "0.48", "(0.12)", "0.30", "(0.25)"]],
          [["(1)", 0.52, "(0.11)", 0.31, "(0.20)"], ["(2)", 0.48, "(0.12)", 0.3, "(0.25)"]]),
     ],

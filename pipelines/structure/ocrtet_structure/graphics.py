@@ -59,7 +59,7 @@ def find_graphics(
     overlaid = np.zeros_like(grey)
     for line in watermarks:
         cv2.fillConvexPoly(overlaid, line.quad.round().astype(np.int32), (1,))
-    explained |= overlaid
+    explained[overlaid > 0] = 1
     horizontal = _rules(grey, letters, 1.6 * size, size)
     turned = _rules(cv2.transpose(grey), cv2.transpose(letters), 1.05 * size, size, _MANY_ROWS)
     vertical = [Rect(x.top, x.left, x.bottom, x.right) for x in turned]

@@ -24,6 +24,8 @@ _CODE = re.compile(rf"0[0-9]+|[0-9]{{{MAX_INTEGER_DIGITS + 1},}}")
 _POSITION = re.compile(r"([1-9][0-9]{0,2})\.([0-9]{1,3})")
 _DOTTED = re.compile(r"[0-9]+(?:\.[0-9]+)+\.?")
 _FULL_DATE = re.compile(r"[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}|[0-9]{2}\.[0-9]{2}\.[0-9]{2}")
+_MONEY = re.compile(r"[.,][0-9]{2}$|[1-9][0-9]*[.,][0-9]{3}")
+_HEADS_REMARKS = re.compile(r"\((?:%|se|sd|n)\)|\b(?:std|standard)\b")
 _NUMBER = r"[ -]?(?:no|nr|number|nummer|id|code|#)"
 _HEADS_CODES = re.compile(
     r"(?:tel|(?:tele)?phone|t[eé]l[eé](?:fono?|phone)|mobile?|fax|zip|post(?:al)?(?= ?code)|plz|sku"
@@ -63,8 +65,7 @@ class _Column:
         self._labels_rows = labels_rows
         found = {x.row: numeral_of(x.text) for x in body if (x.row, x.column) not in remarks}
         self._numerals = {row: x for row, x in found.items() if x and not self._is_code(x)}
-        # (3) and 3- are negative amounts only among others.
-        if all(_is_short_negative(numeral) for numeral in self._numerals.values()):
+        if self._has_only_bracketed_remarks():
             self._numerals = {}
         self._ambiguous = [x for x in self._numerals.values() if x.is_ambiguous]
         self._integers = [x.digits for x in self._numerals.values() if x.digits.isdecimal()]
@@ -80,6 +81,8 @@ class _Column:
             (mark,) = marks
             if mark in numeral.digits and not self._has_three_decimals(is_certain):
                 return None
+            if mark not in numeral.digits and "%" in numeral.order and not self._shown_marks:
+                return None  # thousands of percent are too rare to take another column's word for
             return numeral.amounts[mark]
         if numeral.is_bare and numeral.decimal_mark == "," and "," not in marks:
             return None  # 1,2 may be a list
@@ -121,12 +124,21 @@ class _Column:
         begins_at_thousand = max(lengths, default=0) == 3 and (
             "," in separators or any(x.digits.endswith("0") for x in self._ambiguous)
         )
-        are_sums = any(
-            ("," in x.digits and (x.currency in WITH_DECIMAL_POINT or x.order == "(N)"))
-            or (x.currency and x.currency not in WITH_THOUSANDTHS and x.digits.endswith("000"))
-            for x in self._ambiguous
+        are_sums = (
+            any(
+                "," in x.digits and (x.currency in WITH_DECIMAL_POINT or x.order == "(N)")
+                for x in self._ambiguous
+            )
+            or self._are_round_sums()
         )
         return {_OTHER_MARK[separators.pop()]} if begins_at_thousand or are_sums else set()
+
+    def _are_round_sums(self) -> bool:
+        """As 14.000 € is. A price has three decimals only if it is small, or needs the last one."""
+        others = WITH_THOUSANDTHS | WITH_DECIMAL_POINT | {""}
+        return all(
+            x.currency not in others and x.digits[-1] == "0" for x in self._ambiguous
+        ) and any(len(x.digits) > len("9.000") for x in self._ambiguous)
 
     def _has_three_decimals(self, is_certain: bool) -> bool:
         """Whether 14.000 is fourteen. A wrong yes is the worst fault, so this needs the most."""
@@ -148,6 +160,16 @@ class _Column:
         is_uniform = len(self._ambiguous) == len(self._numerals)
         has_thousand = any(x.digits.endswith("000") for x in self._ambiguous)
         return (all(is_round) or has_thousand) if is_uniform else any(is_round)
+
+    def _has_only_bracketed_remarks(self) -> bool:
+        """A whole column in brackets holds shares, errors or notes, unless it looks like money."""
+        numerals = self._numerals.values()
+        if all(x.order == "N-" and x.digits.isdecimal() for x in numerals):
+            return True
+        if not all(x.order in ("(N)", "(N%)") for x in numerals):
+            return False
+        is_money = any(_MONEY.search(x.digits) or x.has_unit for x in numerals)
+        return not is_money or bool(_HEADS_REMARKS.search(self._heading))
 
     def _is_code(self, numeral: Numeral) -> bool:
         if not numeral.is_bare:
@@ -189,10 +211,6 @@ def _shows_its_mark(numeral: Numeral) -> bool:
     """A bare 1,2 or 1.2 does not: it may be a list of notes, or a section."""
     is_short = re.fullmatch(r"[1-9][0-9]?[.,][0-9]", numeral.digits)
     return numeral.decimal_mark is not None and not (numeral.is_bare and is_short)
-
-
-def _is_short_negative(numeral: Numeral) -> bool:
-    return numeral.order in ("(N)", "N-") and numeral.digits.isdecimal()
 
 
 def _has_words(cells: Sequence[Cell]) -> bool:
