@@ -23,7 +23,7 @@ from ocrtet_ocr.recognize.route.candidates import Candidate, read_candidates
 from ocrtet_ocr.recognize.route.evidence import Evidence, find_evidence
 from ocrtet_ocr.recognize.route.probes import best_challenger, select_probes
 from ocrtet_ocr.recognize.specks import specks_among
-from ocrtet_ocr.recognize.state import ForeignLine, PageState
+from ocrtet_ocr.recognize.state import ForeignLine, LineState, PageState
 
 _WELL_COVERED = 0.75  # the fraction of a line's ink
 _COMMON_WORD = 3
@@ -94,8 +94,19 @@ def route_by_script(primary: PageState, unread: Sequence[PageState]) -> list[Pag
         page.with_lines(x.line for x in current if x.page is page)
         for page in filter(None, (used.get(x.reader) for x in unread))
     ]
+    main = max(parts, key=lambda part: sum(line.aspect for line in part.lines))
+    if primary.reader is first.reader and not main.reader.is_multilingual:
+        parts = [_read_afresh(x, first, main) if x.reader is first.reader else x for x in parts]
     most, *rest = sorted(parts, key=lambda part: -len(part.lines))
     return [replace(most, foreign=list(_foreign_lines(evidence, unread, unavailable))), *rest]
+
+
+def _read_afresh(part: PageState, unread: PageState, main: PageState) -> PageState:
+    """Its recogniser was calibrated on another script, which says nothing about its own lines."""
+    if part is main:
+        return part
+    lines = (LineState(line.quad) for line in part.lines)
+    return read_every_line(replace(unread, orientation=main.orientation).with_lines(lines))
 
 
 def _may_be_upside_down(current: Sequence[Candidate]) -> bool:
