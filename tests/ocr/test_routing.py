@@ -91,7 +91,10 @@ def test_small_capitals_show_cyrillic_and_names_do_not():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("line", ["Казань", "Customer: Елена Кузнецова", "Марк Захаров"])
+@pytest.mark.parametrize(
+    "line",
+    ["Казань", "Customer: Елена Кузнецова", "Марк Захаров", "Москва", "Signed by Сумма on Monday"],
+)
 def test_one_russian_name_on_an_english_page(default_model, real, line):
     page, asked = read_with(default_model, written(*ENGLISH, line), real)
     assert [x.text for x in page.lines] == [*ENGLISH, line]

@@ -20,13 +20,14 @@ from ocrtet_ocr.recognize.reread.spans import Span, reread_spans
 from ocrtet_ocr.recognize.state import HIGH_CONFIDENCE, LOW_CONFIDENCE, PageState
 
 _COMMON_WORD = 3
+_AS_GOOD = 0.03  # a difference in confidence
 _SAME_DIGITS = 0.7  # the similarity of two readings of a number
 _NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
 _SIGNS_OF_A_CODE = re.compile(r"[\d@_/\\]")
 
 
 def read_lookalike_words(page: PageState) -> PageState:
-    """A Latin word reads with high confidence. One that only looks Latin does not."""
+    """Shown alone, a Latin word reads with high confidence. One that only looks Latin does not."""
     if not page.has_homoglyphs:
         return page
     native = _without(page, [x for x in page.reader.alphabet if script_of(x[0]) == "Latn"])
@@ -38,14 +39,17 @@ def read_lookalike_words(page: PageState) -> PageState:
     ]
 
     def merge(word: Span, readings: list[Reading]) -> list[Character] | None:
-        (again,) = readings
+        again, alone = readings
+        confidence = min(Reading(word.characters).confidence, alone.confidence)
+        if word.text.isascii() and alone.text.isascii() and confidence >= HIGH_CONFIDENCE:
+            return None
         pairs = zip(word.text, again.text, strict=False)
         is_alike = all(old.lower() == new.lower() or has_lookalike(new) for old, new in pairs)
         is_whole = len(again.text) == len(word.text) and again.text.isalpha()
-        is_better = again.confidence >= max(LOW_CONFIDENCE, Reading(word.characters).confidence)
+        is_better = again.confidence >= max(LOW_CONFIDENCE, confidence - _AS_GOOD)
         return list(again.characters) if is_whole and is_alike and is_better else None
 
-    return reread_spans(page, {word: [word.variant(native)] for word in words}, merge)
+    return reread_spans(page, {x: [x.variant(native), x.variant(page)] for x in words}, merge)
 
 
 def read_native_digits(page: PageState) -> PageState:
@@ -71,6 +75,8 @@ def read_native_digits(page: PageState) -> PageState:
     def merge(number: Span, readings: list[Reading]) -> list[Character] | None:
         again, theirs = number.part_of(readings[0]), re.sub(r"\D", "", readings[1].text)
         values = _in_ascii_digits(number.text)
+        if readings[1].text == values and readings[1].confidence >= HIGH_CONFIDENCE:
+            return None if number.text.isascii() else list(readings[1].characters)
         if number.text.isascii():
             is_seen = Indel.normalized_similarity(re.sub(r"\D", "", values), theirs) >= _SAME_DIGITS
             if is_seen or (readings[1].confidence >= HIGH_CONFIDENCE and theirs):
@@ -94,12 +100,12 @@ def _may_be_native(word: Span) -> bool:
     text, line = word.text, word.line.reading.text
     latin = sum(script_of(letter) == "Latn" for letter in text)
     token = line[: word.first].rpartition(" ")[2] + line[word.first :].partition(" ")[0]
-    if len(text) < 3 or not could_be_foreign(text) or _SIGNS_OF_A_CODE.search(token):
+    if len(text) < 3 or _SIGNS_OF_A_CODE.search(token):
         return False
-    is_doubtful = Reading(word.characters).confidence < HIGH_CONFIDENCE
-    if not latin:  # the doubt is then between its letters and their Latin twins
+    if not latin:  # any doubt is then between its letters and their Latin twins
+        is_doubtful = Reading(word.characters).confidence < HIGH_CONFIDENCE
         return is_doubtful and all(map(has_lookalike, text))
-    return latin < len(text) or (is_doubtful and commonness(text) < _COMMON_WORD)
+    return latin < len(text) or (could_be_foreign(text) and commonness(text) < _COMMON_WORD)
 
 
 def _without(page: PageState, characters: list[str]) -> PageState:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from ocrtet_document.text.english import commonness
 from ocrtet_ocr.language.latin import has_small_capitals, is_all_english, words_of_lookalikes
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
-from ocrtet_ocr.readings import Reading
+from ocrtet_ocr.readings import Character, Reading
 from ocrtet_ocr.recognize.ink import GARBLED, UNREAD_INK
 from ocrtet_ocr.recognize.route.candidates import Candidate, read_candidates
 from ocrtet_ocr.recognize.route.shapes import could_be_words, is_cut, is_sharp, joined_script
@@ -39,7 +39,8 @@ _WELL_COVERED = 0.8  # the fraction of a part's ink
 _CERTAIN = 0.95  # for every letter of a word
 _LISTED = 2  # the commonness from which a word is taken to be English
 _GREEK = "Α-Ωα-ω"
-_GREEK_WORD = re.compile(rf"[{_GREEK}][^\W\d_]{{3}}|[^\W\d_]{{2}}[{_GREEK}][^\W\d_]")
+_GREEK_WORD = re.compile(rf"(?=[^\W\d_]*[{_GREEK}])[^\W\d_]{{3,}}")
+_TOKEN = re.compile(rf"[A-Za-z0-9{_GREEK}]{{3,}}")
 _LIKE_LATIN = ("Cyrl", "Grek")
 _UNLIKE_LATIN = ("Arab", "Thai", "Kore", "Deva")
 
@@ -87,7 +88,8 @@ def find_evidence(current: Sequence[Candidate], model: PageState) -> list[Eviden
     if model.options.orientation:
         flipped = (x.part.line.oriented(x.part.line.orientation + 2) for x in found)
         pairs = zip(found, read_candidates(main, flipped), strict=True)
-        found = [x for x, other in pairs if not (x.could_be_any and _is_well_read(other))]
+        # Cyrillic and Greek can pass for Latin either way up.
+        found = [x for x, other in pairs if x.scripts[0] in _LIKE_LATIN or not _is_well_read(other)]
     return found
 
 
@@ -112,16 +114,25 @@ def _most_suspect(whole: Candidate) -> tuple[float, float, float] | None:
     start, end, unread = whole.coverage.least_covered(PART_LENGTH)
     is_poor = unread >= UNREAD_INK or whole.coverage.fraction < _WELL_COVERED
     parts = [(unread, start, end)] if is_poor else []
-    for word in words_of_lookalikes(reading.text) if whole.is_multilingual else ():
-        letters = reading.characters[slice(*word.span())]
+    for word in _TOKEN.finditer(reading.text) if whole.is_multilingual else ():
+        letters, is_lookalike = (
+            reading.characters[slice(*word.span())],
+            words_of_lookalikes(word[0]),
+        )
         first, last = letters[0].start, letters[-1].end
         margin = max(_WORD_MARGIN / aspect, (PART_LENGTH / aspect - (last - first)) / 2)
         place = max(0, first - margin), min(1, last + margin)
-        if has_small_capitals(word[0]):
+        if (is_lookalike and has_small_capitals(word[0])) or _GREEK_WORD.search(word[0]):
             parts.append((PART_LENGTH, *place))
-        elif min(c.confidence for c in letters) < _CERTAIN:
+        elif _is_doubtful(letters, bool(is_lookalike)):
             parts.append((UNREAD_INK, *place))
     return max(parts, default=None)
+
+
+def _is_doubtful(word: Sequence[Character], is_lookalike: bool) -> bool:
+    if is_lookalike:
+        return min(c.confidence for c in word) < _CERTAIN
+    return Reading(word).confidence < LOW_CONFIDENCE and not commonness(Reading(word).text)
 
 
 def _weigh(whole: Candidate, part: Candidate, quick: Candidate, main: Candidate) -> Evidence | None:
@@ -135,13 +146,16 @@ def _weigh(whole: Candidate, part: Candidate, quick: Candidate, main: Candidate)
     if part.is_multilingual and main.score < part.score:
         part = main
 
-    if _is_unread(quick, main, sharp) and not _is_read_in_its_script(part):
-        is_like_latin = quick.coverage.fraction > _WELL_COVERED
+    is_like_latin = quick.coverage.fraction > _WELL_COVERED
+    is_explained = (is_cyrillic and is_like_latin) or _is_read_in_its_script(part)
+    if _is_unread(quick, main, sharp) and not is_explained:
         rest = (*_LIKE_LATIN, *_UNLIKE_LATIN) if is_like_latin else (*_UNLIKE_LATIN, *_LIKE_LATIN)
         scripts = list(dict.fromkeys(filter(None, (*likely, joined, *rest))))
         return Evidence(whole, part, scripts, is_cyrillic, could_be_any=True)
     if sharp and joined == "Deva" and _is_garbled(quick) and not _is_well_read(main):
         likely.append(joined)
+    if not part.is_multilingual and len(whole.distinctive) > 1:
+        return None
     is_weak = not likely
     if sharp and any(is_disputed for _, is_disputed in lookalikes):
         likely += _LIKE_LATIN

@@ -22,6 +22,7 @@ from ocrtet_ocr.recognize.orient.rotation import likely_orientation, read_every_
 from ocrtet_ocr.recognize.route.candidates import Candidate, read_candidates
 from ocrtet_ocr.recognize.route.evidence import Evidence, find_evidence
 from ocrtet_ocr.recognize.route.probes import best_challenger, select_probes
+from ocrtet_ocr.recognize.route.shapes import is_sharp
 from ocrtet_ocr.recognize.specks import specks_among
 from ocrtet_ocr.recognize.state import ForeignLine, LineState, PageState
 
@@ -89,6 +90,9 @@ def route_by_script(primary: PageState, unread: Sequence[PageState]) -> list[Pag
             current = _winners(current, dict(zip(current, challengers, strict=True)))
         else:
             current = _challenge(current, calibrated_on(found.page, [found.line]))
+    cyrillic = _cyrillic_in_disguise(evidence, current, others, unavailable)
+    current = [cyrillic.get(x, x) for x in current]
+    evidence = [x for x in evidence if x.current not in cyrillic]
     used = {x.page.reader: x.page for x in current}
     parts = [
         page.with_lines(x.line for x in current if x.page is page)
@@ -99,6 +103,32 @@ def route_by_script(primary: PageState, unread: Sequence[PageState]) -> list[Pag
         parts = [_read_afresh(x, first, main) if x.reader is first.reader else x for x in parts]
     most, *rest = sorted(parts, key=lambda part: -len(part.lines))
     return [replace(most, foreign=list(_foreign_lines(evidence, unread, unavailable))), *rest]
+
+
+def _cyrillic_in_disguise(
+    evidence: Sequence[Evidence],
+    current: Sequence[Candidate],
+    others: Sequence[PageState],
+    unavailable: Sequence[Reader],
+) -> dict[Candidate, Candidate]:
+    """Sharp print with small capitals goes to the Cyrillic recogniser, even if that read no better.
+
+    Among Latin words it takes Сумма for Cymma too. A later stage shows it such a word alone.
+    """
+    pages = (*(x.page for x in current), *others)
+    page = next((x for x in pages if "Cyrl" in x.profile.scripts), None)
+    lines = [
+        x.current
+        for x in evidence
+        if x.has_small_capitals
+        and x.current.is_multilingual
+        and is_sharp(x.part.page.ink(x.part.line))
+    ]
+    if not (page and lines) or page.reader in unavailable or not page.reader.is_available():
+        return {}
+    if page in others:
+        page = replace(page, orientation=lines[0].page.orientation)
+    return dict(zip(lines, read_candidates(page, (x.line for x in lines)), strict=True))
 
 
 def _read_afresh(part: PageState, unread: PageState, main: PageState) -> PageState:
