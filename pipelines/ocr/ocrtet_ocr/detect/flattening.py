@@ -36,7 +36,7 @@ _LEAST_LINES = 7
 _DENSE = 0.2  # of the area between the outermost lines
 _LONG_LINE = 12  # heights
 # The sag, in line heights, and the explained variance that it needs: a slight curl must be clear.
-_CURLED = (0.4, 0.6), (0.15, 0.85)
+_CURLED = (0.4, 0.6), (0.25, 0.8), (0.15, 0.85)
 _SETTLED = 0.2  # line heights of sag that may be left in the flattened copy
 _MOST_ROUNDS = 3
 _OWN_ANGLE = np.radians(3)
