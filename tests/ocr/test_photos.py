@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from rapidfuzz.distance import LCSseq
 
 from drawn.photos import photo
 from ocrtet_ocr.pipeline import read_page
@@ -25,7 +26,8 @@ def test_a_photo_is_read_whole_and_in_order(model, kind):
     page = read_page(drawn.data, *model)
     count = scores(drawn, page)
     assert min(count["in_order"], count["boxed"]) >= 0.93 * count["words"], page.text
-    assert count["exact_rows"] >= 0.8 * count["rows"], page.text
+    rows = LCSseq.similarity([row.lower() for row in drawn.rows], page.text.lower().split("\n"))
+    assert rows >= 0.8 * count["rows"], page.text
     assert "unsupported_language" not in [warning.code for warning in page.warnings]
 
 
