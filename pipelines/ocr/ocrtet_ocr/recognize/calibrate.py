@@ -27,6 +27,8 @@ _BLUR_HELPS = 0.6  # times the uncertainty without it
 
 def calibrate_page(page: PageState) -> PageState:
     """Choose the height, orientation and width of crops, the recogniser, and whether to blur."""
+    if page.uses_quick_reader and page.is_scene:  # few lines, and all of them hard
+        page = replace(page, lines=[LineState(x.quad) for x in page.lines], uses_quick_reader=False)
     calibrated, sample = choose_orientation_and_width(choose_height(page))
     if page.uses_quick_reader and _is_mostly_unread(calibrated, sample):
         # The quick recogniser has a smaller alphabet, with no kana for example.

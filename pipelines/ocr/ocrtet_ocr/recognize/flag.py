@@ -45,8 +45,8 @@ def reject_low_confidence(page: PageState) -> PageState:
         is_lone_ideograph = not has_cjk and len(text) == 1 and is_cjk(text)
         if is_lone_ideograph and (has_words or line.aspect > ELONGATED):
             return confidence >= _LONE_IDEOGRAPH
-        if confidence >= DOUBTFUL:
-            return True
+        if confidence >= DOUBTFUL or page.is_scene:  # there, nearly all else is clutter
+            return confidence >= DOUBTFUL
         count = sum(x.isalnum() and (has_cjk or not is_cjk(x)) for x in text)
         least = _LONG if confidence < _LIKELY else 1 if len(confident) >= _DOCUMENT else 2
         return count >= least and not is_inside_a_line(line, index) and _is_explained(page, line)

@@ -16,6 +16,7 @@ from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize.engine.pooling import Read
 from ocrtet_ocr.recognize.engine.reader import LineCrop, Reader
 from ocrtet_ocr.recognize.ink import Coverage, LineInk, PageInk
+from ocrtet_ocr.scenes import is_scene
 from ocrtet_ocr.views import Filter
 
 HIGH_CONFIDENCE = 0.9
@@ -89,6 +90,8 @@ class PageState:
     height: int = LINE_HEIGHT
     """With `width_scale`, the size at which lines are first read."""
     width_scale: float = _FIRST_WIDTH_SCALE
+    is_scene: bool = False
+    """Whether it is a photograph with a few signs in it."""
     uses_quick_reader: bool = False
     """Whether `reader.quick` reads in place of `reader` for now."""
     fallback: PageState | None = None
@@ -111,6 +114,7 @@ class PageState:
     ) -> PageState:
         lines = list(map(LineState, quads))
         page = cls(pixels, options, reader, read, PageInk(pixels), lines, options.characters)
+        page = replace(page, is_scene=is_scene(pixels, quads))
         if fallback and fallback is not reader and not reader.is_multilingual:
             page = replace(page, fallback=replace(page, reader=fallback))
         return replace(page, uses_quick_reader=bool(reader.quick))

@@ -13,6 +13,7 @@ import numpy as np
 
 from ocrtet import Array, Network, StepContext, open_named_network, report_progress, run_in_gears
 from ocrtet.network import batch_gears
+from ocrtet.providers import provider
 from ocrtet_ocr.geometry import heights, lengths, rectangle, slice_quad
 from ocrtet_ocr.language.tags import Language
 from ocrtet_ocr.networks.gears import COLUMN_WIDTH
@@ -91,8 +92,11 @@ class Reader:
 
     @classmethod
     def open(cls, context: StepContext | None = None, name: str | None = None) -> Reader:
-        """By default, the recogniser that a step's config names, or else the model's own."""
-        context = context or StepContext()
+        """By default, the recogniser that a step's config names, or else the model's own.
+
+        With no arguments it has the second reader that a server would give it.
+        """
+        context = context or StepContext({} if name else provider("recognizers")({}))
         parameters = {} if name else context.parameters
         own = name or parameters.get("network", "recognizer")
         if second := parameters.get("second_network"):
