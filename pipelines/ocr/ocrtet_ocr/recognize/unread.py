@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -20,6 +21,7 @@ _MOST_LINE_WARNINGS = 40  # of each code
 _BESIDE = 1.0  # from a digit to a mark that may belong to its number, in the digit's heights
 _HEIGHTS = (0.8, 1.4)  # of such a mark, in the same unit
 _CLEAR = (0.55, 0.85)  # from its middle to that of any letter; of any ideograph
+_AMOUNT = re.compile(r"\S?\d+([.,]\d+)+\S?")  # with what may be its sign
 
 _LEFT_OUT = (
     "Text may have been left out here. Check it by eye, or pass min_confidence=0 to get what "
@@ -31,6 +33,7 @@ _PARTLY_READ = (
 )
 _UNREAD_MARK = "A mark beside a number, such as a currency sign, was not read; check it by eye."
 _DOUBTFUL = "This line was read with little confidence, and may well be wrong; check it by eye."
+_DOUBTFUL_NUMBER = "An amount in this line has a doubtful digit or sign; check it by eye."
 
 
 def unreadable_lines(
@@ -46,6 +49,7 @@ def unreadable_lines(
     """
     page, kept = parts[0], [line for part in parts for line in part.lines]
     doubtful = {line: _DOUBTFUL for line in kept if line.reading.confidence < DOUBTFUL}
+    doubtful |= {x: _DOUBTFUL_NUMBER for x in kept if x not in doubtful and _has_a_weak_amount(x)}
     unread = {x: _LEFT_OUT for x in rejected if x in garbled or _may_be_text(page, x)}
     unread |= {x: _PARTLY_READ for x in garbled if x not in unread and x not in doubtful}
     for part in () if page.options.characters else parts:
@@ -79,6 +83,13 @@ def _each(
         yield warning_about(page, code, details[line], [line])
     if rest := lines[_MOST_LINE_WARNINGS:]:
         yield warning_about(page, code, f"{len(rest):,} more lines {fate}.", rest)
+
+
+def _has_a_weak_amount(line: LineState) -> bool:
+    """One doubtful character is enough, since a smudge or an unknown sign can pass for a digit."""
+    characters = line.reading.characters
+    amounts = (characters[slice(*x.span())] for x in _AMOUNT.finditer(line.reading.text))
+    return any(c.confidence < DOUBTFUL for x in amounts for c in x)
 
 
 def _may_be_text(page: PageState, line: LineState) -> bool:

@@ -28,7 +28,7 @@ _LEAD_OVER_A_DIGIT = 0.01
 _LEAD_OVER_A_LETTER = -0.005
 _LEAD_OVER_NOTHING = -0.02
 _LEAD_IN_DOUBT = -0.025
-_CONFIDENCE = 0.9  # of a restored sign
+_LEADS, _CONFIDENCES = (0, 0.05), (0.9, 0.999)  # a restored sign's confidence follows its lead
 _IN_DOUBT = 0.6  # of a character that may as well be a sign
 # In heights of the sign.
 _SPACE = 0.2  # by which a space is wider than the gaps between the line's letters
@@ -76,9 +76,9 @@ def _with_signs(page: PageState, line: LineState, has_cjk: bool) -> LineState:
         match = _match(ink, glyph, read)
         if not match or match.sign not in (page.options.characters or SIGNS):
             continue
-        if match.lead > _lead_needed(read):
+        if match.lead > _lead_needed(read, match.sign):
             others = [c for c in characters if c is not read]
-            characters = _placed(match.sign, ink, glyphs, number, others)
+            characters = _placed(match, ink, glyphs, number, others)
         elif read and match.lead > _LEAD_IN_DOUBT:
             doubted = read._replace(confidence=min(read.confidence, _IN_DOUBT))
             characters = [doubted if c is read else c for c in characters]
@@ -137,28 +137,27 @@ def _match(ink: LineInk, glyph: Glyph, read: Character | None) -> Match | None:
     if read and is_sure and read.text not in _LOOK_ALIKES:
         return None
     pixels = ink.contrast[glyph.top : glyph.bottom, glyph.left : glyph.right].astype(np.float32)
-    match = likeliest_sign(np.minimum(1, pixels / max(1, np.percentile(pixels, 97))))
-    if read and (
-        read.text == match.sign or (is_sure and read.text not in SIGNS[match.sign].read_as)
-    ):
+    match = likeliest_sign(np.minimum(1, pixels / max(1, float(np.percentile(pixels, 97)))))
+    if read and is_sure and read.text not in SIGNS[match.sign].read_as:
         return None
     return match if match.similarity > _SIMILAR else None
 
 
-def _lead_needed(read: Character | None) -> float:
-    if not read or is_cjk(read.text):
+def _lead_needed(read: Character | None, sign: str) -> float:
+    if not read or read.text == sign or is_cjk(read.text):
         return _LEAD_OVER_NOTHING
     return _LEAD_OVER_A_DIGIT if read.text.isdigit() else _LEAD_OVER_A_LETTER
 
 
 def _placed(
-    sign: str, ink: LineInk, glyphs: Sequence[Glyph], number: int, others: list[Character]
+    match: Match, ink: LineInk, glyphs: Sequence[Glyph], number: int, others: list[Character]
 ) -> list[Character]:
     """The characters with the sign among them, and a space on each side where one is printed."""
     glyph = glyphs[number]
     start, end = ink.place(glyph.left), ink.place(glyph.right)
     count = sum(c.middle < start for c in others)
-    placed = [Character(sign, _CONFIDENCE, start, end, corrected=True)]
+    confidence = float(np.interp(match.lead, _LEADS, _CONFIDENCES))
+    placed = [Character(match.sign, confidence, start, end)]
     for side, step in ((others[:count][::-1], -1), (others[count:], 1)):
         rest = list(dropwhile(lambda c: c.text == " ", side))
         if rest and rest[0].text.isalnum() and 0 <= number + step < len(glyphs):

@@ -159,7 +159,7 @@ def _drawings() -> Iterator[tuple[str, Array]]:
         for text, font in product(_ORDINARY, (cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_COMPLEX)):
             yield (
                 "",
-                cv2.putText(_paper(), text, (4 * _UNIT, 14 * _UNIT), font, 2.8, 255, thickness),
+                cv2.putText(_paper(), text, (4 * _UNIT, 14 * _UNIT), font, 2.8, [255], thickness),
             )
 
 
