@@ -35,9 +35,11 @@ def join_sideways_fragments(page: PageState) -> PageState:
 
 
 def _is_fragment(line: LineState) -> bool:
-    """Whether it was read across the page, or is a lone character that is wider than tall."""
+    """Whether it was read across the page, is a lone character that is wider than tall, or is a
+    square box in which no letter was read, as a word of two letters gives."""
     is_lying_character = 1.05 < line.aspect < 2 and len(line.reading.characters) <= 2
-    return line.orientation % 2 == 1 or is_lying_character
+    is_unread_square = 0.8 < line.aspect < 1.25 and line.reading.score < 0.3
+    return line.orientation % 2 == 1 or is_lying_character or is_unread_square
 
 
 def _stacks(quads: Array) -> Iterator[tuple[list[int], Array]]:
