@@ -89,9 +89,9 @@ class Word(_Extensible):
     """A run of characters between spaces, or one CJK character."""
 
     text: str
-    confidence: float = Field(description="0 to 1.")
+    confidence: float = Field(description="The chance that it is right, from 0 to 1.")
     box: Box
-    corrected: bool = Field(default=False, description="Whether the word list changed it.")
+    corrected: bool = Field(default=False, description="Whether a rule changed what was read.")
     struck_out: bool = Field(
         default=False,
         description="Whether a stroke runs through it. Absent if none does.",

@@ -30,10 +30,13 @@ class RecognizedLine(BaseModel):
     """For each character of `text`, where it starts and ends, in fractions of the line."""
     confidences: list[float] = []
     """For each character of `text`."""
+    word_confidences: list[float] = Field(default=[], exclude_if=lambda x: not x)
+    """For each character, the chance that its word is right. Without it, a word gets the mean of
+    `confidences`."""
     vertical: bool = False
     """Upright characters one below another: the spans run down the quad, not along it."""
     corrected: list[int] = []
-    """The indices in `text` of the letters that the word list chose."""
+    """The indices in `text` of the characters that differ from what the recognisers read."""
     struck_out: list[int] = Field(default=[], exclude_if=lambda indices: not indices)
     """The indices in `text` of the characters that have a stroke through them."""
     source: TextSource = "ocr"

@@ -39,7 +39,7 @@ class Character(NamedTuple):
     alternatives: frozenset[Alternative] = frozenset()
     """Other texts to which the network gave a real chance here."""
     corrected: bool = False
-    """Whether the word list chose it."""
+    """Whether a rule put it in place of what the recognisers read."""
     checked: bool = False
     """Whether a second recogniser has read its place."""
     confirmed: bool = False

@@ -99,6 +99,7 @@ def _parts(line: RecognizedLine, cuts: list[tuple[int, int]]) -> list[Recognized
                 confidence=round(fmean(inked), 4),
                 spans=((np.array(line.spans)[own] - start) / (end - start)).tolist(),
                 confidences=confidences,
+                word_confidences=[x for n in own for x in line.word_confidences[n : n + 1]],
                 corrected=[own.index(index) for index in line.corrected if index in own],
                 struck_out=[own.index(index) for index in line.struck_out if index in own],
                 source=line.source,

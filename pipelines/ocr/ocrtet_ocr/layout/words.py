@@ -25,7 +25,7 @@ def split_words(
     if not matches:
         return []
     count = len(line.text)
-    spans, confidences = line.spans, line.confidences
+    spans, confidences = line.spans, line.word_confidences or line.confidences
     # A user's step may have rewritten the text and left the rest as it was.
     if len(spans) != count:
         spans = [(index / count, (index + 1) / count) for index in range(count)]
