@@ -114,7 +114,7 @@ export class Transcript {
     spansOf(line).forEach(([start, end], number) => {
       const word = line.words[number];
       if (!needsCheck(word)) return;
-      const title = word.corrected ? "Changed by the word list" : `${Math.round(word.confidence * 100)}% confidence`;
+      const title = word.corrected ? "Corrected by its shape or by the word list" : `${Math.round(word.confidence * 100)}% confidence`;
       const mark = element("mark", { className: word.corrected ? "corrected" : "", title }, line.text.slice(start, end));
       span.append(line.text.slice(place, start), mark);
       place = end;
