@@ -71,6 +71,9 @@ def _raised(page: PageState, line: LineState) -> LineState:
         if _has_paper_below(ink, glyphs[index], glyphs[neighbours[0]]):
             characters[index] = characters[index]._replace(text=_RAISED[text[index]])
             places[index] = place
+    for index in sorted(places, reverse=True):
+        if not _steps_down(characters, index, glyphs):
+            characters[index] = reading.characters[index]
     so_far = Reading(characters).text
     for index in (sign.start() for sign in _SIGN.finditer(so_far)):
         if glyphs[index, 3] < glyphs[index + 1, 3]:
@@ -138,6 +141,17 @@ def _is_raised(place: _Place, digit: str, neighbours: list[str]) -> bool:
     if may_be_old_style and place.bottom < _OLD_STYLE_RISE and place.top < _LEVEL_TOP:
         return False
     return place.bottom > _LEAST_RISE and place.top > _LEAST_TOP
+
+
+def _steps_down(characters: Sequence[Character], index: int, glyphs: Array) -> bool:
+    """Whether the text after it, if there is any, stands lower.
+
+    Letters that touch a descender give too low a baseline, and a whole digit then looks raised.
+    """
+    after = range(index + 1, min(len(characters), index + 1 + _NEIGHBOURS))
+    following = next((x for x in after if characters[x].text in _HEIGHTS), None)
+    _, top, _, bottom = glyphs[index]
+    return following is None or bool(glyphs[following, 3] - bottom > _LEAST_RISE * (bottom - top))
 
 
 def _has_paper_below(ink: LineInk, glyph: Array, neighbour: Array) -> bool:
