@@ -21,56 +21,55 @@ from tqdm import tqdm
 
 import drawn
 import heuristics
+from in_process import open_model
 from load import words_of
-from ocrtet import Placement, open_network
-from ocrtet.weights.manifest import Manifest
+from ocrtet import open_named_network
 from ocrtet_client import BadInput, Options
 from ocrtet_ocr.detect import detect_lines
-from ocrtet_ocr.networks.profiles import profile_of
 from ocrtet_ocr.page import build_page
 from ocrtet_ocr.preprocess import decode_page
 from ocrtet_ocr.recognize import DetectedPage, Reader, recognize_lines
 from ocrtet_ocr.recognize.widths import page_width_scale
-from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights.prepare import prepared
 
 ALL_ON = "Errors with all on"
 COLUMNS = ("Words", "Order", "Fields", "Drawn rows")
+
+OUTPUTS, READINGS = {}, {}  # of the page in hand
+_read = Reader.read
 
 
 class Remembering:
     """A network that computes each image once. A switch changes few of a page's crops."""
 
-    def __init__(self, name, config):
-        folder = prepared(name, config)
-        self.entry = Manifest.read(folder).networks[name]
-        self.gears, self.known = self.entry.gears, {}
-        self.network = open_network(folder / self.entry.file, Placement(threads=1))
+    def __init__(self, network):
+        self.network, self.gears = network, network.gears
 
     def run(self, *inputs):
         rows = [[np.ascontiguousarray(x[n : n + 1]) for x in inputs] for n in range(len(inputs[0]))]
         return [np.concatenate(x) for x in zip(*map(self._run_one, rows), strict=True)]
 
     def _run_one(self, row):
-        key = row[0].shape, *(hashlib.sha1(x.data).digest() for x in row)
-        if key not in self.known:
-            self.known[key] = self.network.run(*row)
-        return self.known[key]
+        key = self, row[0].shape, *(hashlib.sha1(x.data).digest() for x in row)
+        if key not in OUTPUTS:
+            OUTPUTS[key] = self.network.run(*row)
+        return OUTPUTS[key]
 
 
-class RememberingReader(Reader):
+def open_remembering(*arguments, **options):
+    network, entry = open_named_network(*arguments, **options)
+    return Remembering(network), entry
+
+
+def read_remembering(reader, crops):
     """The same for whole crops, which spares cutting them out and decoding them."""
-
-    def __init__(self, network):
-        super().__init__(network, network.entry.labels, profile=profile_of(network.entry))
-        self.known = {}
-
-    def read(self, crops):
-        keys = [(id(x.image), x.quad.tobytes(), x.width_scale, x.height, x.filters) for x in crops]
-        new = {key: x for key, x in zip(keys, crops, strict=True) if key not in self.known}
-        for (key, crop), reading in zip(new.items(), super().read(list(new.values())), strict=True):
-            self.known[key] = reading, crop  # the crop keeps its image's id from being reused
-        return [self.known[key][0] for key in keys]
+    keys = [
+        (reader, id(x.image), x.quad.tobytes(), x.width_scale, x.characters, x.height, x.filters)
+        for x in crops
+    ]
+    new = {key: x for key, x in zip(keys, crops, strict=True) if key not in READINGS}
+    for (key, crop), reading in zip(new.items(), _read(reader, list(new.values())), strict=True):
+        READINGS[key] = reading, crop  # the crop keeps its image's id from being reused
+    return [READINGS[key][0] for key in keys]
 
 
 def one_width_scale():
@@ -98,7 +97,7 @@ def readings(data, detector, reader, only):
         return lines if np.array_equal(others := detect(), quads) else recognize(others)
 
     def from_decoding():
-        reader.known.clear()
+        READINGS.clear()
         return recognize(quads)
 
     lines = recognize(quads := detect())
@@ -153,6 +152,8 @@ def cases(folder, every, seeds):
 
 
 @patch("ocrtet_ocr.recognize.flag.page_warnings", lambda *_: [])  # they are not scored
+@patch("ocrtet_ocr.recognize.engine.reader.open_named_network", open_remembering)
+@patch.object(Reader, "read", read_remembering)
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?")
@@ -162,9 +163,8 @@ def main():
     parser.add_argument("--seeds", type=int, nargs=2, default=(100, 104), help="first and end")
     parser.add_argument("--only", nargs="+", default=[""], help="parts of heuristics' names")
     args = parser.parse_args()
-    config = WeightsConfig(model=args.model, weights_dir=args.weights_dir)
-    detector, recognizer = Remembering("detector", config), Remembering("recognizer", config)
-    reader = RememberingReader(recognizer)
+    detector, reader = open_model(args.model, args.weights_dir)
+    detector = Remembering(detector)
     errors = defaultdict(Counter)
     for data, count in tqdm(cases(args.folder, args.every, args.seeds), unit="page"):
         try:
@@ -173,8 +173,8 @@ def main():
                     errors[name].update(count(page))
         except BadInput as error:
             tqdm.write(f"A page was refused: {error}")
-        for memory in (detector, recognizer, reader):
-            memory.known.clear()
+        OUTPUTS.clear()
+        READINGS.clear()
     base = errors.pop(ALL_ON)
     print(f"| Switched off | {' | '.join(COLUMNS)} |\n{'|---' * (1 + len(COLUMNS))}|")
     print(f"| {ALL_ON} | {' | '.join(str(base[x]) for x in COLUMNS)} |")

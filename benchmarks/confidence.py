@@ -57,12 +57,13 @@ def judge_drawn(rows, page):
         left[word.text] -= 1
 
 
-def cases(folder, purpose):
+def cases(folder, purpose, without=()):
     """Each page's set, its bytes, and the function that judges its words."""
     for path in sorted(folder.rglob("labels.jsonl")) if folder else ():
         for labels in map(json.loads, path.read_text().splitlines()[purpose != "fit" :: 2]):
-            data = path.with_name(labels["image"]).read_bytes()
-            yield path.parent.name, data, partial(judge_labelled, labels)
+            if labels["image"] not in without:
+                data = path.with_name(labels["image"]).read_bytes()
+                yield path.parent.name, data, partial(judge_labelled, labels)
     for seed in _SEEDS[purpose]:
         for kind in (x for x in drawn.KINDS if x not in _NOT_WORD_BY_WORD):
             sample = drawn.sample(kind, seed)
@@ -116,11 +117,12 @@ def main():
     parser.add_argument("--model", default="ppocr-v4")
     parser.add_argument("--weights-dir", type=Path, default=Path(__file__).parents[1] / ".weights")
     parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--without", nargs="+", default=[], help="images with faulty labels")
     args = parser.parse_args()
     detector, reader = open_model(args.model, args.weights_dir)
     read, by_set = partial(read_page, detector=detector, reader=reader), defaultdict(list)
     for name, data, judge in tqdm(
-        cases(args.folder, "fit" if args.fit else "measure"), unit="page"
+        cases(args.folder, "fit" if args.fit else "measure", args.without), unit="page"
     ):
         by_set[name] += evidence_and_verdicts(read, data, judge)
     if args.fit:

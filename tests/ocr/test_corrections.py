@@ -95,5 +95,6 @@ def test_small_cents_and_old_style_figures_keep_their_values(read):
         "Price $12.99": ["Price $12.", ("99", 0.6, 0.29)],
         "Offer $34⁹⁵": ["Offer $34", ("95", 0.6, 0.29)],
         "the year 1971 and 3942": ["the year ", *old_style("1971"), " and ", *old_style("3942")],
+        "order 3265 and 7319": ["order ", *old_style("3265"), " and ", *old_style("7319")],
     }
     assert [line["text"] for line in read(typeset(*lines.values()))["lines"]] == list(lines)

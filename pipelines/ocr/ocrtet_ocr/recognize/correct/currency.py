@@ -25,11 +25,12 @@ _IDEOGRAPHS = re.compile("[\u3040-\u30ff\u3400-\u9fff]{2}")
 # The least similarity to the sign, and the least lead over every ordinary character.
 _SIMILAR = 0.86
 _LEAD_OVER_A_DIGIT = 0.01
-_LEAD_OVER_A_LETTER = -0.005
+_LEAD_OVER_A_LETTER = 0.003
 _LEAD_OVER_NOTHING = -0.02
 _LEAD_IN_DOUBT = -0.025
 _LEADS, _CONFIDENCES = (0, 0.05), (0.9, 0.999)  # a restored sign's confidence follows its lead
 _IN_DOUBT = 0.6  # of a character that may as well be a sign
+_DRIFT = 4  # glyphs, over which the places of a number's digits may be off by one
 # In heights of the sign.
 _SPACE = 0.2  # by which a space is wider than the gaps between the line's letters
 _BESIDE = 4
@@ -68,17 +69,24 @@ def _with_signs(page: PageState, line: LineState, has_cjk: bool) -> LineState:
         read = None if glyph.character is None else reading.characters[glyph.character]
         if (has_cjk and read and is_cjk(read.text)) or not _is_a_place(glyphs, number, reading):
             continue
-        if _is_struck_out(ink, glyphs, number):  # a digit with a stroke through it looks like ₴
+        if _is_struck_out(ink, glyph):  # a digit with a stroke through it looks like ₴
             continue
-        # The recogniser may report a digit early, on the sign before it.
-        if read and read.text.isdigit() and _is_unread(glyphs, number + 1):
-            read = None
+        # The recogniser may report a digit on the sign beside it, and then nothing on the digit.
+        side = _side_of_unread(glyphs, number, reading) if read and read.text.isdigit() else 0
+        read = None if side else read
         match = _match(ink, glyph, read)
         if not match or match.sign not in (page.options.characters or SIGNS):
             continue
+        reach = 1.5 * glyph.height
+        near = reading.within(ink.place(glyph.left - reach), ink.place(glyph.right + reach))
+        if any(c.text == match.sign and c is not read for c in near):
+            continue  # it was read, and reported a little aside
         if match.lead > _lead_needed(read, match.sign):
             others = [c for c in characters if c is not read]
-            characters = _placed(match, ink, glyphs, number, others)
+            count = sum(
+                c.middle < ink.place(glyph.right if side < 0 else glyph.left) for c in others
+            )
+            characters = _placed(match, ink, glyphs, number, others[:count], others[count:])
         elif read and match.lead > _LEAD_IN_DOUBT:
             doubted = read._replace(confidence=min(read.confidence, _IN_DOUBT))
             characters = [doubted if c is read else c for c in characters]
@@ -106,9 +114,8 @@ def _is_a_place(glyphs: Sequence[Glyph], number: int, reading: Reading) -> bool:
     )
 
 
-def _is_struck_out(ink: LineInk, glyphs: Sequence[Glyph], number: int) -> bool:
+def _is_struck_out(ink: LineInk, glyph: Glyph) -> bool:
     """Whether one stroke runs through its middle and on through most of a neighbour."""
-    glyph = glyphs[number]
     margin, reach = glyph.height // 4, round(0.6 * glyph.height)
     rows = ink.mask[glyph.top + margin : glyph.bottom - margin]
     stroke = rows[1:] | rows[:-1]  # it may slant
@@ -116,13 +123,15 @@ def _is_struck_out(ink: LineInk, glyphs: Sequence[Glyph], number: int) -> bool:
     return any(stroke[:, side].all(axis=1).any() for side in sides)
 
 
-def _is_unread(glyphs: Sequence[Glyph], number: int) -> bool:
-    """Whether there is such a glyph, close to the one before it, in which nothing was read."""
-    return (
-        number < len(glyphs)
-        and glyphs[number].character is None
-        and not _has_space(glyphs, *glyphs[number - 1 : number + 1])
-    )
+def _side_of_unread(glyphs: Sequence[Glyph], number: int, reading: Reading) -> int:
+    """-1 or 1 if nothing was read in a glyph of the same number before or after it, or else 0."""
+    for side in (1, -1):
+        for inner, outer in pairwise(glyphs[number::side][:_DRIFT]):
+            if outer.character is None and not _has_space(glyphs, inner, outer):
+                return side
+            if outer.character is None or not reading.text[outer.character].isdigit():
+                break
+    return 0
 
 
 def _has_space(glyphs: Sequence[Glyph], one: Glyph, other: Glyph) -> bool:
@@ -150,15 +159,19 @@ def _lead_needed(read: Character | None, sign: str) -> float:
 
 
 def _placed(
-    match: Match, ink: LineInk, glyphs: Sequence[Glyph], number: int, others: list[Character]
+    match: Match,
+    ink: LineInk,
+    glyphs: Sequence[Glyph],
+    number: int,
+    before: list[Character],
+    after: list[Character],
 ) -> list[Character]:
     """The characters with the sign among them, and a space on each side where one is printed."""
     glyph = glyphs[number]
     start, end = ink.place(glyph.left), ink.place(glyph.right)
-    count = sum(c.middle < start for c in others)
     confidence = float(np.interp(match.lead, _LEADS, _CONFIDENCES))
     placed = [Character(match.sign, confidence, start, end)]
-    for side, step in ((others[:count][::-1], -1), (others[count:], 1)):
+    for side, step in ((before[::-1], -1), (after, 1)):
         rest = list(dropwhile(lambda c: c.text == " ", side))
         if rest and rest[0].text.isalnum() and 0 <= number + step < len(glyphs):
             is_spaced = _has_space(glyphs, glyph, glyphs[number + step])

@@ -38,6 +38,7 @@ _WIDEST_GAP = 0.6
 
 _FAINT_INK = 0.25  # darkness
 _SIGN = re.compile("[-+−](?=[⁰¹²³⁴-⁹])")
+_INSIDE_A_NUMBER = re.compile("(?<=[0-9])[⁰¹²]+(?=[0-9])")
 _CENTS = re.compile(r"(?<=[0-9][.,])[⁰¹²³⁴-⁹]{2}(?![\w,)])")
 
 
@@ -74,6 +75,9 @@ def _raised(page: PageState, line: LineState) -> LineState:
     for index in sorted(places, reverse=True):
         if not _steps_down(characters, index, glyphs):
             characters[index] = reading.characters[index]
+    # A number goes on after an old-style 0, 1 or 2, and never after a power or a footnote's mark.
+    for inside in _INSIDE_A_NUMBER.finditer(Reading(characters).text):
+        characters[slice(*inside.span())] = reading.characters[slice(*inside.span())]
     so_far = Reading(characters).text
     for index in (sign.start() for sign in _SIGN.finditer(so_far)):
         if glyphs[index, 3] < glyphs[index + 1, 3]:
