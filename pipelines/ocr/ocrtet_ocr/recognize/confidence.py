@@ -49,8 +49,8 @@ _USUALLY_WEAK, _FEW_WORDS = 0.02, 25  # a page with few words is taken to be lik
 _WORN = 0.03  # the fraction of a page's words that are weak
 _SMALL_PRINT = 24  # a line's height in pixels
 _UNPROVEN = 0.98
-"""The most for small print on a worn page, where a word can be misread with no sign of doubt, and
-for the recognisers of single scripts, which had no part in the fit."""
+"""The most for small print on a worn page, where a word can be misread with no sign of doubt, for
+a number on which the recognisers differ, and for those of single scripts, which were not fitted."""
 
 
 def word_confidences(page: PageState) -> dict[LineState, list[float]]:
@@ -69,7 +69,8 @@ def word_confidences(page: PageState) -> dict[LineState, list[float]]:
 
 def chance_of(evidence: dict[str, float]) -> float:
     chance = 1 / (1 + math.exp(-sum(WEIGHTS[name] * value for name, value in evidence.items())))
-    return min(chance, _UNPROVEN) if evidence["small print on a worn page"] else chance
+    is_disputed = evidence["number"] and evidence["the recognisers differ"]
+    return min(chance, _UNPROVEN if is_disputed or evidence["small print on a worn page"] else 1)
 
 
 def _evidence(page: PageState, word: Span, wear: float) -> dict[str, float]:

@@ -96,7 +96,11 @@ def _capital(ink: LineInk, reading: Reading, index: int) -> str | None:
     is_dark = ink.darkness > 0.5
 
     def top(start: float, end: float) -> int:
-        return int(is_dark[:, ink.columns(start, end)].any(axis=1).argmax())
+        """Of the longest stretch of ink. Shorter ones are pieces of the lines above and below."""
+        edges = np.flatnonzero(
+            np.diff(np.r_[0, is_dark[:, ink.columns(start, end)].any(axis=1), 0])
+        )
+        return int(edges[::2][np.diff(edges)[::2].argmax()]) if len(edges) else LINE_HEIGHT
 
     small = [c.middle for c in near if c.text in _X_HEIGHT_LETTERS and c is not own]
     if len(small) < 2:
@@ -104,8 +108,9 @@ def _capital(ink: LineInk, reading: Reading, index: int) -> str | None:
     x_line = float(np.median([top(middle - reach, middle + reach) for middle in small]))
     tall = [top(c.start, c.end) for c in near if c.text in _TALL_LETTERS]
     ascent = x_line - float(np.median(tall)) if tall else LINE_HEIGHT / 8
-    rise = x_line - top(own.start, own.middle + (own.end - own.start) / 4)
-    return own.text.upper() if ascent >= 3 and rise > 0.6 * ascent else None
+    own_top = top(own.start, own.middle + (own.end - own.start) / 4)
+    # Ink that reaches the edge of the box may be a descender that touches the letter.
+    return own.text.upper() if ascent >= 3 and 0 < own_top < x_line - 0.6 * ascent else None
 
 
 def _small_o(ink: LineInk, reading: Reading, index: int) -> str | None:
