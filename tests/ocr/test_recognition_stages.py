@@ -135,7 +135,7 @@ def test_views_are_read_only_until_one_text_has_most_of_the_votes(offered, used,
 
 
 def test_lines_of_low_confidence_are_rejected():
-    page = start(detected(blocks("abc"), blocks("def", doubt=0.4)))
+    page = start(detected(blocks("abc"), blocks("def", doubt=0.4), min_confidence=0.75))
     after = reject_low_confidence(read_every_line(page))
     assert (texts(after), [line.reading.text for line in after.rejected]) == (["abc"], ["def"])
 
@@ -145,7 +145,7 @@ def test_a_later_step_gets_the_rejected_lines_and_their_text_only_on_request(
     monkeypatch, parameters, text
 ):
     monkeypatch.setattr(Reader, "open", lambda *_: block_reader()[0])
-    page = detected(blocks("abc"), blocks("def", doubt=0.4))
+    page = detected(blocks("abc"), blocks("def", doubt=0.4), min_confidence=0.75)
     settings = Settings(options=page.options, width=page.pixels.shape[1], height=len(page.pixels))
     tensors = {"PAGE": page.pixels[None], "QUADS": page.quads[None], "SETTINGS": bytes_tensor(settings.model_dump_json())}  # fmt: skip
     lines = read_json(Recognize(StepContext(parameters)).run(tensors)["LINES"])

@@ -9,7 +9,7 @@ import pytest
 from support import surface
 
 RELEASED = json.loads(Path(__file__).with_name("surface.json").read_text())
-CHANGED_ON_PURPOSE = re.compile(r".*/min_confidence(/default)? was 0\.75 and is 0\.3")
+CHANGED_ON_PURPOSE = re.compile(r".*/(--min-|min_)confidence(/default)? was 0\.75 and is 0\.3")
 """CHANGELOG.md has the upgrade step."""
 
 
