@@ -97,9 +97,8 @@ def _capital(ink: LineInk, reading: Reading, index: int) -> str | None:
 
     def top(start: float, end: float) -> int:
         """Of the longest stretch of ink. Shorter ones are pieces of the lines above and below."""
-        edges = np.flatnonzero(
-            np.diff(np.r_[0, is_dark[:, ink.columns(start, end)].any(axis=1), 0])
-        )
+        rows = is_dark[:, ink.columns(start, end)].any(axis=1)
+        edges = np.flatnonzero(np.diff(np.r_[0, rows, 0]))
         return int(edges[::2][np.diff(edges)[::2].argmax()]) if len(edges) else LINE_HEIGHT
 
     small = [c.middle for c in near if c.text in _X_HEIGHT_LETTERS and c is not own]
