@@ -136,6 +136,11 @@ class Cell(BaseModel):
     words: list[tuple[int, int]] = Field(
         default=[], description="For each word, the index of its line and its index in that line."
     )
+    correction: str | None = Field(
+        default=None,
+        description="For `/export`: the text that the cell should have. No reply has it.",
+        exclude_if=lambda correction: correction is None,
+    )
 
 
 class Region(BaseModel):

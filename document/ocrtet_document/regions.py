@@ -45,7 +45,9 @@ def _placed_by_their_boxes(page: Page, regions: list[Region]) -> list[Region]:
         region.lines = []
         for cell in region.cells or []:
             cell.words = []
-    for index, place in enumerate(_nearest([x.box for x in regions], [x.box for x in page.lines])):
+    for index, place in enumerate(
+        nearest_areas([x.box for x in regions], [x.box for x in page.lines])
+    ):
         regions[place].lines.append(index)
     return [region for region in regions if region.lines or region.kind == "figure"]
 
@@ -60,14 +62,14 @@ def _fill_cells(page: Page, table: Region) -> None:
     if sorted(key for cell in cells for key in cell.words) != sorted(words):
         for cell in cells:
             cell.words = []
-        places = _nearest([cell.box for cell in cells], [word.box for word in words.values()])
+        places = nearest_areas([cell.box for cell in cells], [word.box for word in words.values()])
         for key, place in zip(words, places, strict=True):
             cells[place].words.append(key)
     for cell in cells:
         cell.text = cell_text((*key, words[key]) for key in cell.words)
 
 
-def _nearest(areas: list[Box], boxes: list[Box]) -> list[int]:
+def nearest_areas(areas: list[Box], boxes: list[Box]) -> list[int]:
     """For each box, the index of the area that contains its centre, or else of the nearest area."""
     quads = np.array(areas, float)
     sides = quads[:, [1, 3]] - quads[:, :1]

@@ -56,6 +56,8 @@ class Rendering:
     warnings: Sequence[PageWarning] = ()
     pdf_text: str = ""
     """A `PdfText` as JSON, if the page has visible text of its own."""
+    pixel_aspect: float = 1.0
+    """A pixel's height divided by its width."""
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import pytest
 
 from ocrtet import StepContext
 from ocrtet_client import SetupError, Unavailable
-from ocrtet_ocr.language.tags import LANGUAGES
+from ocrtet_document.text.languages import LANGUAGES
 from ocrtet_ocr.recognize import Reader
 from ocrtet_ocr.recognize.engine.on_demand import other_readers
 from ocrtet_server.config import EngineConfig, from_environment

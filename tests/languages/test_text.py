@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from ocrtet_client import InvalidOptions
 from ocrtet_document.text.bidi import mirrored, reordered
+from ocrtet_document.text.languages import LANGUAGES
 from ocrtet_ocr.language.homoglyphs import in_one_script
 from ocrtet_ocr.language.scripts import scripts_of_lines
-from ocrtet_ocr.language.tags import LANGUAGES, find_language, languages_in
+from ocrtet_ocr.language.tags import find_language, languages_in
 from ocrtet_ocr.language.variants import in_usual_forms
 
 ARABIC_WORDS = st.text("ابتجدرسعفكلمنهو", min_size=1, max_size=6)

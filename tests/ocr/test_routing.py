@@ -7,8 +7,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ocrtet import StepContext
 from ocrtet_client import Options, SetupError, Unavailable
+from ocrtet_document.text.languages import LANGUAGES
 from ocrtet_ocr.language.latin import has_small_capitals
-from ocrtet_ocr.language.tags import LANGUAGES
 from ocrtet_ocr.networks.profiles import profile_for_script
 from ocrtet_ocr.pipeline import read_page
 from ocrtet_ocr.recognize import Reader

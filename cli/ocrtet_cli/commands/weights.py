@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from ocrtet_cli.commands.flags import flag, with_settings, with_users_networks
+from ocrtet_document.text.languages import LANGUAGES, Language
 from ocrtet_gateway.logs import configure_logging
-from ocrtet_ocr.language.tags import LANGUAGES, Language
 from ocrtet_server.config import ATC_PRECISIONS, WeightsConfig
 from ocrtet_server.weights.catalogue import (
     EXPORTS,

@@ -17,6 +17,7 @@ from ocrtet_client.exports import WarningTally
 from ocrtet_client.formats import Format
 from ocrtet_document.export import alto, csv, hocr, html, markdown
 from ocrtet_document.export.controls import without_controls
+from ocrtet_document.export.corrections import remove_emptied_lines
 from ocrtet_document.export.document.assembly import parts_of, slimmed
 from ocrtet_document.export.document.parts import Part
 from ocrtet_document.export.excel.workbook import workbook
@@ -46,6 +47,8 @@ class Writer:
     join_pages: Callable[[Sequence[bytes]], bytes] | None
     """None for PDF, which also needs the file that was read: see `write_pdf`."""
     holds_only_tables: bool = False
+    keeps_emptied_lines: bool = False
+    """A PDF needs them to remove their old text, and JSON so that a PDF can be made of it."""
 
 
 def _page_by_page(encode: Callable[[Page], str], between: str, head: str, tail: str) -> Writer:
@@ -72,8 +75,10 @@ def _join_json(pages: Sequence[bytes]) -> bytes:
 
 
 WRITERS: dict[Format, Writer] = {
-    "json": Writer(Page.model_dump_json, _join_json),
-    "ndjson": Writer(lambda page: page.model_dump_json() + "\n", b"".join),
+    "json": Writer(Page.model_dump_json, _join_json, keeps_emptied_lines=True),
+    "ndjson": Writer(
+        lambda page: page.model_dump_json() + "\n", b"".join, keeps_emptied_lines=True
+    ),
     "text": Writer(lambda page: without_controls(page.text), b"\f".join),
     "hocr": _page_by_page(hocr.page_markup, "\n", hocr.HEAD, hocr.TAIL),
     "alto": _page_by_page(alto.page_markup, "\n", alto.HEAD, alto.TAIL),
@@ -81,7 +86,9 @@ WRITERS: dict[Format, Writer] = {
     "html": _whole_document(html.html),
     "xlsx": _whole_document(workbook, holds_only_tables=True),
     "csv": _whole_document(csv.comma_separated, holds_only_tables=True),
-    "pdf": Writer(lambda page: page.model_dump_json(exclude={"extras"}), None),
+    "pdf": Writer(
+        lambda page: page.model_dump_json(exclude={"extras"}), None, keeps_emptied_lines=True
+    ),
 }
 
 
@@ -132,6 +139,8 @@ def export_stored(
     for page in stored_pages(result.read_bytes(), max_pages):
         sizes[page.number] = page.width, page.height
         warnings.add(page.number, page.warnings)
+        if not WRITERS[options.format].keeps_emptied_lines:
+            remove_emptied_lines(page)
         pages.append(encode_page(options.format, page))
     warnings.add(min(sizes), format_warnings(options.format, pages))
     if options.format != "pdf" or not source:

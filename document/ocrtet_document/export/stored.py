@@ -5,23 +5,17 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 from typing import Any
 
 from pydantic import ValidationError
 
-from ocrtet_client import BadInput, Line, Page, TooManyPages
+from ocrtet_client import BadInput, Page, TooManyPages
 from ocrtet_client.errors import describe_invalid
 from ocrtet_client.limits import check_pixels
-from ocrtet_document.boxes import on_one_row
+from ocrtet_document.export.corrections import apply_corrections
 from ocrtet_document.export.stored_limits import faults_of, has_too_many_pieces
 from ocrtet_document.pages import page_sizes
-from ocrtet_document.regions import regions_of
 from ocrtet_document.source import Source
-from ocrtet_document.text.words import update_words, without_spaces
-
-EDITED = "edited"
-"""The key in a line's `extras` that marks a caller's correction."""
 
 _MAX_CODES = 100  # of warnings, which the gateway sums up for the reply's headers
 _MAX_CODE_LENGTH = 1000
@@ -78,7 +72,8 @@ def _checked(value: Any, place: str) -> Page:
         raise _refusal(f"{place}, the redactions are not a list of boxes")
     if cause := next(faults_of(page, len(text)), None):
         raise _refusal(f"{place}, {cause}")
-    if has_too_many_pieces(page := _corrected(page), len(text)):
+    apply_corrections(page)
+    if has_too_many_pieces(page, len(text)):
         raise _refusal(f"{place}, the cells cut long lines into too many pieces")
     return page
 
@@ -103,24 +98,3 @@ def _skip_space(text: str, place: int) -> int:
 
 def _refusal(cause: str) -> BadInput:
     return BadInput(f"The result cannot be written: {cause}. Send the JSON reply of POST /ocr.")
-
-
-def _corrected(page: Page) -> Page:
-    """Update the words, the page's text and the cells, to agree with each line's `text`."""
-    for line in page.lines:
-        if update_words(line, confidence=1):
-            line.source = "ocr"
-            line.extras[EDITED] = True  # so that it replaces the line in a PDF's old text layer
-    if without_spaces(page.text) != without_spaces(*(line.text for line in page.lines)):
-        lines = [line for line in page.lines if line.text]
-        between = ["", *(_between(*pair) for pair in pairwise(lines))]
-        page.text = "".join(gap + line.text for gap, line in zip(between, lines, strict=False))
-    if page.regions is not None:
-        page.regions = regions_of(page)
-    return page
-
-
-def _between(line: Line, following: Line) -> str:
-    if line.block != following.block:
-        return "\n\n"
-    return " " if on_one_row(line.box, following.box) else "\n"

@@ -11,12 +11,14 @@ from itertools import groupby
 
 from ocrtet_client import Cell, Line, Page, Word
 from ocrtet_document.boxes import bounds
+from ocrtet_document.export.corrections.additions import is_added
 
 _MAX_SIDE = 1 << 24  # pixels
 _MAX_CELLS = 1_000_000  # in the grids of one page
 _MAX_MEAN_SPAN = 32  # places of its table's grid that a cell covers, on average
 _MAX_LEVEL = 100  # of a list item or a heading
 _MAX_REDACTIONS = 100_000
+_MAX_ADDITIONS = 1000  # added lines and corrected cells, each of which costs a pass over its page
 _MAX_COVERAGE = 100  # how many times over a page's redactions may cover it
 _MAX_COMPARISONS_PER_BYTE = 100
 _MAX_WORDS_PER_BYTE = 4
@@ -40,6 +42,9 @@ def faults_of(page: Page, size: int) -> Iterator[str]:
         yield "a box lies far outside the page"
     if len(redactions) > _MAX_REDACTIONS:
         yield f"there are more than {_MAX_REDACTIONS:,} redactions"
+    corrected = sum(cell.correction is not None for cell in cells)
+    if corrected + sum(map(is_added, page.lines)) > _MAX_ADDITIONS:
+        yield f"more than {_MAX_ADDITIONS:,} lines were added or cells corrected"
     masked = (bounds([box]) for box in redactions)
     area = sum((x.right - x.left) * (x.bottom - x.top) for x in masked)
     if area > _MAX_COVERAGE * page.width * page.height:
@@ -54,6 +59,7 @@ def faults_of(page: Page, size: int) -> Iterator[str]:
         yield from _faults_of_grid(region.cells) if region.cells else ()
     # Once a line has changed, each line is tried in each region, and each word in each cell.
     words = sum(max(len(x.words), len(x.text.split())) for x in page.lines)
+    words += sum(len(cell.correction or "") for cell in cells)
     largest = max((len(region.cells or []) for region in regions), default=0)
     if len(page.lines) * len(regions) + words * largest > _MAX_COMPARISONS_PER_BYTE * size:
         yield "there is far more text than its regions and cells account for"

@@ -168,3 +168,11 @@ def dpi_of(image: Image.Image, axis: int = 0) -> int | None:
         return None
     # Pillow reports 1 for a TIFF that states nothing.
     return round(dpi) if math.isfinite(dpi) and dpi >= 2 else None
+
+
+def pixel_aspect(image: Image.Image) -> float:
+    """A pixel's height divided by its width, as a viewer shows it. In a fax that is about 2."""
+    across, down = dpi_of(image, 0), dpi_of(image, 1)
+    if not (across and down and 0.2 < across / down < 5):
+        return 1.0
+    return down / across if orientation_of(image) >= 5 else across / down

@@ -11,7 +11,13 @@ from dataclasses import replace
 from PIL import Image
 
 from ocrtet_client.limits import check_pixels
-from ocrtet_document.images.decoding import Picture, decode_frame, open_image, page_frames
+from ocrtet_document.images.decoding import (
+    Picture,
+    decode_frame,
+    open_image,
+    page_frames,
+    pixel_aspect,
+)
 from ocrtet_document.source import Rendering, Source, rendering_of
 
 _MAX_FRAMES = 100_000
@@ -72,6 +78,8 @@ def render_page(
         check_pixels(*image.size, source.max_pixels)
         if image.width * image.height > allowed:
             return Rendering(b"", None, image.size)
+        aspect = pixel_aspect(image)
         picture = decode_frame(image, data, image.tell(), source.max_pixels)
         image.close()  # frees Pillow's copy before the page is encoded
-    return rendering_of(picture.pixels, picture.dpi, preview, picture.warnings, source.max_bytes)
+    page = rendering_of(picture.pixels, picture.dpi, preview, picture.warnings, source.max_bytes)
+    return replace(page, pixel_aspect=aspect)

@@ -52,7 +52,7 @@ class ReadOptions(ExportOptions, Options):
         ge=SMALLEST_PREVIEW,
         le=4000,
         description="Adds `extras.preview`: the page as a JPEG data URL of at most this many "
-        "pixels per side, and `extras.page_count`.",
+        "pixels per side, and `extras.page_count`. A fax also gets `extras.pixel_aspect`.",
     )
 
     @property

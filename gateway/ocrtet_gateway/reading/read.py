@@ -186,6 +186,8 @@ class _PageReader:
             preview = await to_thread.run_sync(masked_preview, rendering, page, side)
         if preview:
             page.extras |= {"preview": preview, "page_count": self._document.page_count}
+            if rendering.pixel_aspect != 1:
+                page.extras["pixel_aspect"] = rendering.pixel_aspect
         page.number, page.dpi = number, rendering.dpi or page.dpi
         page.warnings[:0] = rendering.warnings
         self._context.warnings.add(number, page.warnings)

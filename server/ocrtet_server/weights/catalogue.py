@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ocrtet.weights.registry import HubFile, NetworkSpec
 from ocrtet_client import SetupError
-from ocrtet_ocr.language.tags import WITHOUT_RECOGNIZER, Language
+from ocrtet_document.text.languages import Language
+from ocrtet_ocr.language.tags import WITHOUT_RECOGNIZER
 from ocrtet_ocr.networks import profiles
 
 QUICK = "quick_recognizer"

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 
 from ocrtet.weights.manifest import Entry, Manifest
 from ocrtet_client import SetupError
-from ocrtet_ocr.language.tags import LANGUAGES, Language
+from ocrtet_document.text.languages import LANGUAGES, Language
 from ocrtet_ocr.networks.profiles import profile_of
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import MODELS, RECOGNIZERS, SECOND, recognizer_for

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from ocrtet.weights.registry import NetworkSpec, registered_networks
 from ocrtet_client import SetupError
-from ocrtet_ocr.language.tags import Language, find_language, unknown_language
+from ocrtet_document.text.languages import Language
+from ocrtet_ocr.language.tags import find_language, unknown_language
 from ocrtet_server.config import WeightsConfig
 from ocrtet_server.weights.catalogue import NETWORKS
 

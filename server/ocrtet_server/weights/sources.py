@@ -9,7 +9,7 @@ from pathlib import Path
 from ocrtet.system.files import sha256_of
 from ocrtet.weights.registry import HubFile, NetworkSpec, Source
 from ocrtet_client import SetupError
-from ocrtet_ocr.language.tags import Language
+from ocrtet_document.text.languages import Language
 from ocrtet_ocr.networks.profiles import V6_TINY, profile_for_script
 from ocrtet_ocr.networks.sources import OcrSource
 from ocrtet_server.config import WeightsConfig

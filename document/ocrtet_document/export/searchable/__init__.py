@@ -14,8 +14,17 @@ import pikepdf
 
 from ocrtet_client import BadInput, DamagedFile, Page
 from ocrtet_client.exports import WarningTally
+from ocrtet_document.export.corrections.retyping import is_edited
 from ocrtet_document.export.options import PdfOptions
-from ocrtet_document.export.searchable import existing_text, hidden_text, masking, pdfa, signatures
+from ocrtet_document.export.searchable import (
+    existing_text,
+    hidden_text,
+    masking,
+    painted_text,
+    pdfa,
+    signatures,
+    tags,
+)
 from ocrtet_document.export.searchable.images import draw_image
 from ocrtet_document.export.searchable.pdfa_check import is_pdfa
 from ocrtet_document.export.searchable.writer import (
@@ -24,7 +33,7 @@ from ocrtet_document.export.searchable.writer import (
     Writer,
     pixels_to_view,
 )
-from ocrtet_document.images.decoding import dpi_of, is_pdf, orientation_of
+from ocrtet_document.images.decoding import is_pdf, pixel_aspect
 from ocrtet_document.images.frames import open_page
 from ocrtet_document.pdf.content import pixels_to_page
 from ocrtet_document.pdf.rendering import POINTS_PER_INCH, open_pdf
@@ -133,14 +142,22 @@ def _add_text(writer: Writer, pages: Iterable[Page]) -> None:
             view, sheet = document[page.number - 1], writer.pdf.pages[page.number - 1]
             has_text, to_page = view.get_textpage().count_chars() > 0, pixels_to_view(page, view)
             change = existing_text.change_for(page, view, to_page)
+            lines, marks = change.lines, None
+            if change.painted:
+                lost = painted_text.replace_by_pictures(
+                    writer.pdf, page, view, to_page, change.painted
+                )
+                lines = existing_text.with_lines(page, lines, lost)
+                marks, writer.changed = tags.marks_of(view), writer.changed or bool(lost)
             if change.removed and hidden_text.strip(writer.pdf, sheet, change.removed.is_all):
                 writer.warnings.add(page.number, change.warnings)
                 is_needed = writer.changed = True
-            writer.add_text(sheet, change.lines, to_page)
+            writer.add_text(sheet, lines, to_page, marks)
             writer.turn(sheet, page, view.get_rotation())
             has_embedded_text |= has_text
             if change.lines:
-                is_needed |= has_text or existing_text.is_worth_adding(change.lines)
+                is_needed |= has_text or any(map(is_edited, change.lines))
+                is_needed |= existing_text.is_worth_adding(change.lines)
             is_needed |= writer.options.upright and bool(page.angle)
             view.close()
     # A born-digital PDF is not rewritten just because a picture in it was read as a character.
@@ -165,7 +182,8 @@ def _from_images(writer: Writer, pages: Iterable[Page]) -> bytes:
         if not page.width:  # it could not be decoded; a blank sheet keeps the others' numbers
             continue
         points = POINTS_PER_INCH / (page.dpi or _ASSUMED_DPI)
-        width, height = float(page.width), page.height * _pixel_aspect(writer.source, page)
+        with open_page(writer.source, page.number) as (image, _):
+            width, height = float(page.width), page.height * pixel_aspect(image)
         points = min(points, MAX_PAGE_SIDE / max(width, height))
         width, height = width * points, height * points
         sheet.obj.MediaBox = [0, 0, max(MIN_PAGE_SIDE, width), max(MIN_PAGE_SIDE, height)]
@@ -177,13 +195,3 @@ def _from_images(writer: Writer, pages: Iterable[Page]) -> bytes:
     if writer.options.pdfa:
         pdfa.declare(writer.pdf)
     return writer.saved()
-
-
-def _pixel_aspect(source: Source, page: Page) -> float:
-    """A pixel's height divided by its width. In a fax that is about 2."""
-    with open_page(source, page.number) as (image, _):
-        across, down = dpi_of(image, 0), dpi_of(image, 1)
-        is_turned = orientation_of(image) >= 5
-    if not (across and down and 0.2 < across / down < 5):
-        return 1.0
-    return down / across if is_turned else across / down

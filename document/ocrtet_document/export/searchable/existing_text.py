@@ -14,8 +14,8 @@ import pypdfium2 as pdfium
 
 from ocrtet.tensors import Array
 from ocrtet_client import Line, Page, PageWarning, Word
+from ocrtet_document.export.corrections.retyping import is_edited
 from ocrtet_document.export.searchable.hidden_text import HiddenText
-from ocrtet_document.export.stored import EDITED
 from ocrtet_document.pdf.content import transformed
 from ocrtet_document.text.words import without_spaces
 
@@ -38,6 +38,8 @@ class Change(NamedTuple):
     removed: HiddenText | None = None
     """The text to remove first."""
     warnings: tuple[PageWarning, ...] = ()
+    painted: tuple[Line, ...] = ()
+    """Corrected lines whose old text is visible."""
 
 
 def change_for(page: Page, view: pdfium.PdfPage, to_page: Array) -> Change:
@@ -48,18 +50,20 @@ def change_for(page: Page, view: pdfium.PdfPage, to_page: Array) -> Change:
     had = _text_under(page, view, to_page)
     # Lines from the PDF itself are on the page, or in its form fields and notes.
     read = [line for line in page.lines if line.source != "pdf"]
-    missing = [x for x in read if not _covers(had[id(x)], x) and not _is_edited(x)]
+    missing = [x for x in read if not _covers(had[id(x)], x) and not is_edited(x)]
     differing = [x for x in read if had[id(x)] and _wrong_words(x, had[id(x)])]
-    edited = [x for x in read if _is_edited(x) and had[id(x)] != _plain(x.text)]
+    text = view.get_textpage()
+    edited = [x for x in read if is_edited(x) and not _is_on_page(x, text, to_page)]
     if not (differing or edited):
         return Change(missing if is_worth_adding(missing, whole) else [])
     hidden = HiddenText(view)
     old, visible = hidden.lines(page, to_page), _text_under(page, view, to_page)
     not_visible = [line for line in read if not _covers(visible[id(line)], line)]
+    painted = tuple(line for line in edited if visible[id(line)])
     is_wrong = _is_mostly_wrong(page, [x for x in read if had[id(x)]], had, whole)
     if is_wrong and _can_replace(not_visible, old):
         needed = [*not_visible, *(x for x in (*differing, *edited) if visible[id(x)])]
-        return Change(_in_order(page, needed), hidden, (_REPLACED,))
+        return Change(_in_order(page, needed), hidden, (_REPLACED,), painted)
     # If some lines came from embedded text, then that of the others failed its check.
     uses_embedded = len(read) < len(page.lines)
     broken = [x for x in differing if is_wrong or (uses_embedded and visible[id(x)])]
@@ -67,8 +71,8 @@ def change_for(page: Page, view: pdfium.PdfPage, to_page: Array) -> Change:
     missing = missing if is_worth_adding(missing, whole) else []
     added = _in_order(page, [*missing, *broken, *edited])
     if any(had[id(line)] != visible[id(line)] for line in edited):
-        return Change(_merged(old, page.lines, added, edited), hidden)
-    return Change(added)
+        return Change(_merged(old, page.lines, added, edited), hidden, painted=painted)
+    return Change(added, painted=painted)
 
 
 def change_for_picture(page: Page, view: pdfium.PdfPage, to_page: Array) -> Change:
@@ -85,9 +89,17 @@ def change_for_picture(page: Page, view: pdfium.PdfPage, to_page: Array) -> Chan
     # Hidden text on a born-digital page is not an earlier OCR's layer, and is not copied.
     if not covered and len(read) < len(page.lines):
         return Change(page.lines)
-    edited = [line for line in read if _is_edited(line)]
-    kept = {id(x) for x in covered if _covers(had[id(x)], x) and not (is_wrong or _is_edited(x))}
+    edited = [line for line in read if is_edited(line)]
+    kept = {id(x) for x in covered if _covers(had[id(x)], x) and not (is_wrong or is_edited(x))}
     return Change(_merged(old, page.lines, [x for x in page.lines if id(x) not in kept], edited))
+
+
+def with_lines(page: Page, lines: list[Line], more: list[Line]) -> list[Line]:
+    """`lines`, which may include an old layer's, and those of `more` that they lack."""
+    had = set(map(id, lines))
+    order = {id(line): index for index, line in enumerate(page.lines)}
+    both = [*lines, *(line for line in more if id(line) not in had)]
+    return sorted(both, key=lambda line: order[id(line)]) if had <= order.keys() else both
 
 
 def is_worth_adding(lines: list[Line], known_text: str = "") -> bool:
@@ -117,7 +129,7 @@ def _is_mostly_wrong(page: Page, lines: list[Line], had: dict[int, str], whole: 
     wrong = [
         word
         for line in lines
-        if not _is_edited(line)
+        if not is_edited(line)
         for word in _wrong_words(line, had[id(line)])
         if len(word) <= _SHORTEST_WORD or word not in anywhere
     ]
@@ -136,8 +148,11 @@ def _in_order(page: Page, lines: list[Line]) -> list[Line]:
     return [line for line in page.lines if id(line) in chosen]
 
 
-def _is_edited(line: Line) -> bool:
-    return line.extras.get(EDITED) is True
+def _is_on_page(line: Line, text: pdfium.PdfTextPage, to_page: Array) -> bool:
+    """Whether the text under the line is exactly the line's, with its spaces and raised digits."""
+    corners = transformed(line.box, to_page)
+    under = text.get_text_bounded(*corners.min(axis=0), *corners.max(axis=0))
+    return bool(under.split() == line.text.split())
 
 
 def _all_text(view: pdfium.PdfPage) -> str:
@@ -184,7 +199,8 @@ def _merged(old: list[Line], read: list[Line], added: list[Line], edited: list[L
     are dropped, and those that lie on no line come at the end.
     """
     words = [word for line in old for word in line.words]
-    owners, places = _nearest_lines(words, read)
+    centres = np.reshape([word.box for word in words], (-1, 4, 2)).mean(axis=1)
+    owners, places = nearest_lines(centres, read)
     added_ids, edited_ids = set(map(id, added)), set(map(id, edited))
     lines = []
     for index, line in enumerate(read):
@@ -200,11 +216,10 @@ def _with_words(line: Line, words: list[Word]) -> Line:
     return line.model_copy(update={"text": " ".join(x.text for x in words), "words": words})
 
 
-def _nearest_lines(words: list[Word], lines: list[Line]) -> tuple[Array, Array]:
-    """For each word, the line that holds its centre, or -1, and how far along that line it lies."""
-    centres = np.reshape([word.box for word in words], (-1, 4, 2)).mean(axis=1)
-    owners, places = np.full(len(words), -1), np.zeros(len(words))
-    nearest = np.full(len(words), 0.5)  # from the line's middle, in its heights
+def nearest_lines(centres: Array, lines: list[Line]) -> tuple[Array, Array]:
+    """For each point, the line that holds it, or -1, and how far along that line it lies."""
+    owners, places = np.full(len(centres), -1), np.zeros(len(centres))
+    nearest = np.full(len(centres), 0.5)  # from the line's middle, in its heights
     for index, line in enumerate(lines):
         box = np.array(line.box, float)
         sides = np.array([box[1] - box[0], box[3] - box[0]])

@@ -17,7 +17,7 @@ from ocrtet_client import Line, Page, Word
 from ocrtet_document.boxes import bounds, spanning
 from ocrtet_document.pdf.content import inverted, is_invisible, text_objects, transformed
 
-_SHOWS_TEXT = frozenset(["Tj", "TJ", "'", '"'])
+SHOWS_TEXT = frozenset(["Tj", "TJ", "'", '"'])
 _INVISIBLE = 3  # a text rendering mode
 MAX_FORM_DEPTH = 16
 _PROBE_SIDE = 1200  # pixels; the size of the renderings that show whether text is visible
@@ -126,7 +126,7 @@ def _without_text(
             mode = saved_modes.pop()
         elif operator == "Tr" and operands and isinstance(operands[0], int):
             mode = operands[0]
-        elif operator in _SHOWS_TEXT:
+        elif operator in SHOWS_TEXT:
             shown[index] = mode == _INVISIBLE or (everything and mode < _INVISIBLE)
         elif operator == "ET":
             dropped |= shown.keys() if all(shown.values()) else set()
@@ -137,7 +137,7 @@ def _without_text(
             if isinstance(form, pikepdf.Stream) and form.get("/Subtype") == Name.Form:
                 inner = form.get("/Resources", resources)
                 if stripped := _without_text(pdf, form, inner, everything, mode, depth + 1):
-                    forms[name] = _form_like(pdf, form, *stripped)
+                    forms[name] = form_like(pdf, form, *stripped)
                     changed_forms.add(name)
     if not (dropped or changed_forms):
         return None
@@ -145,7 +145,7 @@ def _without_text(
     return pikepdf.unparse_content_stream(kept), resources
 
 
-def _form_like(
+def form_like(
     pdf: pikepdf.Pdf, form: pikepdf.Stream, content: bytes, resources: pikepdf.Dictionary
 ) -> pikepdf.Stream:
     keys = {k: v for k, v in form.items() if k not in ("/Length", "/Filter", "/DecodeParms")}

@@ -20,6 +20,7 @@ _INK = 0.8  # of a box's height; the rest is margin, which would run into the ne
 _NEARLY_STRAIGHT = 0.95  # the cosine of 18 degrees; a line with less skew is written without any
 _BENT = 1.3  # a line's box is this much taller than its words' only if the line bends
 _MIN_SPACE = 0.2  # in ems
+_NARROWEST = 0.2  # the least mean width of a letter, in ems
 _LEEWAY = 0.2  # ems that a word may lie above or below its line; Poppler allows 0.5 in all
 
 
@@ -61,7 +62,10 @@ def _placed(line: Line, to_page: Array) -> _Placed | None:
     rise = (quad[0] - quad[3] + quad[1] - quad[2]) / 2
     height = abs(float(np.cross(along, rise)))
     of_words = float(np.median(np.linalg.norm(boxes[:, 0] - boxes[:, 3], axis=1)))
-    size = max(0.1, _INK * (of_words if height > _BENT * of_words > 0 else height))
+    size = _INK * (of_words if height > _BENT * of_words > 0 else height)
+    # Poppler takes a narrow letter beside the same one for a second copy, and drops it.
+    letter = float(np.linalg.norm(extent)) / sum(len(word.text) + 1 for word in words)
+    size = max(0.1, min(size, letter / _NARROWEST))
     is_straight = np.abs(along).max() > _NEARLY_STRAIGHT
     return _Placed(words, spaces, boxes, extent, along.round() if is_straight else along, size)
 

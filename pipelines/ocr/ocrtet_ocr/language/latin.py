@@ -11,7 +11,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable
 
 from ocrtet_document.text.english import commonness
-from ocrtet_ocr.language.tags import LANGUAGES
+from ocrtet_document.text.languages import LANGUAGES
 
 # Each language's commonest articles, pronouns, prepositions and auxiliaries that English does not
 # have, and then its words for an invoice and an amount, as a bill has little prose. They are

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ocrtet_ocr.language.tags import LANGUAGES, Language, how_to_load, is_automatic
+from ocrtet_document.text.languages import LANGUAGES, Language
+from ocrtet_ocr.language.tags import how_to_load, is_automatic
 from ocrtet_ocr.recognize.engine.reader import Reader
 from ocrtet_ocr.recognize.state import ForeignLine, PageState
 

@@ -8,9 +8,10 @@ from functools import partial
 import numpy as np
 
 from ocrtet_client import PageWarning
+from ocrtet_document.text.languages import LANGUAGES
 from ocrtet_ocr.language.latin import is_cyrillic_in_disguise, is_gibberish, unspelled_language
 from ocrtet_ocr.language.scripts import script_of
-from ocrtet_ocr.language.tags import LANGUAGES, find_language
+from ocrtet_ocr.language.tags import find_language
 from ocrtet_ocr.recognize.accents import count_lost_accents
 from ocrtet_ocr.recognize.engine.reader import Reader
 from ocrtet_ocr.recognize.ink import GARBLED

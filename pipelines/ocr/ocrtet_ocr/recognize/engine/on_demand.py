@@ -9,7 +9,8 @@ from typing import Any
 from ocrtet import StepContext
 from ocrtet.weights.on_demand import OnDemand, open_on_demand
 from ocrtet_client import SetupError, Unavailable
-from ocrtet_ocr.language.tags import WITHOUT_RECOGNIZER, Language
+from ocrtet_document.text.languages import Language
+from ocrtet_ocr.language.tags import WITHOUT_RECOGNIZER
 from ocrtet_ocr.networks.offers import OFFERS, Offer
 from ocrtet_ocr.networks.profiles import Profile
 from ocrtet_ocr.readings import Reading

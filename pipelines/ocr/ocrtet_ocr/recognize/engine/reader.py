@@ -14,8 +14,8 @@ import numpy as np
 from ocrtet import Array, Network, StepContext, open_named_network, report_progress, run_in_gears
 from ocrtet.network import batch_gears
 from ocrtet.providers import provider
+from ocrtet_document.text.languages import Language
 from ocrtet_ocr.geometry import heights, lengths, rectangle, slice_quad
-from ocrtet_ocr.language.tags import Language
 from ocrtet_ocr.networks.gears import COLUMN_WIDTH
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT, Profile, profile_of
 from ocrtet_ocr.readings import COLUMN, Reading
