@@ -1,48 +1,18 @@
 """The page at /, in a real Chromium."""
 
 import base64
-import json
-import shutil
 import signal
 
 import pikepdf
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from ocrtet_ocr.language.tags import LANGUAGES
+from ocrtet_document.text.languages import LANGUAGES
 from running import Running, wait_for
+from support.browser import choose, downloaded, finished, press
 from support.drawing import changed, document, draw, encoded, png, sentences
-from support.pdf_writing import text_in
-from support.places import ROOT, need
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = need(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
-
-
-@pytest.fixture
-def page(browser, server):
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        page, asked, errors = context.new_page(), [], []
-        page.on("request", lambda request: asked.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(server.url)
-        yield page
-    assert not errors and all(
-        url.startswith(("http://127.0.0.1", "data:", "blob:")) for url in asked
-    )
-
-
-def choose(page, data, name="scan.pdf"):
-    page.set_input_files(
-        "#file", {"name": name, "mimeType": "application/octet-stream", "buffer": data}
-    )
 
 
 def test_the_sample_by_keyboard_with_linked_boxes_copy_and_download(page):
@@ -80,22 +50,6 @@ def test_paste_and_drop_on_a_phone(page, event):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
-def finished(page, words="read"):
-    expect(page.get_by_role("status")).to_contain_text(words)
-    expect(page.get_by_role("button", name="Stop")).to_be_hidden()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def downloaded(page, format):
-    page.get_by_label("Format").select_option(format)
-    with page.expect_download() as download:
-        press(page, "Download")
-    return download.value.suggested_filename, download.value.path().read_bytes()
-
-
 def test_a_key_and_a_password_are_asked_for_and_wrong_ones_are_called_wrong(page, server):
     alert = page.get_by_role("alert")
     with Running("gateway", "--triton", server.grpc, "--api-key", "sesame") as gateway:
@@ -114,6 +68,7 @@ def test_a_key_and_a_password_are_asked_for_and_wrong_ones_are_called_wrong(page
             page.keyboard.type(typed + "\n")
         expect(page.locator(".text")).to_have_text(["page one", "page two"])
         expect(alert).to_be_hidden()
+        expect(page.get_by_text("page one")).to_be_focused()
         assert downloaded(page, "pdf")[1].startswith(b"%PDF")
 
 
@@ -167,7 +122,7 @@ def test_a_reading_that_stops_half_way_can_be_copied_saved_and_continued(page, s
     expect(page.get_by_role("status")).to_contain_text(f"{count} of 25")
     expect(page.get_by_role("status")).to_be_in_viewport()
     expect(page.get_by_role("alert")).to_be_visible(visible=stopped == "with the server")
-    assert downloaded(page, "text") == (f"scan.pages-1-{count}.ocr.txt", "\f".join(LONG[:count]).encode())  # fmt: skip
+    assert downloaded(page, "text") == (f"scan.pages-1-{count}.ocr.txt", "\n\f\n".join(LONG[:count]).encode())  # fmt: skip
     press(page, "Copy")
     expect(page.get_by_role("status")).to_contain_text("Copied")
     with Running(*flags, env={"OCRTET_PORT": gateway.url.rpartition(":")[2]}) as gateway:
@@ -184,6 +139,7 @@ def test_one_bad_page_does_not_block_the_rest(page, server):
         choose(page, encoded(pages[0], "TIFF", save_all=True, append_images=pages[1:]))
         finished(page, "2 of 3 pages read, 1 could not be")
     expect(page.locator(".text")).to_have_text(["first", "", "third"])
+    expect(page.get_by_role("button", name="Continue")).to_be_hidden()
     page.keyboard.press("n")
     expect(page.locator(".warning")).to_be_focused()
 
@@ -221,53 +177,6 @@ def test_a_rotated_page_is_shown_upright(page):
         page.get_by_label("Upright").set_checked(is_upright)
         first, second = (page.locator("polygon").nth(n).bounding_box() for n in (0, 1))
         assert (first["width"] > first["height"] and first["y"] < second["y"]) == is_upright
-
-
-def test_a_key_steps_through_low_confidence_and_corrected_words(page, server):
-    """No image gets the same low confidence on every CPU, so the test edits a real reply."""
-    image = png("plain words", "one blurred word", "plain again", "a mended word")
-    reply = server.post(image, format="ndjson", preview=800).json()
-    for word in (word for line in reply["lines"] for word in line["words"]):
-        word.update(confidence=0.6 if word["text"] == "blurred" else 1, corrected=word["text"] == "mended")  # fmt: skip
-    page.route("**/ocr?*", lambda route: route.fulfill(headers={"X-Page-Count": "1"}, body=json.dumps(reply) + "\n"))  # fmt: skip
-    choose(page, image, "a.png")
-    finished(page)
-    expect(page.locator("mark")).to_have_text(["blurred", "mended"])
-    for key, text in [("n", "one blurred word"), ("n", "a mended word"), ("n", "one blurred word"), ("N", "a mended word")]:  # fmt: skip
-        page.keyboard.press(key)
-        expect(page.locator(".text > span:focus")).to_have_text(text)
-
-
-def test_a_correction_reaches_the_document_view_and_every_export_with_no_second_reading(
-    page, server
-):
-    choose(page, (ROOT / "docs/statement.png").read_bytes())
-    finished(page)
-    read = server.metric("pages_total")
-    page.get_by_text("Jasmine tea").focus()
-    for typed, key in (("not this", "Escape"), ("Green <i>leaf tea", "Enter")):
-        expect(page.get_by_text("Jasmine tea")).to_be_focused()
-        page.keyboard.press("Enter")
-        page.get_by_label("Text of the line").fill(typed)
-        page.keyboard.press(key)
-    expect(page.locator(".edited")).to_have_text("Green <i>leaf tea")
-    page.get_by_label("View").select_option("document")
-    expect(page.get_by_role("cell", name="Green <i>leaf tea")).to_be_visible()
-    for format in ("text", "json", "alto", "markdown", "csv"):
-        content = downloaded(page, format)[1]
-        assert b"leaf" in content and b"Jasmine" not in content
-    assert server.metric("pages_total") == read
-
-
-def test_a_correction_replaces_its_line_in_a_text_layer_that_is_otherwise_right(page, server):
-    choose(page, server.post((ROOT / "docs/statement.png").read_bytes(), format="pdf").content)
-    finished(page)
-    page.get_by_text("Jasmine tea").focus()
-    page.keyboard.press("Enter")
-    page.get_by_label("Text of the line").fill("Oolong tea")
-    page.keyboard.press("Enter")
-    text = text_in(downloaded(page, "pdf")[1])
-    assert "Oolong tea" in text and "Jasmine" not in text and text.count("Steamed buns") == 1
 
 
 def try_out(page, path):

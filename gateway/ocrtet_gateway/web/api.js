@@ -1,5 +1,9 @@
 // Calls to the gateway. A failure is thrown as a Problem whose message can be shown to the user.
 
+import { forPeople } from "./wording.js";
+
+const LOST = "The connection to the server was lost.";
+
 export class Problem extends Error {
   constructor(detail, code) {
     super(detail);
@@ -10,7 +14,7 @@ export class Problem extends Error {
 export const access = { key: "" };
 
 // `form` has the fields to send, among them perhaps a `file` and its `password`.
-export async function post(route, query, form, signal) {
+export async function request(route, query, form, signal) {
   const body = new FormData();
   for (const [name, value] of Object.entries(form)) if (value) body.append(name, value);
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
@@ -25,13 +29,20 @@ export async function post(route, query, form, signal) {
   throw problemForUser(await response.json().catch(() => fallback), form.password);
 }
 
+// A request whose reply is wanted whole.
+export async function post(route, query, form) {
+  const response = await request(route, query, form);
+  const blob = await response.blob().catch(() => Promise.reject(new Problem(LOST)));
+  return { blob, headers: response.headers };
+}
+
 // The pages of an NDJSON reply, as they arrive.
 export async function* rowsOf(response, signal) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (;;) {
     const chunk = await reader.read().catch((error) => {
-      throw signal.aborted ? error : new Problem("The connection to the server was lost.");
+      throw signal.aborted ? error : new Problem(LOST);
     });
     if (chunk.done) return;
     const rows = (rest + chunk.value).split("\n");
@@ -51,7 +62,7 @@ function keyHeader() {
 
 function problemForUser({ code, detail }, password) {
   if (code === "unauthorized") return new Problem(whyRefused(), code);
-  if (code !== "password_required") return new Problem(detail, code);
+  if (code !== "password_required") return new Problem(forPeople({ code, detail }), code);
   return new Problem(password ? "That password is wrong. Enter it again." : "This PDF is locked. Enter its password.", code);
 }
 
@@ -67,7 +78,7 @@ async function whyNoAnswer(file) {
   try {
     await file?.slice(0, 1).arrayBuffer();
   } catch {
-    return new Problem("The file was moved or changed after you chose it. Choose it again.");
+    return new Problem("The file was moved or changed after you chose it. Choose it again.", "moved");
   }
   const answer = await fetch("metrics", { headers: keyHeader(), signal: AbortSignal.timeout(5000) }).catch(() => null);
   if (!answer) return new Problem("The server cannot be reached. Check that it is running.");

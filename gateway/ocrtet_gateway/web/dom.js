@@ -14,6 +14,19 @@ export function shape(name, attributes) {
   return node;
 }
 
+// Unlike replaceChildren, this leaves alone the children that stay, and so keeps the focus.
+export function setChildren(parent, children) {
+  const [wanted, focused] = [new Set(children), document.activeElement];
+  for (const child of [...parent.childNodes]) if (!wanted.has(child)) child.remove();
+  let next = parent.firstChild;
+  for (const child of children) {
+    if (child === next) next = next.nextSibling;
+    else parent.insertBefore(child, next);
+  }
+  if (focused !== document.activeElement) focused.focus({ preventScroll: true });
+  return parent;
+}
+
 // Scroll a pane, and nothing around it, so that the node is in view.
 export function reveal(pane, node) {
   const [outer, inner] = [pane.getBoundingClientRect(), node.getBoundingClientRect()];

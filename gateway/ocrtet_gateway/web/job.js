@@ -5,8 +5,14 @@
 //      │           └──────▶ failed, with a `problem`
 //      └── resume() from any of the three, for the pages that are still missing
 
-import { post, Problem, rowsOf } from "./api.js";
+import { post, Problem, request, rowsOf } from "./api.js";
 import { PREVIEW_SIDE, Sheet } from "./sheet.js";
+
+// The codes of errors that the same file would cause again, whatever the options.
+const LASTING = [
+  "bad_input", "damaged_file", "empty_file", "folder", "image_too_large", "moved", "page_crashed",
+  "too_many_lines", "unsupported_format", "upload_too_large",
+];
 
 export class Job extends EventTarget {
   phase = "waiting";
@@ -14,6 +20,8 @@ export class Job extends EventTarget {
   password = "";
   sheets = []; // in the order of their numbers
   wanted = null; // the numbers of the pages to read, once the server has counted them
+  earlier = null; // the job that this one reads again
+  #wantedBy = null; // the ranges that `wanted` was made from
   #pipeline = "ocr_structure";
   #controller = null;
 
@@ -26,24 +34,39 @@ export class Job extends EventTarget {
     return this.phase === "waiting" || this.phase === "reading";
   }
 
+  get isCorrected() {
+    return this.sheets.some((sheet) => sheet.isCorrected);
+  }
+
+  get pagesRead() {
+    return this.sheets.filter((sheet) => !sheet.failure).map((sheet) => sheet.number);
+  }
+
   get missing() {
-    const read = new Set(this.sheets.filter((sheet) => !sheet.hasFailed).map((sheet) => sheet.number));
+    const read = new Set(this.pagesRead);
     return this.wanted?.filter((number) => !read.has(number));
   }
 
-  get canResume() {
-    return !this.isBusy && this.problem?.code !== "folder" && this.missing?.length !== 0;
+  get fractionDone() {
+    return this.isBusy ? this.sheets.length / (this.wanted?.length ?? Infinity) : 1;
   }
 
-  get result() {
-    return { pages: this.sheets.map((sheet) => sheet.page) };
+  get isUnreadable() {
+    return LASTING.includes(this.problem?.code);
+  }
+
+  // A locked file goes on once it has its password.
+  get canResume() {
+    if (this.isBusy || this.isUnreadable || this.problem?.code === "password_required") return false;
+    return !this.wanted || this.missing.length > this.sheets.filter((sheet) => LASTING.includes(sheet.failure)).length;
   }
 
   get upload() {
     return { file: this.file, password: this.password };
   }
 
-  resume() {
+  resume(options) {
+    this.options = options;
     this.#become("waiting");
   }
 
@@ -62,10 +85,9 @@ export class Job extends EventTarget {
     const { signal } = (this.#controller = new AbortController());
     this.#become("reading");
     try {
-      const response = await this.#ask(signal);
-      this.wanted ??= pagesOf(this.options.pages, Number(response.headers.get("X-Page-Count")));
+      const response = await this.#askForMissing(signal);
       let toCome = this.missing.length;
-      for await (const page of rowsOf(response, signal)) {
+      for await (const page of response ? rowsOf(response, signal) : []) {
         this.#add(new Sheet(page));
         toCome -= 1;
       }
@@ -79,18 +101,32 @@ export class Job extends EventTarget {
   // The page at full resolution.
   async picture({ number, page }) {
     const dpi = page.dpi >= 18 && page.dpi <= 1200 ? page.dpi : null;
-    return (await post("picture", { page: number, dpi, pipeline: this.#pipeline }, this.upload)).blob();
+    return (await post("picture", { page: number, dpi, pipeline: this.#pipeline }, this.upload)).blob;
   }
 
-  async #ask(signal) {
-    const pages = this.wanted ? rangesOf(this.missing) : this.options.pages;
+  // New ranges go to the server as they were typed, so that it checks them and counts the pages.
+  async #askForMissing(signal) {
+    const { pages } = this.options;
+    if (pages !== this.#wantedBy) {
+      const response = await this.#ask(pages, signal);
+      const [asked, read] = [pagesOf(pages, Number(response.headers.get("X-Page-Count"))), this.pagesRead];
+      this.wanted = [...new Set([...asked, ...read])].sort((a, b) => a - b);
+      this.sheets = this.sheets.filter((sheet) => !sheet.failure);
+      this.#wantedBy = pages;
+      if (this.missing.length === asked.length) return response;
+      await response.body.cancel(); // it has pages that are here already, perhaps with corrections
+    }
+    return this.missing.length ? this.#ask(rangesOf(this.missing), signal) : null;
+  }
+
+  async #ask(pages, signal) {
     const query = { format: "ndjson", preview: PREVIEW_SIDE, on_error: "skip", pipeline: this.#pipeline };
     try {
-      return await post("ocr", { ...this.options, ...query, pages }, this.upload, signal);
+      return await request("ocr", { ...this.options, ...query, pages }, this.upload, signal);
     } catch (error) {
       if (error.code !== "unknown_pipeline" || this.#pipeline === "ocr") throw error;
       this.#pipeline = "ocr"; // this server finds no tables
-      return this.#ask(signal);
+      return this.#ask(pages, signal);
     }
   }
 

@@ -1,130 +1,165 @@
 // The picture and text panes, which show one job and highlight the same place in it.
 
-import { $, counted, element, reveal } from "./dom.js";
-import { exported } from "./exports.js";
-import { following, matches, placesToCheck } from "./places.js";
-import { Transcript } from "./transcript.js";
+import { $, counted } from "./dom.js";
+import { openEditor } from "./editor.js";
+import { holds } from "./items.js";
+import { doubtAt, following, matches, neighbour, placesToCheck } from "./places.js";
+import { TextPane } from "./text-pane.js";
 import { Viewer } from "./viewer.js";
+import { VIEWS } from "./views.js";
 
 const ZOOM_STEP = 1.5;
 
 export class Review {
   #job = null;
   #place = null; // the highlighted place: the one under the pointer, or else the chosen one
-  #chosen = null; // the place last chosen by a click or a key; "Next" and "Correct line" start from it
-  #documentOf = null; // the sheets that the document view was last written from
+  #chosen = null; // the place last chosen by a click or a key, from which keys and buttons start
 
-  constructor({ onError }) {
-    this.onError = onError;
+  // `onChange(problem)` is called after a correction, and with a problem if something failed.
+  constructor({ onChange }) {
+    this.onChange = onChange;
     this.viewer = new Viewer($("viewer"), {
-      onPoint: (sheet, key, isClick) => (isClick ? this.#choose({ sheet, key }, "text") : this.#point({ sheet, key }, "text")),
+      onPoint: (place, isClick) => (isClick ? this.#choose(place, "text") : this.#hover(place, "text")),
+      onEdit: (place) => this.#edit(place),
+      onDraw: (sheet, box) => this.#addLine(sheet, box),
       loadPicture: (sheet) => this.#job.picture(sheet),
-      onError,
+      onError: onChange,
     });
-    this.transcript = new Transcript($("transcript"), {
-      onPoint: (sheet, key, isFocus) => {
-        if (isFocus) this.#chosen = { sheet, key };
-        this.#point({ sheet, key }, "picture");
-      },
-      onCorrect: (sheet, index, text) => this.#correct(sheet, index, text),
+    this.text = new TextPane($("transcript"), {
+      onPoint: (place, isChosen) => (isChosen ? this.#follow(place) : this.#hover(place, "picture")),
+      onEdit: (place) => this.#edit(place),
     });
     this.#listen();
   }
 
   show(job) {
-    const sheets = job?.sheets ?? [];
     if (job !== this.#job) {
+      openEditor()?.blur();
       $("transcript").scrollTo(0, 0);
       this.viewer.zoomTo(null);
     }
     this.#job = job;
-    this.transcript.show(sheets);
+    const sheets = job?.sheets ?? [];
     if (!sheets.includes(this.#chosen?.sheet)) this.#chosen = null;
     if (!sheets.includes(this.#place?.sheet)) this.#place = sheets.length ? { sheet: sheets[0] } : null;
-    this.viewer.show(this.#place?.sheet ?? null);
-    if (sheets.length) this.#update();
+    this.text.show(sheets, this.#view);
+    if (!sheets.length) return this.viewer.show(null);
+    const [open, found] = [this.#toCheck.length, this.#matches];
+    Object.assign($("check"), { disabled: !open, textContent: open ? `Next of ${open} to check` : "Nothing to check" });
+    this.text.markFound(found);
+    $("matches").textContent = $("search").value.trim() && counted(found.length, "line");
+    this.#point(this.#place, "neither");
   }
 
-  // `pane` says which pane scrolls to the place: "picture", "text" or "both".
+  get #view() {
+    return VIEWS[$("view").value];
+  }
+
+  get #toCheck() {
+    return placesToCheck(this.#job.sheets, this.#view);
+  }
+
+  get #matches() {
+    return matches(this.#job.sheets, this.#view, $("search").value);
+  }
+
+  // `pane` says which pane scrolls to the place: "picture", "text", "both" or "neither".
   #point(place, pane) {
-    this.#place = place;
-    this.viewer.show(place.sheet);
-    this.viewer.link(place.key, pane !== "text");
-    this.transcript.link(place.sheet, place.key, pane !== "picture");
-    this.#updateTools();
+    const { sheet, key } = (this.#place = place);
+    this.viewer.show(sheet, this.#view);
+    this.viewer.link(key, pane === "picture" || pane === "both");
+    this.text.link(place, pane === "text" || pane === "both");
+    const [{ sheets }, chosen] = [this.#job, this.#chosen?.sheet.item(this.#chosen.key)];
+    $("number").textContent = `Page ${sheet.number}`;
+    [$("earlier").disabled, $("later").disabled] = [sheet === sheets[0], sheet === sheets.at(-1)];
+    $("upright").parentNode.hidden = !sheet.page.angle;
+    $("add").disabled = Boolean(sheet.failure) || !sheet.preview;
+    Object.assign($("correct"), { disabled: !canBeTyped(chosen), textContent: chosen?.kind === "cell" ? "Correct cell" : "Correct line" });
+    $("accept").disabled = !isOpen(chosen);
+  }
+
+  // While the user types, the picture stays on what is being typed.
+  #hover(place, pane) {
+    if (!openEditor() && (place.sheet !== this.#place.sheet || place.key !== this.#place.key)) this.#point(place, pane);
+  }
+
+  // The focus returns to an item after an edit, and that keeps the place within it.
+  #follow(place) {
+    const isSame = place.sheet === this.#chosen?.sheet && place.key === this.#chosen.key;
+    if (!isSame || place.start !== undefined) this.#chosen = place;
+    this.#point(this.#chosen, "picture");
   }
 
   #choose(place, pane = "both") {
     if (!place) return;
-    this.#chosen = place;
-    if (document.activeElement !== $("search")) this.transcript.focus(place.sheet, place.key);
-    this.#point(place, pane);
+    if (document.activeElement !== $("search")) this.text.focus(place);
+    this.#point((this.#chosen = place), pane);
   }
 
   #step(places, step) {
-    this.#showText();
-    this.#choose(following(places, this.#chosen, step));
+    this.#choose(following(places, this.#view, this.#chosen, step));
   }
 
   #turn(step) {
     const sheet = this.#job.sheets[this.#job.sheets.indexOf(this.#place.sheet) + step];
-    this.#choose(sheet && { sheet });
-    const block = sheet && $("document").querySelector(`[data-page="${sheet.number}"]`);
-    if (block) reveal($("document"), block);
+    this.#choose(sheet && { sheet, key: this.#view.items(sheet)[0]?.key });
   }
 
-  #correct(sheet, index, text) {
-    if (text === sheet.page.lines[index].text) return;
-    sheet.correct(index, text);
-    this.#documentOf = null;
-    this.viewer.draw();
-    this.#update();
+  #accept() {
+    const place = this.#chosen;
+    if (!isOpen(place?.sheet.item(place.key))) return;
+    const doubt = doubtAt(place);
+    place.sheet.accept(place.key, doubt);
+    this.#choose({ ...place, start: doubt?.start });
+    this.onChange();
+    this.#step(this.#toCheck, 1);
   }
 
-  #showText() {
-    $("view").value = "text";
-    this.#update();
+  async #addLine(sheet, box) {
+    this.#setDrawing(false);
+    const { key } = sheet.draft(box);
+    this.show(this.#job);
+    await this.#edit({ sheet, key });
+    sheet.draft(null);
+    this.show(this.#job);
   }
 
-  #update() {
-    const isText = $("view").value === "text";
-    [$("transcript").hidden, $("document").hidden] = [!isText, isText];
-    const [open, found] = [placesToCheck(this.#job.sheets).length, this.#matches];
-    Object.assign($("check"), { disabled: !open, textContent: open ? `Next of ${open} to check` : "Nothing to check" });
-    this.transcript.markFound(found);
-    $("matches").textContent = $("search").value.trim() && counted(found.length, "line");
-    this.#updateTools();
-    if (!isText) this.#writeDocument().catch(this.onError);
+  // A warning that lies on a line or a cell opens that. Any other gets a new line in its box.
+  async #edit(from) {
+    const [{ sheet }, asked] = [from, from?.sheet.item(from.key)];
+    if (!canBeTyped(asked) || openEditor()) return;
+    const liesOn = ({ kind, box }) => kind !== "warning" && holds(box, asked.box);
+    const item = (asked.kind === "warning" && this.#view.items(sheet).find(liesOn)) || asked;
+    const doubt = doubtAt({ ...from, key: item.key });
+    const place = { sheet, key: item.key, start: doubt?.start };
+    this.#choose(place);
+    const typed = await this.text.edit(place, doubt);
+    if (typed === null) return this.show(this.#job);
+    sheet.correct(item.key, typed);
+    if (item !== asked) sheet.accept(asked.key);
+    this.onChange();
+    const isNew = item.kind !== "line" && item.kind !== "cell";
+    if (isNew && this.#chosen?.key === item.key) this.#choose({ sheet, key: sheet.lines.at(-1).key }, "neither");
+    this.#settle(sheet, isNew && sheet.lines.at(-1));
   }
 
-  #updateTools() {
-    const [{ sheets }, { sheet }] = [this.#job, this.#place];
-    $("number").textContent = `Page ${sheet.number}`;
-    [$("earlier").disabled, $("later").disabled] = [sheet === sheets[0], sheet === sheets.at(-1)];
-    $("upright").parentNode.hidden = !sheet.page.angle;
-    $("correct").disabled = typeof this.#chosen?.key !== "number";
+  // The server moves an added line to its place in the text, or into the line or cell that it lies on.
+  async #settle(sheet, added) {
+    try {
+      await sheet.settle();
+    } catch (problem) {
+      problem.message += " The correction is kept in this tab.";
+      return this.onChange(problem);
+    }
+    const isFollowed = added && this.#chosen?.key === added.key && $("transcript").contains(document.activeElement) && !openEditor();
+    this.show(this.#job);
+    const home = isFollowed && this.#view.items(sheet).find(({ kind, box }) => kind !== "warning" && holds(box, added.box));
+    if (home) this.#choose({ sheet, key: home.key });
   }
 
-  get #matches() {
-    return matches(this.#job.sheets, $("search").value);
-  }
-
-  // While pages are still arriving, the document view is rewritten only when the user switches to it.
-  async #writeDocument() {
-    const job = this.#job;
-    const isCurrent = this.#documentOf === job.sheets || (job.isBusy && this.#documentOf?.[0] === job.sheets[0]);
-    if (isCurrent) return;
-    const sheets = (this.#documentOf = job.sheets);
-    $("document").replaceChildren();
-    const { blob } = await exported(job, "html").catch((error) => {
-      this.#documentOf = null;
-      throw error;
-    });
-    const markup = (await blob.text()).replace(/^.*?<body>/s, "");
-    if (this.#documentOf !== sheets) return;
-    const note = element("p", { className: "warning" }, "Tables and headings need the layout network, which this server could not load; its log says why.");
-    const isPlain = sheets.some((sheet) => sheet.page.lines.length && !sheet.page.regions);
-    $("document").replaceChildren(...(isPlain ? [note] : []), ...new DOMParser().parseFromString(markup, "text/html").body.children);
+  #setDrawing(isDrawing) {
+    this.viewer.isDrawing = isDrawing;
+    $("add").ariaPressed = String(isDrawing);
   }
 
   #listen() {
@@ -136,36 +171,39 @@ export class Review {
       larger: () => viewer.zoomBy(ZOOM_STEP),
       fit: () => viewer.zoomTo(null),
       actual: () => viewer.zoomTo(1),
-      check: () => this.#step(placesToCheck(this.#job.sheets), 1),
-      correct: () => (this.#showText(), this.transcript.edit(this.#chosen.sheet, this.#chosen.key)),
+      add: () => this.#setDrawing(!viewer.isDrawing),
+      check: () => this.#step(this.#toCheck, 1),
+      accept: (event) => event?.detail > 1 || this.#accept(), // a double click would accept the next word unseen
+      correct: () => this.#chosen && this.#edit(this.#chosen),
     };
     for (const [id, action] of Object.entries(actions)) $(id).onclick = action;
     const keys = {
       "-": actions.smaller, "+": actions.larger, "=": actions.larger, 0: actions.fit, 1: actions.actual,
-      PageUp: actions.earlier, PageDown: actions.later, "/": () => $("search").focus(),
-      n: actions.check, N: () => this.#step(placesToCheck(this.#job.sheets), -1),
+      PageUp: actions.earlier, PageDown: actions.later, "/": () => $("search").focus(), Escape: () => this.#setDrawing(false),
+      n: actions.check, N: () => this.#step(this.#toCheck, -1), a: (event) => event.repeat || this.#accept(),
     };
+    const move = ({ key }) => this.#choose(neighbour(this.#job.sheets, this.#view, this.#chosen, key));
+    const keysOfItems = { ...keys, Enter: actions.correct, ArrowUp: move, ArrowDown: move, ArrowLeft: move, ArrowRight: move };
     document.addEventListener("keydown", (event) => {
       const isTyping = event.target.matches?.("select, input:not([type=checkbox])");
-      if (!this.#place || isTyping || event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
+      const action = (this.#chosen && event.target.matches?.(".item") ? keysOfItems : keys)[event.key];
+      if (!this.#place || isTyping || event.ctrlKey || event.metaKey || event.altKey || !action) return;
       event.preventDefault();
-      keys[event.key]();
+      action(event);
     });
     $("boxes").onchange = () => $("viewer").classList.toggle("bare", !$("boxes").checked);
     $("upright").onchange = () => (viewer.isUpright = $("upright").checked);
-    $("view").onchange = () => ((this.#documentOf = null), this.#update());
-    $("search").oninput = () => ((this.#chosen = null), this.#step(this.#matches, 1));
+    $("view").onchange = () => (this.show(this.#job), this.#point(this.#place, "text"));
+    $("search").oninput = () => ((this.#chosen = null), this.show(this.#job), this.#step(this.#matches, 1));
     $("search").onkeydown = (event) => {
       if (event.key === "Enter") this.#step(this.#matches, event.shiftKey ? -1 : 1);
     };
     $("transcript").onscroll = () => {
-      const inView = this.transcript.sheetsInView;
-      if (inView.length && !inView.includes(this.#place.sheet)) this.#point({ sheet: inView[0] }, "picture");
-    };
-    $("document").onpointerover = (event) => {
-      const number = Number(event.target.closest("[data-page]")?.dataset.page);
-      const sheet = this.#job.sheets.find((each) => each.number === number);
-      if (sheet) this.#point({ sheet }, "picture");
+      const inView = this.text.sheetsInView;
+      if (inView.length && !inView.includes(this.#place.sheet)) this.#hover({ sheet: inView[0] }, "picture");
     };
   }
 }
+
+const canBeTyped = (item) => Boolean(item) && (item.kind !== "warning" || item.isOfLine);
+const isOpen = (item) => (item?.kind === "warning" ? !item.isAccepted : Boolean(item?.doubts.length));

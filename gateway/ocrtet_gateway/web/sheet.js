@@ -1,89 +1,134 @@
 // One page of a job: its result, its picture, and the user's corrections.
+//
+// A correction changes only the text of its line or cell here. The server's /export then works out
+// the words, their boxes and the reading order, and its reply becomes the page.
+
+import { post } from "./api.js";
+import { holds, itemsOf } from "./items.js";
+import { failureOf } from "./wording.js";
 
 export const PREVIEW_SIDE = 1600;
-const HIGH_CONFIDENCE = 0.9;
-
-export const needsCheck = (word) => word.corrected || word.confidence < HIGH_CONFIDENCE;
+const ADDED = -1; // the `block` by which /export knows an added line
 
 export class Sheet {
   picture = null; // a promise of the URL of the full-resolution picture, once that has been requested
+  version = 0; // counts the changes, so that a pane knows when to draw the page again
+  isCorrected = false;
+  #accepted = new Set();
+  #gaps = new Map();
+  #draft = null;
+  #items;
+  #asRead;
+  #isSettled = true;
+  #settling = null;
 
   constructor(page) {
-    const { preview, page_count: _, ...extras } = page.extras;
-    this.page = { ...page, extras, lines: [...page.lines] };
-    this.asRead = page.lines;
+    const { preview, page_count: _, pixel_aspect: pixelAspect = 1, ...extras } = page.extras;
     this.preview = preview && URL.createObjectURL(jpegOf(preview));
-    this.gaps = gapsOf(page);
+    this.pixelAspect = pixelAspect;
+    this.#adopt({ ...page, extras });
+    this.#asRead = new Map([...this.#items].map(([key, { text }]) => [key, text]));
   }
 
   get number() {
     return this.page.number;
   }
 
-  get hasFailed() {
-    return this.page.warnings.some((warning) => warning.code === "page_failed");
+  // The code of the error, if the page could not be read.
+  get failure() {
+    return this.page.warnings.map(failureOf).find(Boolean);
   }
 
-  get isCorrected() {
-    return this.page.lines.some((line, index) => line !== this.asRead[index]);
+  // The page's text with its corrections, or null while a corrected cell waits for the server.
+  get text() {
+    if (this.#isSettled) return this.page.text;
+    if (this.page.regions?.some((region) => region.cells?.some((cell) => "correction" in cell))) return null;
+    return this.lines.filter((line) => line.text).map((line) => this.gapBefore(line) + line.text).join("").trim();
   }
 
-  correct(index, typed) {
-    const [line, text] = [this.asRead[index], typed.replace(/\s+/g, " ").trim()];
-    const words = wordsOf(line, text);
-    const extras = { ...line.extras, edited: true }; // so that it replaces this line in a PDF's existing text layer
-    this.page.lines[index] = text === line.text ? line : { ...line, text, words, confidence: 1, source: "ocr", extras };
-    this.page.text = this.page.lines.map((each, place) => this.gaps[place] + each.text).join("");
+  item(key) {
+    return this.#items.get(key);
+  }
+
+  asRead({ key }) {
+    return this.#asRead.get(key) ?? "";
+  }
+
+  // A space, a newline or a blank line, as in the page's text.
+  gapBefore({ key }) {
+    return this.#gaps.get(key) ?? "\n";
+  }
+
+  // Begin a new line in a box, and return its item. Without a box, drop the one that was begun.
+  draft(box) {
+    this.#draft = box && { key: "draft", kind: "draft", text: "", box, marks: [], doubts: [] };
+    this.#index();
+    return this.#draft;
+  }
+
+  // Text that is typed for a warning or a draft becomes a new line in its box.
+  correct(key, text) {
+    const { kind, source, box } = this.item(key);
+    if (kind === "cell") source.correction = text;
+    else if (kind === "line") Object.assign(source, { text, extras: { ...source.extras, edited: true } });
+    else {
+      this.page.lines.push({ text, box, confidence: 1, block: ADDED, words: [] });
+      for (const warning of this.warnings) if (warning.isOfLine && holds(box, warning.box)) this.#accepted.add(warning.key);
+    }
+    [this.isCorrected, this.#isSettled] = [true, false];
+    this.#index();
+  }
+
+  // Settle a warning, or one of an item's doubts.
+  accept(key, doubt) {
+    if (doubt) Object.assign(doubt.word, { confidence: 1, extras: { ...doubt.word.extras, checked: true } });
+    else this.#accepted.add(key);
+    this.isCorrected = true;
+    this.#index();
+  }
+
+  // Have the server apply the corrections. If that fails they are kept, and sent with the next call.
+  settle() {
+    return (this.#settling ??= this.#send().finally(() => (this.#settling = null)));
   }
 
   revokeUrls() {
     URL.revokeObjectURL(this.preview);
     this.picture?.then(URL.revokeObjectURL, () => {});
   }
-}
 
-// The separator before each line in the page's text: a space, a newline or a blank line.
-function gapsOf(page) {
-  let place = 0;
-  return page.lines.map((line) => {
-    const found = page.text.indexOf(line.text, place);
-    if (found < 0) return "\n";
-    const gap = page.text.slice(place, found);
-    place = found + line.text.length;
-    return gap;
-  });
-}
+  async #send() {
+    while (!this.#isSettled) {
+      const { version } = this;
+      const { blob } = await post("export", { format: "ndjson" }, { result: new Blob([JSON.stringify(this.page)]) });
+      const page = JSON.parse(await blob.text());
+      if (version !== this.version) continue; // the reply lacks a newer change
+      this.#isSettled = true;
+      this.#adopt(page);
+    }
+  }
 
-// Unchanged words keep their boxes. The changed words divide the space between those.
-function wordsOf(line, text) {
-  const texts = text.match(/\p{sc=Han}|\p{sc=Hiragana}|\p{sc=Katakana}|[^\s\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/gu) ?? [];
-  const old = line.words;
-  const word = (text, box) => ({ text, confidence: 1, box, corrected: false });
-  if (texts.length === old.length) return texts.map((text, index) => word(text, old[index].box));
-  let [head, tail] = [0, 0];
-  const most = Math.min(texts.length, old.length - 1);
-  while (head < most && texts[head] === old[head].text) head += 1;
-  while (head + tail < most && texts.at(-1 - tail) === old.at(-1 - tail).text) tail += 1;
-  const fromRight = ["Arab", "Hebr"].includes(line.script);
-  const ends = [old[head]?.box ?? line.box, old.at(-1 - tail)?.box ?? line.box];
-  const [first, last] = fromRight ? ends.reverse() : ends;
-  const count = texts.length - head - tail;
-  const between = (a, b, step) => a.map((value, axis) => Math.round(value + ((b[axis] - value) * step) / count));
-  const [top, bottom] = [(n) => between(first[0], last[1], n), (n) => between(first[3], last[2], n)];
-  return texts.map((text, index) => {
-    if (index < head || index >= head + count) return word(text, old.at(index < head ? index : index - texts.length).box);
-    const n = fromRight ? count - 1 - (index - head) : index - head;
-    return word(text, [top(n), top(n + 1), bottom(n + 1), bottom(n)]);
-  });
-}
+  #adopt(page) {
+    this.page = page;
+    this.#index();
+    let end = 0;
+    for (const { key, text } of this.lines) {
+      const start = text ? page.text.indexOf(text, end) : -1;
+      if (start < 0) continue;
+      this.#gaps.set(key, page.text.slice(end, start));
+      end = start + text.length;
+    }
+  }
 
-// Each word's start and end in its line's text.
-export function spansOf(line) {
-  let place = 0;
-  return line.words.map(({ text }) => {
-    const start = line.text.indexOf(text, place);
-    return start < 0 ? [place, place] : [start, (place = start + text.length)];
-  });
+  #index() {
+    Object.assign(this, itemsOf(this.page, this.#accepted));
+    // There can be many warnings about single lines, so those come after the text.
+    this.notesBefore = this.warnings.filter((warning) => !warning.isOfLine);
+    this.notesAfter = [...this.warnings.filter((warning) => warning.isOfLine), ...(this.#draft ? [this.#draft] : [])];
+    const all = [this.lines, this.notesBefore, this.notesAfter, ...this.regions.map((region) => region.items)].flat();
+    this.#items = new Map(all.map((item) => [item.key, item]));
+    this.version += 1;
+  }
 }
 
 function jpegOf(dataUrl) {

@@ -1,23 +1,31 @@
 // The picture of one page, with its boxes. Scrolling pans it, and so does dragging.
 
-import { reveal, shape } from "./dom.js";
-import { needsCheck, PREVIEW_SIDE } from "./sheet.js";
+import { reveal, setChildren, shape } from "./dom.js";
+import { PREVIEW_SIDE } from "./sheet.js";
 
 const MOST_ZOOM = 8;
+const LEAST_DRAWN = 5; // screen pixels; less is a click
 
 export class Viewer {
   sheet = null;
   #zoom = null; // screen pixels per page pixel; null fits the width
   #isUpright = true;
   #boxes = new Map();
+  #drawn = {}; // the `view`, and the `version` of the sheet, that the boxes show
   #svg;
   #image;
+  #overlay; // holds the boxes, in the page's own coordinates
 
-  // `onPoint(sheet, key, isClick)` is called for the box under the pointer. A key is a line's index, or a warning.
-  constructor(pane, { onPoint, loadPicture, onError }) {
-    Object.assign(this, { pane, onPoint, loadPicture, onError });
+  // `onPoint(place, isClick)` is called for the box under the pointer, and `onDraw(sheet, box)` for a new box.
+  constructor(pane, { onPoint, onEdit, onDraw, loadPicture, onError }) {
+    Object.assign(this, { pane, onDraw, loadPicture, onError });
+    const at = (action) => (event) => event.target.place && !this.isDrawing && action(event.target.place, event);
+    pane.addEventListener("pointermove", at((place, { buttons }) => buttons || onPoint(place, false)));
+    pane.addEventListener("click", at((place) => onPoint(place, true)));
+    pane.addEventListener("dblclick", at(onEdit));
     new ResizeObserver(() => this.#resize()).observe(pane);
     this.#followPointers();
+    this.#followDrawing();
     pane.addEventListener("wheel", (event) => {
       if (!event.ctrlKey) return;
       event.preventDefault();
@@ -25,30 +33,15 @@ export class Viewer {
     }, { passive: false });
   }
 
-  show(sheet) {
-    if (sheet === this.sheet) return;
-    this.sheet = sheet;
-    this.draw();
-    this.pane.scrollTo(0, 0);
-  }
-
-  draw() {
-    this.#boxes.clear();
-    this.#svg = null;
-    if (!this.sheet?.preview) return this.pane.replaceChildren();
-    const { width, height, number, lines, warnings } = this.sheet.page;
-    const [across, down] = this.#size;
-    const turned = shape("g", {
-      transform: `translate(${across / 2} ${down / 2}) rotate(${-this.#angle}) translate(${-width / 2} ${-height / 2})`,
-    });
-    this.#image = shape("image", { href: this.sheet.preview, width, height, preserveAspectRatio: "none" });
-    turned.append(this.#image);
-    lines.forEach((line, index) => turned.append(this.#box(index, line.box, line.words.some(needsCheck) ? "to-check" : "")));
-    for (const warning of warnings) if (warning.box) turned.append(this.#box(warning, warning.box, "warned"));
-    this.#svg = shape("svg", { viewBox: `0 0 ${across} ${down}`, role: "img", "aria-label": `Page ${number}` });
-    this.#svg.append(turned);
-    this.pane.replaceChildren(this.#svg);
-    this.#resize();
+  show(sheet, view) {
+    const isSame = sheet === this.sheet;
+    if (isSame && view === this.#drawn.view && sheet?.version === this.#drawn.version) return;
+    [this.sheet, this.#drawn] = [sheet, { view, version: sheet?.version }];
+    if (!isSame) {
+      this.#draw();
+      this.pane.scrollTo(0, 0);
+    }
+    this.#drawBoxes();
   }
 
   link(key, shouldReveal) {
@@ -60,7 +53,16 @@ export class Viewer {
 
   set isUpright(value) {
     this.#isUpright = value;
-    this.draw();
+    this.#draw();
+    this.#drawBoxes();
+  }
+
+  get isDrawing() {
+    return this.pane.classList.contains("drawing");
+  }
+
+  set isDrawing(value) {
+    this.pane.classList.toggle("drawing", value);
   }
 
   zoomBy(factor, pointer) {
@@ -86,7 +88,7 @@ export class Viewer {
   }
 
   get #size() {
-    const { width, height } = this.sheet.page;
+    const [width, height] = [this.sheet.page.width, this.sheet.page.height * this.sheet.pixelAspect];
     return this.#angle % 180 ? [height, width] : [width, height];
   }
 
@@ -94,13 +96,34 @@ export class Viewer {
     return this.#zoom ?? Math.min(2, this.pane.clientWidth / this.#size[0]);
   }
 
-  #box(key, corners, kind) {
-    const [sheet, box] = [this.sheet, shape("polygon", { points: corners.join(" ") })];
-    if (kind) box.classList.add(kind);
-    box.addEventListener("pointerenter", (event) => event.buttons || this.onPoint(sheet, key, false));
-    box.addEventListener("click", () => this.onPoint(sheet, key, true));
-    this.#boxes.set(key, box);
-    return box;
+  #draw() {
+    this.#svg = null;
+    this.#boxes.clear();
+    if (!this.sheet?.preview) return this.pane.replaceChildren();
+    const [{ width, height, number }, [across, down]] = [this.sheet.page, this.#size];
+    const turned = shape("g", {
+      transform: `translate(${across / 2} ${down / 2}) rotate(${-this.#angle}) scale(1 ${this.sheet.pixelAspect}) translate(${-width / 2} ${-height / 2})`,
+    });
+    this.#image = shape("image", { href: this.sheet.preview, width, height, preserveAspectRatio: "none" });
+    turned.append(this.#image, (this.#overlay = shape("g", {})));
+    this.#svg = shape("svg", { viewBox: `0 0 ${across} ${down}`, role: "img", "aria-label": `Page ${number}` });
+    this.#svg.append(turned);
+    this.pane.replaceChildren(this.#svg);
+    this.#resize();
+  }
+
+  #drawBoxes() {
+    if (!this.#svg) return;
+    const [{ sheet }, old] = [this, this.#boxes];
+    const items = this.#drawn.view.items(sheet).filter(({ box, isAccepted }) => box && !isAccepted);
+    this.#boxes = new Map(items.map(({ key, kind, box, doubts, isOfLine }) => {
+      const polygon = old.get(key) ?? Object.assign(shape("polygon", { points: box.join(" ") }), { place: { sheet, key } });
+      polygon.classList.toggle("to-check", doubts.length > 0);
+      polygon.classList.toggle("warned", kind === "warning");
+      polygon.classList.toggle("area", kind === "warning" && !isOfLine);
+      return [key, polygon];
+    }));
+    setChildren(this.#overlay, [...this.#boxes.values()]);
   }
 
   #resize() {
@@ -128,11 +151,42 @@ export class Viewer {
     }
   }
 
+  #followDrawing() {
+    const outline = shape("polygon", { class: "linked" });
+    let start = null;
+    this.pane.addEventListener("pointerdown", (event) => {
+      if (!this.isDrawing || event.button || !this.#svg?.contains(event.target)) return;
+      start = event;
+      this.pane.setPointerCapture(event.pointerId);
+    });
+    this.pane.addEventListener("pointermove", (event) => {
+      if (!start) return;
+      outline.setAttribute("points", this.#boxBetween(start, event).join(" "));
+      this.#overlay.append(outline);
+    });
+    this.pane.addEventListener("pointerup", (event) => {
+      if (!start || !this.isDrawing) return;
+      const side = Math.min(Math.abs(event.clientX - start.clientX), Math.abs(event.clientY - start.clientY));
+      if (side >= LEAST_DRAWN) this.onDraw(this.sheet, this.#boxBetween(start, event));
+    });
+    this.pane.addEventListener("lostpointercapture", () => ((start = null), outline.remove()));
+  }
+
+  // The rectangle between two pointer events, in the page's pixels, clockwise from the text's own top left.
+  #boxBetween(...events) {
+    const [{ width, height, angle }, toPage] = [this.sheet.page, this.#overlay.getScreenCTM().inverse()];
+    const points = events.map(({ clientX, clientY }) => new DOMPoint(clientX, clientY).matrixTransform(toPage));
+    const ends = (axis, most) => points.map((point) => Math.round(Math.max(0, Math.min(most, point[axis])))).sort((a, b) => a - b);
+    const [[left, right], [top, bottom]] = [ends("x", width), ends("y", height)];
+    const corners = [[left, top], [right, top], [right, bottom], [left, bottom]];
+    return corners.map((_, index) => corners[(index + angle / 90) % 4]);
+  }
+
   // A mouse drags the picture, and two fingers zoom it. One finger scrolls by itself.
   #followPointers() {
     let spread = null;
     this.pane.addEventListener("pointermove", (event) => {
-      if (event.pointerType === "mouse" && event.buttons === 1 && event.target !== this.pane) {
+      if (event.pointerType === "mouse" && event.buttons === 1 && event.target !== this.pane && !this.isDrawing) {
         this.pane.scrollBy(-event.movementX, -event.movementY);
       }
     });

@@ -17,6 +17,7 @@ from fastapi.responses import FileResponse, HTMLResponse, Response
 
 from ocrtet_client import OcrError, Unauthorized
 from ocrtet_client.formats import FORMATS
+from ocrtet_document.text.languages import LANGUAGES
 from ocrtet_gateway.http.call import CurrentCall
 from ocrtet_gateway.http.errors import problem_response
 from ocrtet_gateway.http.keys import bearer_key
@@ -37,8 +38,16 @@ async def page() -> Response:
 
 @router.get("/static/formats.js")
 async def formats() -> Response:
-    listed = json.dumps({name: asdict(format) for name, format in FORMATS.items()})
-    return Response(f"export default {listed};", media_type="text/javascript")
+    return _module({name: asdict(format) for name, format in FORMATS.items()})
+
+
+@router.get("/static/languages.js")
+async def languages() -> Response:
+    return _module({tag: language.name for tag, language in LANGUAGES.items()})
+
+
+def _module(value: object) -> Response:
+    return Response(f"export default {json.dumps(value)};", media_type="text/javascript")
 
 
 @router.get("/docs")
