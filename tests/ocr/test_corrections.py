@@ -1,6 +1,7 @@
-"""Raised digits, and the mark that every correction leaves."""
+"""Raised digits, capitals, and the mark that every correction leaves."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from ocrtet_client import Options
 from ocrtet_ocr.geometry import rectangle
 from ocrtet_ocr.readings import Character, Reading
 from ocrtet_ocr.recognize import correct
+from ocrtet_ocr.recognize.correct.confusables import _capital
 from ocrtet_ocr.recognize.engine.pooling import read_together
+from ocrtet_ocr.recognize.ink import LineInk
 from ocrtet_ocr.recognize.state import PageState
 from support.fake_networks import block_reader
 from support.places import need_fonts
@@ -98,3 +101,19 @@ def test_small_cents_and_old_style_figures_keep_their_values(read):
         "order 3265 and 7319": ["order ", *old_style("3265"), " and ", *old_style("7319")],
     }
     assert [line["text"] for line in read(typeset(*lines.values()))["lines"]] == list(lines)
+
+
+@pytest.mark.parametrize("family", ["LiberationSans-Regular", "LiberationSerif-Regular"])
+@pytest.mark.parametrize("word", ["carries", "schools", "seas", "verses", "ocean", "wars"])
+def test_only_a_capital_is_measured_as_one_even_under_the_line_above(family, word):
+    need_fonts()
+    face = ImageFont.truetype(f"{family}.ttf", 34)
+    for printed in (f"and seas {word} ahead", f"and seas {word.title()} ahead"):
+        edges = np.array([face.getlength(printed[:n]) for n in range(len(printed) + 1)])
+        image = Image.new("L", (int(edges[-1]), 48), 255)
+        for baseline, text in ((-1, "gypsy jugs pay egg pyjamas"), (37, printed)):
+            ImageDraw.Draw(image).text((0, baseline), text, 0, face, anchor="ls")
+        image = image.resize((image.width // 2, 22), Image.BOX).resize(image.size, Image.BICUBIC)
+        spans = pairwise(edges / edges[-1])
+        read = Reading([Character(x, 0.9, *span) for x, span in zip(printed.lower(), spans, strict=True)])  # fmt: skip
+        assert (_capital(LineInk(np.asarray(image)), read, 9) or word[0]) == printed[9]

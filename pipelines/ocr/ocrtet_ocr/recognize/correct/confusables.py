@@ -96,10 +96,10 @@ def _capital(ink: LineInk, reading: Reading, index: int) -> str | None:
     is_dark = ink.darkness > 0.5
 
     def top(start: float, end: float) -> int:
-        """Of the longest stretch of ink. Shorter ones are pieces of the lines above and below."""
+        """Ink that begins at the upper edge, or ends near it, belongs to the line above."""
         rows = is_dark[:, ink.columns(start, end)].any(axis=1)
-        edges = np.flatnonzero(np.diff(np.r_[0, rows, 0]))
-        return int(edges[::2][np.diff(edges)[::2].argmax()]) if len(edges) else LINE_HEIGHT
+        tops, bottoms = np.flatnonzero(np.diff(np.r_[0, rows, 0])).reshape(-1, 2).T
+        return int(tops[(tops > 0) & (bottoms > LINE_HEIGHT / 5)].min(initial=LINE_HEIGHT))
 
     small = [c.middle for c in near if c.text in _X_HEIGHT_LETTERS and c is not own]
     if len(small) < 2:
@@ -108,8 +108,7 @@ def _capital(ink: LineInk, reading: Reading, index: int) -> str | None:
     tall = [top(c.start, c.end) for c in near if c.text in _TALL_LETTERS]
     ascent = x_line - float(np.median(tall)) if tall else LINE_HEIGHT / 8
     own_top = top(own.start, own.middle + (own.end - own.start) / 4)
-    # Ink that reaches the edge of the box may be a descender that touches the letter.
-    return own.text.upper() if ascent >= 3 and 0 < own_top < x_line - 0.6 * ascent else None
+    return own.text.upper() if ascent >= 3 and own_top < x_line - 0.6 * ascent else None
 
 
 def _small_o(ink: LineInk, reading: Reading, index: int) -> str | None:
