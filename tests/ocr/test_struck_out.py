@@ -16,6 +16,7 @@ from ocrtet_ocr.pipeline import read_page
 from ocrtet_ocr.recognize.struck_out import mark_struck_out
 from support.drawing import WORDS, encoded, font
 from support.pdfs import pdf, text
+from support.places import shared
 
 THROUGH, UNDER, OVER = 0.28, -0.1, 0.85  # heights above the baseline, in font sizes
 
@@ -146,3 +147,8 @@ def test_a_struck_digit_does_not_become_a_currency_sign(model):
         sheet.write(f"Price {amount} each", y=1.5 + 1.8 * row)
         sheet.rule(amount, 0.33)
     assert struck_in(read_page(encoded(sheet.image), *model)) == amounts
+
+
+def test_a_short_word_in_the_small_print_of_a_fax_is_not_struck(model):
+    page = read_page(shared("data/sets/funsd/82253245_3247.png").read_bytes(), *model)
+    assert "calls that we could" in page.text and not struck_in(page)

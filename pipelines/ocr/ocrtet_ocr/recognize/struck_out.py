@@ -127,6 +127,8 @@ def _could_be_struck(text: str, letters: Array, is_sharp: bool) -> bool:
     own = "".join(text[n] for n in letters)
     if not own.strip("ft") or (len(own) == 1 and not own.isdecimal()):
         return False  # the bars of f and t run together
+    if len(own) == 2 and own.islower() and not is_sharp:
+        return False  # blur closes two small letters to a band, as in `we`
     if len(own) >= (8 if not is_sharp else 2 if own.isdecimal() else 3):
         return True
     start, end = int(letters.min()), int(letters.max()) + 1
