@@ -11,6 +11,9 @@ import drawn
 from support.drawing import draw, font, sentences, texts_of
 from support.places import need_fonts
 
+OVERPRINTED = {"watermarked": "do not share DRAFT COPY"}
+"""Text that is on the page, though the rows leave it out."""
+
 
 def rows_of(text):
     """Without dot leaders, and with a minus that stands apart joined to its number."""
@@ -29,7 +32,8 @@ def check_rows(read):
             wanted.update(map(tidy, rows_of("\n".join(sample.rows))))
             found.update(map(tidy, rows_of(read(Image.open(io.BytesIO(sample.data)))["text"])))
         assert (wanted & found).total() >= 0.85 * wanted.total(), (wanted - found, found - wanted)
-        assert (found - wanted).total() <= 0.15 * wanted.total(), found - wanted
+        invented = [x for x in (found - wanted).elements() if x not in OVERPRINTED.get(kind, "")]
+        assert len(invented) <= 0.15 * wanted.total(), invented
 
     return check
 
