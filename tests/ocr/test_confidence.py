@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 
 import drawn
 from ocrtet_client import Options
@@ -85,7 +85,10 @@ def test_on_marred_pages_the_wrong_words_are_not_among_the_sure_ones(read):
         drawn.sample(x, n) for x in ("fax", "dot_matrix", "small_print") for n in (7, 8)
     ):
         printed = Counter(" ".join(sample.rows).split())
-        words = [w for x in read(Image.open(io.BytesIO(sample.data)))["lines"] for w in x["words"]]
+        image = Image.open(io.BytesIO(sample.data))
+        smeared = image.convert("L").filter(ImageFilter.BoxBlur(1.2))  # so that some are misread
+        pages = map(read, (image, smeared))
+        words = [word for page in pages for line in page["lines"] for word in line["words"]]
         sure += sum(word["confidence"] >= 0.99 for word in words)
         wrong += [word["confidence"] for word in words if word["text"] not in printed]
     assert sure > 100 and wrong and sum(x >= 0.99 for x in wrong) <= 1
