@@ -115,15 +115,13 @@ def _straight_lines(page: Array, scale: float, detector: _Detector, options: Opt
 def _checked_against_ink(page: Array, quads: Array, detect: Callable[[Array], Array]) -> Array:
     """Repair the detector's typical mistakes. `detect` runs it again, on a cleaned copy."""
     ink, erased = find_ink(page, quads), [NO_QUADS]
-    left, top, width, height = cv2.boundingRect(ink.boxed)
-    if not (width and ink.is_paper(np.s_[top : top + height, left : left + width])):
-        return quads  # in a photograph of a scene, much that is no text looks like ink
     for clean in CLEANINGS:
         cleaned = clean(page, quads, ink)
         if cleaned is not None and len(found := detect(cleaned)):
             erased.append(_apart_from(quads, found))  # pale or coloured text is still to be read
             page, quads, ink = cleaned, found, find_ink(cleaned, found)
-    for repair in REPAIRS:
+    # In a photograph of a scene, much that is no text looks like ink.
+    for repair in REPAIRS if ink.is_on_paper else ():
         report_progress()
         quads = repair(ink, quads)
     return np.concatenate([quads, *erased])

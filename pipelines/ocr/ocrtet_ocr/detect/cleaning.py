@@ -20,13 +20,15 @@ _PALE = 0.55  # of the contrast of the page's text
 _LEAST_CONTRAST = 100
 _SAMPLE = 12  # lines that show that contrast
 _COLOURED = 50  # between a pixel's channels
+_PAPER_NOISE = 20  # grey levels
+_BARE = 0.35  # the least fraction of a seal's area that is paper
 
 
 def without_watermark(page: Array, quads: Array, ink: Ink) -> Array | None:
     """A watermark is pale text at a slant. All ink as pale as that becomes paper."""
     long, angles = aspects(quads) > 2, directions(quads)
     slanted = long & (abs(angles - ink.skew) > _SLANTS[0]) & (abs(angles - ink.skew) < _SLANTS[1])
-    if not slanted.any() or (long & ~slanted).sum() < 2:
+    if not slanted.any() or (long & ~slanted).sum() < 2 or not ink.is_on_paper:
         return None
     inks, papers = np.array([_levels(page[..., 1], quad) for quad in with_progress(quads)]).T
     body = np.argsort(-lengths(quads) * ~slanted)[:_SAMPLE]
@@ -55,7 +57,7 @@ def without_seals(page: Array, quads: Array, ink: Ink) -> Array | None:
         paper = float(np.percentile(dimmest[area], 80))
         if not (
             is_round
-            and ink.is_paper(area)
+            and (cv2.absdiff(dimmest[area], paper) < _PAPER_NOISE).mean() > _BARE
             and coloured[area].mean() < 0.45
             and (lightest[area] < paper / 2).mean() > 0.005
         ):

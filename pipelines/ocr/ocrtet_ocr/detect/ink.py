@@ -47,6 +47,12 @@ class Ink:
         return bool((np.abs(background - self.paper_level) < _SHADING).mean() >= fraction)
 
     @cached_property
+    def is_on_paper(self) -> bool:
+        """Whether the area of the text as a whole is, unlike that of a photographed scene."""
+        left, top, width, height = cv2.boundingRect(self.boxed)
+        return bool(width) and self.is_paper(np.s_[top : top + height, left : left + width])
+
+    @cached_property
     def paper_level(self) -> float:
         under_text = self.paper[::2, ::2][self.boxed[::2, ::2] > 0]
         return float(np.median(under_text)) if len(under_text) else 255.0
