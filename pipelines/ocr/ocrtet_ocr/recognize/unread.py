@@ -14,7 +14,7 @@ from ocrtet_client import PageWarning
 from ocrtet_document.text.scripts import is_cjk
 from ocrtet_ocr.geometry import contains, rectangle, slice_quad, whole_pixels
 from ocrtet_ocr.recognize.glyphs import Glyph, find_glyphs
-from ocrtet_ocr.recognize.state import DOUBTFUL, LineState, PageState
+from ocrtet_ocr.recognize.state import DOUBTFUL, HIGH_CONFIDENCE, LineState, PageState
 from ocrtet_ocr.row_index import RowIndex
 
 _MOST_LINE_WARNINGS = 40  # of each code
@@ -86,10 +86,13 @@ def _each(
 
 
 def _has_a_weak_amount(line: LineState) -> bool:
-    """One doubtful character is enough, since a smudge or an unknown sign can pass for a digit."""
+    """One doubtful character is enough. The first counts most: an unknown sign passes for it."""
     characters = line.reading.characters
     amounts = (characters[slice(*x.span())] for x in _AMOUNT.finditer(line.reading.text))
-    return any(c.confidence < DOUBTFUL for x in amounts for c in x)
+    return any(
+        x[0].confidence < HIGH_CONFIDENCE or any(c.confidence < DOUBTFUL for c in x)
+        for x in amounts
+    )
 
 
 def _may_be_text(page: PageState, line: LineState) -> bool:
