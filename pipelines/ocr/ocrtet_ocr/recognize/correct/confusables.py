@@ -25,6 +25,8 @@ _CERTAIN = 0.995  # a character of more confidence than this is not measured
 _FAINT_TAIL = 0.06
 _CLEAR_TAIL = 0.2
 _ROUND = 0.8  # width over height; a capital O is wider than this, and a zero is narrower
+_SPACE = 0.1  # in heights of the line
+_MIDDLE_ROWS = np.s_[LINE_HEIGHT // 4 : -LINE_HEIGHT // 4]
 _NUMBER = re.compile(r"[\d.,]+\d")
 _WELL_FORMED = re.compile(r"\d{1,3}(,\d{3})+\.\d+|\d{1,3}(\.\d{3})+,\d+")
 _X_HEIGHT_LETTERS = frozenset("acemnorsuvwxz")
@@ -107,7 +109,10 @@ def _capital(ink: LineInk, reading: Reading, index: int) -> str | None:
     x_line = float(np.median([top(middle - reach, middle + reach) for middle in small]))
     tall = [top(c.start, c.end) for c in near if c.text in _TALL_LETTERS]
     ascent = x_line - float(np.median(tall)) if tall else LINE_HEIGHT / 8
-    own_top = top(own.start, own.middle + (own.end - own.start) / 4)
+    # Only the word's first columns count, since the next letter may be an l or have a dot.
+    lefts = [ink.place(run.start) for run in ink.runs(_SPACE, _MIDDLE_ROWS)]
+    left = min(lefts, key=lambda place: abs(place - own.start), default=own.start)
+    own_top = top(left, left + 3 * reach)
     return own.text.upper() if ascent >= 3 and own_top < x_line - 0.6 * ascent else None
 
 

@@ -62,9 +62,9 @@ def _select(page: PageState, whole: Span) -> list[Span]:
     accents = cache(lambda: accent_places(page, line))
 
     def needs_a_check(word: Span) -> bool:
-        return not _is_ordinary(word) or (
-            word.text.isascii() and any(word.start <= x <= word.end for x in accents())
-        )
+        if not _is_ordinary(word) or _may_be_split(word):
+            return True
+        return word.text.isascii() and any(word.start <= x <= word.end for x in accents())
 
     spans = _spans(whole, needs_a_check)
     is_read_whole = spans == [whole] or page.coverage(line).least_covered(1)[2] >= UNREAD_INK
@@ -88,6 +88,14 @@ def _is_ordinary(word: Span) -> bool:
         return word.lowest_confidence >= HIGH_CONFIDENCE
     # The word list has names too, and Muller among them.
     return commonness(found[1]) >= _NO_NAME and word.lowest_confidence >= _KEPT_CAPITALISED
+
+
+def _may_be_split(word: Span) -> bool:
+    """Whether it makes a common word with a neighbour, as `be fore` does."""
+    text = word.line.reading.text
+    before, after = text[: word.first].split()[-1:], text[word.last :].split()[:1]
+    joined = (*(x + word.text for x in before), *(word.text + x for x in after))
+    return word.text.isalpha() and any(commonness(x) >= _NO_NAME for x in joined)
 
 
 def _merge(span: Span, readings: list[Reading]) -> list[Character]:

@@ -11,15 +11,17 @@ from ocrtet_ocr.recognize.ink import LineInk
 _CUT = 0.25  # the fraction of a box's top or bottom edge that is ink when it cuts through something
 _SHARP = 0.22  # the change in darkness for each pixel across the edge of a stroke
 _MOST_GLYPHS = 7  # for each line height of length
+_FLAT = 0.25  # the height of a dash or a bar, in line heights
 _PERIODIC = 0.6  # correlation
 _JOINED = 0.4  # the fraction of the inked length that a horizontal stroke runs along
 _STROKE = np.ones((1, LINE_HEIGHT // 3), np.uint8)
 
 
 def could_be_words(ink: LineInk) -> bool:
-    """Not so for a blot, a field of specks, or a row of one sign such as ##### or *****."""
+    """Not so for a blot, a field of specks, bars alone, or a row of one sign such as #####."""
     most = _MOST_GLYPHS * ink.grey.shape[1] / LINE_HEIGHT
-    return 0 < len(ink.glyphs) <= most and not _repeats_itself(ink)
+    is_tall = np.ptp(ink.glyphs[:, 1::2], axis=1) > _FLAT * LINE_HEIGHT
+    return bool(is_tall.any()) and len(ink.glyphs) <= most and not _repeats_itself(ink)
 
 
 def is_cut(ink: LineInk) -> bool:
