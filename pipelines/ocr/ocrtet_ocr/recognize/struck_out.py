@@ -129,7 +129,8 @@ def _could_be_struck(text: str, letters: Array, is_sharp: bool) -> bool:
         return False  # the bars of f and t run together
     if len(own) == 2 and own.islower() and not is_sharp:
         return False  # blur closes two small letters to a band, as in `we`
-    if len(own) >= (8 if not is_sharp else 2 if own.isdecimal() else 3):
+    is_ligature = not own.strip("ftil")  # as in ffi, whose bar runs through all three
+    if not is_ligature and len(own) >= (8 if not is_sharp else 2 if own.isdecimal() else 3):
         return True
     start, end = int(letters.min()), int(letters.max()) + 1
     sides = text[max(0, start - 2) : start][::-1], text[end : end + 2]
