@@ -115,7 +115,8 @@ export class Viewer {
   #drawBoxes() {
     if (!this.#svg) return;
     const [{ sheet }, old] = [this, this.#boxes];
-    const items = this.#drawn.view.items(sheet).filter(({ box, isAccepted }) => box && !isAccepted);
+    const shown = this.#drawn.view.items(sheet).filter(({ box, isAccepted }) => box && !isAccepted);
+    const items = shown.toSorted((a, b) => (b.kind === "warning") - (a.kind === "warning")); // text lies on top
     this.#boxes = new Map(items.map(({ key, kind, box, doubts, isOfLine }) => {
       const polygon = old.get(key) ?? Object.assign(shape("polygon", { points: box.join(" ") }), { place: { sheet, key } });
       polygon.classList.toggle("to-check", doubts.length > 0);
