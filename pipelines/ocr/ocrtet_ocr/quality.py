@@ -23,13 +23,15 @@ class QualityPreset:
     """Whether a clear page is read at the model's lowest height. That confuses small signs."""
     width: float = 1.0
     """The fraction of the profile's `letter_width` and `ideograph_width` that characters get."""
-    reread_below: float = 0.9
-    """A word that has a character under this confidence is read again, as every number is."""
-    reread_unlisted_below: float = 0.998
+    reread_below: float = 0.7
+    """A word that has a character under this confidence is read again."""
+    reread_unlisted_below: float = 0.9
     """The same for an unlisted word, and for any word of a crowded line."""
-    confirmed: float = 0.85
+    reread_numbers_below: float = 0.98
+    """The same for a number. One on which two recognisers differ is always read again."""
+    confirmed: float = 0.7
     """A second reading that agrees, at this mean confidence, makes further ones needless."""
-    views: tuple[View, ...] = (views.NEGATIVE, views.WIDE, views.BLURRED, views.LOOSE)
+    views: tuple[View, ...] = (views.NEGATIVE, views.WIDE, views.BLURRED)
     """The view for that second reading, and then the further ones."""
 
 
@@ -42,6 +44,7 @@ PRESETS = {
         low_height=True,
         width=0.87,
         reread_below=0.6,
+        reread_unlisted_below=0.8,
         confirmed=0,
         views=(views.NEGATIVE, views.WIDE),
     ),
@@ -49,9 +52,11 @@ PRESETS = {
     "best": QualityPreset(
         reread_below=1.01,
         reread_unlisted_below=1.01,
+        reread_numbers_below=1.01,
         confirmed=0.98,
         views=(
             *QualityPreset().views,
+            views.LOOSE,
             views.FADED,
             views.SHEARED,
             views.NARROW,

@@ -1,8 +1,8 @@
 """Read numbers and doubtful words again in other views, and let the readings vote.
 
-The recogniser can be confident of a number whose point it has dropped, so every number gets a
-second reading. So does a word of low confidence, and one that is not in the word list unless it is
-nearly certain. Further views are read only where the two readings disagree or doubt remains.
+A number gets a second reading unless it is nearly certain, or two recognisers agree on it. Other
+words get one only at the lower confidences at which a vote corrects more than it spoils. Further
+views are read only where the two readings disagree or doubt remains.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from ocrtet_ocr.recognize.reread.voting import vote, votes_lacking
 from ocrtet_ocr.recognize.state import LOW_CONFIDENCE, PageState
 from ocrtet_ocr.recognize.widths import is_crowded
 
-_CONFIRMED_UNLISTED = 0.98  # the mean confidence at which two readings settle an unlisted word
+_CONFIRMED_UNLISTED = 0.85  # the mean confidence at which two readings settle an unlisted word
 
 
 def vote_on_doubtful_words(page: PageState) -> PageState:
@@ -65,7 +65,8 @@ def _select(page: PageState, whole: Span) -> list[Span]:
         if confidence >= preset.confirmed and all(c.confirmed for c in word.characters):
             return False
         if _is_number(word.text) or (crowded and not any(map(str.isalpha, word.text))):
-            return True
+            is_disputed = any(c.checked and not c.confirmed for c in word.characters)
+            return is_disputed or confidence < preset.reread_numbers_below
         needs_care = crowded or _is_unlisted(word.text)
         return confidence < (preset.reread_unlisted_below if needs_care else preset.reread_below)
 
@@ -81,7 +82,7 @@ def _unconfirmed(page: PageState, span: Span, second: Reading) -> list[Span]:
         again = word.part_of(second)
         if again.text != word.text or _lacks_a_space(word, second):
             return True
-        enough = _CONFIRMED_UNLISTED if _is_unlisted(word.text) else page.preset.confirmed
+        enough = max(page.preset.confirmed, _CONFIRMED_UNLISTED * _is_unlisted(word.text))
         return word.lowest_confidence + min(c.confidence for c in again.characters) < 2 * enough
 
     return span.words_where(is_unconfirmed)

@@ -25,7 +25,7 @@ from ocrtet_ocr.recognize.state import HIGH_CONFIDENCE, LOW_CONFIDENCE, PageStat
 
 _WORD = re.compile(r"([A-Za-z]+)[.,:;?!]?")
 # The confidence from which the first reading is kept.
-_KEPT_CAPITALISED = 0.99
+_KEPT_CAPITALISED = 0.95
 _KEPT_IDEOGRAPH = 0.95
 _NO_NAME = 5  # a capitalised word this common in English is taken to be no name
 _CONTEXT_COST = 4  # characters that each span adds to the work

@@ -52,14 +52,21 @@ def read_short_boxes_in_context(page: PageState) -> PageState:
     if is_text.sum() < 2:
         return page
     rows, has_cjk = _Rows(page, is_text), page.has_cjk
-    wanted, dashes = {}, {}
+    variants, dashes = {}, {}
     for whole in Span.whole_lines(page):
         if _needs_context(page, whole.line) and (row := rows.row_of(whole.index)):
             upright = whole.line.oriented(page.orientation).with_reading(whole.line.reading)
             span, own = replace(whole, line=upright), rows.crop(whole.index, *row)
             dashes[span] = _dash(page, LineInk.of(own), upright.reading, has_cjk)
-            wanted[span] = [] if dashes[span] else rows.variants(whole.index, own, *row)
-    return reread_spans(page, wanted, lambda span, found: dashes[span] or _merge(span, found))
+            variants[span] = [] if dashes[span] else rows.variants(whole.index, own, *row)
+
+    def more(span: Span, found: list[Reading]) -> list[Variant]:
+        return [] if found and _is_settled(span, found[0]) else variants[span][len(found) :]
+
+    def merge(span: Span, found: list[Reading]) -> Sequence[Character] | None:
+        return dashes[span] or _merge(span, found)
+
+    return reread_spans(page, {span: x[:1] for span, x in variants.items()}, merge, more)
 
 
 def _is_text(page: PageState, line: LineState) -> bool:
@@ -72,6 +79,12 @@ def _needs_context(page: PageState, line: LineState) -> bool:
     text = line.reading.text.replace(" ", "")
     is_certain = line.reading.confidence >= _NEARLY_CERTAIN and line.orientation == page.orientation
     return len(text) <= 2 and not (is_certain and _UNAMBIGUOUS.fullmatch(text))
+
+
+def _is_settled(whole: Span, first: Reading) -> bool:
+    """Whether the first reading in context makes those in other views needless."""
+    found = whole.part_of(first)
+    return found.text == whole.text or found.confidence >= _NEARLY_CERTAIN
 
 
 def _dash(page: PageState, ink: LineInk, alone: Reading, has_cjk: bool) -> list[Character]:
