@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -69,6 +70,7 @@ def test_one_weak_digit_or_a_dispute_lowers_the_confidence_of_a_whole_number():
     sure, weak = reading("1234.567", 0.9999), reading("1234.567", [0.9999] * 7 + [0.55])
     checked = sure.with_characters([c._replace(checked=True) for c in sure.characters])
     page = page_with(checked, checked, weak)
+    page.reader.quick = SimpleNamespace(letters=frozenset("0123456789."))
     first_readings = (sure, reading("1284.567", 0.99), weak)
     page = page.with_lines(
         replace(line, quick_reading=x) for line, x in zip(page.lines, first_readings, strict=True)
