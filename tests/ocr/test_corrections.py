@@ -104,7 +104,9 @@ def test_small_cents_and_old_style_figures_keep_their_values(read):
 
 
 @pytest.mark.parametrize("family", ["LiberationSans-Regular", "LiberationSerif-Regular"])
-@pytest.mark.parametrize("word", ["carries", "schools", "seas", "verses", "ocean", "wars"])
+@pytest.mark.parametrize(
+    "word", ["carries", "schools", "seas", "verses", "ocean", "wars", "clears", "slices"]
+)
 def test_only_a_capital_is_measured_as_one_even_under_the_line_above(family, word):
     need_fonts()
     face = ImageFont.truetype(f"{family}.ttf", 34)

@@ -95,7 +95,7 @@ def _capital(ink: LineInk, reading: Reading, index: int) -> str | None:
     """For a letter whose two cases have one shape: a capital rises above the x-height."""
     own, near = reading.characters[index], _near(reading, index)
     reach, ink = 3 / ink.grey.shape[1], ink.part(near[0].start, near[-1].end)
-    is_dark = ink.darkness > 0.5
+    is_dark = ink.darkness > 0.4  # a serif S has a pale hairline at its top
 
     def top(start: float, end: float) -> int:
         """Ink that begins at the upper edge, or ends near it, belongs to the line above."""
@@ -109,10 +109,10 @@ def _capital(ink: LineInk, reading: Reading, index: int) -> str | None:
     x_line = float(np.median([top(middle - reach, middle + reach) for middle in small]))
     tall = [top(c.start, c.end) for c in near if c.text in _TALL_LETTERS]
     ascent = x_line - float(np.median(tall)) if tall else LINE_HEIGHT / 8
-    # Only the word's first columns count, since the next letter may be an l or have a dot.
+    # Only the letter's first half counts, since the next letter may be an l or have a dot.
     lefts = [ink.place(run.start) for run in ink.runs(_SPACE, _MIDDLE_ROWS)]
     left = min(lefts, key=lambda place: abs(place - own.start), default=own.start)
-    own_top = top(left, left + 3 * reach)
+    own_top = top(left, left + max(3 * reach, (own.end - own.start) / 2))
     return own.text.upper() if ascent >= 3 and own_top < x_line - 0.6 * ascent else None
 
 
