@@ -31,7 +31,7 @@ class QualityPreset:
     """The same for a number. One on which two recognisers differ is always read again."""
     confirmed: float = 0.7
     """A second reading that agrees, at this mean confidence, makes further ones needless."""
-    views: tuple[View, ...] = (views.NEGATIVE, views.WIDE, views.BLURRED)
+    views: tuple[View, ...] = (views.NEGATIVE, views.WIDE, views.BLURRED, views.LOOSE)
     """The view for that second reading, and then the further ones."""
 
 
@@ -56,7 +56,6 @@ PRESETS = {
         confirmed=0.98,
         views=(
             *QualityPreset().views,
-            views.LOOSE,
             views.FADED,
             views.SHEARED,
             views.NARROW,

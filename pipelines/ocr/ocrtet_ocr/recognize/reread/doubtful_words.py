@@ -18,7 +18,7 @@ from ocrtet_ocr.recognize.reread.voting import vote, votes_lacking
 from ocrtet_ocr.recognize.state import LOW_CONFIDENCE, PageState
 from ocrtet_ocr.recognize.widths import is_crowded
 
-_CONFIRMED_UNLISTED = 0.85  # the mean confidence at which two readings settle an unlisted word
+_CONFIRMED_UNLISTED = 0.85  # the least at which two readings settle a number or an unlisted word
 
 
 def vote_on_doubtful_words(page: PageState) -> PageState:
@@ -62,7 +62,7 @@ def _select(page: PageState, whole: Span) -> list[Span]:
 
     def needs_second_reading(word: Span) -> bool:
         confidence = word.lowest_confidence
-        if confidence >= preset.confirmed and all(c.confirmed for c in word.characters):
+        if confidence >= _settling(page, word) and all(c.confirmed for c in word.characters):
             return False
         if _is_number(word.text) or (crowded and not any(map(str.isalpha, word.text))):
             is_disputed = any(c.checked and not c.confirmed for c in word.characters)
@@ -82,10 +82,16 @@ def _unconfirmed(page: PageState, span: Span, second: Reading) -> list[Span]:
         again = word.part_of(second)
         if again.text != word.text or _lacks_a_space(word, second):
             return True
-        enough = max(page.preset.confirmed, _CONFIRMED_UNLISTED * _is_unlisted(word.text))
-        return word.lowest_confidence + min(c.confidence for c in again.characters) < 2 * enough
+        both = word.lowest_confidence + min(c.confidence for c in again.characters)
+        return both / 2 < _settling(page, word)
 
     return span.words_where(is_unconfirmed)
+
+
+def _settling(page: PageState, word: Span) -> float:
+    """The confidence at which two readings that agree make further ones needless."""
+    is_unlisted = _is_number(word.text) or _is_unlisted(word.text)
+    return max(page.preset.confirmed, _CONFIRMED_UNLISTED * is_unlisted)
 
 
 def _is_number(word: str) -> bool:
