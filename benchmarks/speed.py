@@ -56,9 +56,8 @@ def triton_metric(server, name):
 def counters(server):
     if not server:
         return Counter()
-    steps = triton_metric(server, "nv_inference_compute_infer_duration_us")
-    networks = sum(triton_metric(server, "ocrtet_network_cpu_seconds").values())
-    return Counter(cpu=cpu_seconds(server), networks=networks, **steps)
+    steps = triton_metric(server, "ocrtet_network_cpu_seconds")
+    return Counter(cpu=cpu_seconds(server), networks=sum(steps.values()), **steps)
 
 
 def enter_ours(stack, model, args, pages, warm_up):
@@ -131,8 +130,8 @@ def report(entrants):
                 sorted(s for s in x.spent if s.startswith("ocr_")),
                 len(x.runs) * len(x.pages),
             )
-            times = [f"{step} {x.spent[step] / count / 1000:.0f}" for step in steps]
-            print(f"{x.name}, milliseconds for a lone page: {', '.join(times)}.")
+            times = [f"{step} {1000 * x.spent[step] / count:.0f}" for step in steps]
+            print(f"{x.name}, CPU milliseconds in the networks for a page: {', '.join(times)}.")
 
 
 def at_their_best(entrants):

@@ -30,10 +30,11 @@ from ocrtet.turns import Turns
 from ocrtet.unanswered import UnansweredRequests
 from ocrtet_client.errors import BadInput, OcrError, SetupError, TimedOut, Unavailable
 
-# A step that takes turns asks Triton for the next batch after this long, even if the present one
-# is unfinished, unless it would then hold more than this many unanswered requests.
+# A step that takes turns asks Triton for the next batch when it has room or after this long, even
+# if the present one is unfinished, unless it would then hold over this many unanswered requests.
 _BATCH_WAIT_SECONDS = 1.0
 _MAX_UNANSWERED = 16
+_CHECK_SECONDS = 0.05
 
 
 def triton_model(step: type[Step]) -> type:
@@ -186,10 +187,12 @@ class _TurnTakingAdapter(_Adapter):
             self._turns.start(partial(self._answer, group), max(x.deadline for x in group)): group
             for group in self._groups(calls)
         }
+        latest = time.monotonic() + _BATCH_WAIT_SECONDS
         while True:
-            done, unfinished = wait(work, _BATCH_WAIT_SECONDS)
+            done, unfinished = wait(work, _CHECK_SECONDS)
             backlog = self._unanswered.count + sum(len(work[future]) for future in unfinished)
-            if not unfinished or backlog <= _MAX_UNANSWERED:
+            wants_more = self._turns.has_room or time.monotonic() > latest
+            if not unfinished or (wants_more and backlog <= _MAX_UNANSWERED):
                 break
         responses = {
             call: self._respond(call, answer)
@@ -209,8 +212,8 @@ class _TurnTakingAdapter(_Adapter):
 
     def _open(self, context: StepContext) -> None:
         self._unanswered = UnansweredRequests(context.parameters.get("run_folder"), self._name)
-        self._turns = Turns(self._step_timeout)
         super()._open(context)
+        self._turns = Turns(self._step_timeout, at_once=self._step.requests_at_once)
 
     def _groups(self, calls: Iterable[_Call]) -> list[list[_Call]]:
         groups: dict[Hashable, list[_Call]] = defaultdict(list)

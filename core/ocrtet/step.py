@@ -50,6 +50,11 @@ class Step:
     every call of `run_in_gears`. So `run` must be thread-safe, and must not keep a request's state
     in `self`. The setting is not inherited: a subclass that is thread-safe too must set it again.
     """
+    requests_at_once: int = 1
+    """With `takes_turns`: how many run side by side. `load` may set it.
+
+    Two keep several cores busy, if most of a request's time is spent in networks.
+    """
 
     def __init__(self, context: StepContext | None = None) -> None:
         self.context = context or StepContext()

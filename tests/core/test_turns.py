@@ -54,6 +54,23 @@ def test_work_whose_turn_is_over_waits_for_the_next(monkeypatch):
     assert "".join(seen) == "abcabcabc"
 
 
+def test_two_at_once_run_side_by_side_and_a_third_waits():
+    turns = Turns(turn_seconds=600, at_once=2)
+    both, release = threading.Barrier(3), threading.Event()
+
+    def work():
+        both.wait(60)
+        release.wait(60)
+
+    first = turns.start(work)
+    assert turns.has_room
+    second, third = turns.start(work), turns.start(release.is_set)
+    both.wait(60)
+    assert not turns.has_room
+    release.set()
+    assert [x.result(60) for x in (first, second, third)] == [None, None, True]
+
+
 def test_work_that_never_reports_progress_does_not_block_the_next():
     turns, release = Turns(turn_seconds=0.01), threading.Event()
     stuck = turns.start(lambda: release.wait(60))

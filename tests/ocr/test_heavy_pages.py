@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pypdfium2
@@ -112,12 +113,13 @@ def test_a_later_page_is_read_in_the_middle_of_a_long_page_and_neither_changes()
 
 
 def test_only_pages_of_like_size_share_a_batch_and_a_long_one_shares_with_none():
-    def key(lines):
+    def key(lines, at_once=1):
         quads = np.array([rectangle(0, 0, 600, 20)] * lines).reshape(1, -1, 4, 2)
-        return Recognize.batch_key(None, {"QUADS": quads})
+        return Recognize.batch_key(SimpleNamespace(requests_at_once=at_once), {"QUADS": quads})
 
     assert key(0) == key(5) != key(50) == key(70)
     assert key(2000) is None and None not in (key(5), key(50))
+    assert key(50, at_once=2) is None and key(5, at_once=2) == key(5)
 
 
 @pytest.mark.parametrize(

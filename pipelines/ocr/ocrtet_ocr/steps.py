@@ -102,6 +102,8 @@ class Recognize(Step):
         self._reader = recognize.Reader.open(self.context)
         self._keeps_rejected_text = self.context.parameters.get("rejected_text") == "true"
         self._others = other_readers(self.context)
+        # While one page's readings are being weighed, another's lines keep the networks busy.
+        self.requests_at_once = min(2, self.context.placement.threads)
 
     def warm_up(self) -> None:
         for reader in (self._reader, *self._others):
@@ -112,7 +114,9 @@ class Recognize(Step):
         """A long page fills the network's batches by itself, and others must not wait for it."""
         shapes = aspects(inputs["QUADS"][0])
         length = np.maximum(shapes, 1 / shapes).sum() + _COST_OF_A_LINE * len(shapes)
-        return next((most for most in _POOLED_LENGTHS if length <= most), None)
+        # Pooled pages weigh their readings at the same time, which would leave cores idle.
+        limits = _POOLED_LENGTHS[:1] if self.requests_at_once > 1 else _POOLED_LENGTHS
+        return next((most for most in limits if length <= most), None)
 
     def run(self, inputs: Tensors) -> Tensors:
         return self.run_batch([inputs])[0]
