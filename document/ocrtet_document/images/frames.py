@@ -11,6 +11,7 @@ from dataclasses import replace
 from PIL import Image
 
 from ocrtet_client.limits import check_pixels
+from ocrtet_document.images.animations import open_frame
 from ocrtet_document.images.decoding import (
     Picture,
     decode_frame,
@@ -59,10 +60,17 @@ def open_page(source: Source, number: int) -> Iterator[tuple[Image.Image, bytes]
     if source.directories:
         with _TiffFrom(source, number) as file, open_image(source.start(), file) as image:
             yield image, b""
+    elif _is_animation(source):
+        with open_frame(data := source.path.read_bytes(), number - 1) as image:
+            yield image, data
     else:
         with open_image(data := source.path.read_bytes()) as image:
             image.seek(page_frames(image, at_most=number)[-1])
             yield image, data
+
+
+def _is_animation(source: Source) -> bool:
+    return source.count > 1 and not source.directories
 
 
 def decode_page(source: Source, number: int) -> Picture:
@@ -80,6 +88,7 @@ def render_page(
             return Rendering(b"", None, image.size)
         aspect = pixel_aspect(image)
         picture = decode_frame(image, data, image.tell(), source.max_pixels)
-        image.close()  # frees Pillow's copy before the page is encoded
+        if not _is_animation(source):
+            image.close()  # frees Pillow's copy before the page is encoded
     page = rendering_of(picture.pixels, picture.dpi, preview, picture.warnings, source.max_bytes)
     return replace(page, pixel_aspect=aspect)
