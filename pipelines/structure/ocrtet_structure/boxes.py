@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ocrtet import Array
+
+_BAND = 128  # pixels
 
 
 @dataclass(eq=False, slots=True)
@@ -61,6 +64,26 @@ class Rect:
 
     def padded(self, across: float, down: float) -> Rect:
         return Rect(self.left - across, self.top - down, self.right + across, self.bottom + down)
+
+
+class HeightIndex:
+    """Finds the rectangles at some height of a page, without looking at all of them."""
+
+    def __init__(self, rects: Sequence[Rect]) -> None:
+        self._rects = rects
+        self._by_band: dict[int, list[int]] = defaultdict(list)
+        for number, rect in enumerate(rects):
+            for band in _bands(rect.top, rect.bottom):
+                self._by_band[band].append(number)
+
+    def between(self, top: float, bottom: float) -> list[Rect]:
+        """Those that reach between these heights, and perhaps a few more, in their given order."""
+        numbers = {n for band in _bands(top, bottom) for n in self._by_band.get(band, ())}
+        return [self._rects[number] for number in sorted(numbers)]
+
+
+def _bands(top: float, bottom: float) -> range:
+    return range(int(top // _BAND), int(bottom // _BAND) + 1)
 
 
 def edges_of(rects: Iterable[Rect]) -> tuple[float, float, float, float]:

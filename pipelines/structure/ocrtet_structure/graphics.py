@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from ocrtet import Array
 from ocrtet_document.grouping import clusters
-from ocrtet_structure.boxes import Rect, around, edges_of
+from ocrtet_structure.boxes import HeightIndex, Rect, around, edges_of
 from ocrtet_structure.patterns import TYPED_RULE
 from ocrtet_structure.text import TextLine
 
@@ -20,7 +21,7 @@ _MANY_ROWS = 4  # font sizes. No letter is this tall, so such a rule counts wher
 _COARSE = 4  # `picture_edges` is this many times smaller than the page
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Graphics:
     horizontal: list[Rect]
     """Ruling lines ("rules"), from the top. The edge of a shaded area counts as one."""
@@ -28,6 +29,14 @@ class Graphics:
     """The same, from the left."""
     picture_edges: Array
     """A coarse mask of the edges that are neither text nor rules."""
+
+    @cached_property
+    def horizontal_index(self) -> HeightIndex:
+        return HeightIndex(self.horizontal)
+
+    @cached_property
+    def vertical_index(self) -> HeightIndex:
+        return HeightIndex(self.vertical)
 
     def picture_density(self, area: Rect) -> float:
         """The fraction of the area that is `picture_edges`. In a table it is nearly 0."""

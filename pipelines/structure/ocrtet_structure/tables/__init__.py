@@ -34,7 +34,7 @@ class Table:
 
 def find_tables(page: PageFeatures, excluded: Sequence[TextLine] = ()) -> list[Table]:
     """The `excluded` lines go into no table."""
-    words = FreeWords(page.lines, page.graphics.vertical)
+    words = FreeWords(page.lines, page.graphics.vertical_index)
     words.taken.update(line.index for line in excluded)
     tables: list[Table] = []
     for source, area in candidates(page, words):
@@ -63,7 +63,8 @@ def _table_in(
     lines = sorted(n for n, count in inside.items() if 2 * count >= len(page.lines[n].words))
     if not lines:
         return None
-    rows = text_rows([word for n in lines for word in page.lines[n].words], page.graphics.vertical)
+    own = [word for n in lines for word in page.lines[n].words]
+    rows = text_rows(own, page.graphics.vertical_index)
     area = around([area, *rows])
     columns = column_dividers(rows, page.graphics.vertical, area, size)
     rows = split_at_columns(rows, [x.place for x in columns], size)

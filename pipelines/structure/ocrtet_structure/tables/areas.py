@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ocrtet_document.grouping import clusters, runs
-from ocrtet_structure.boxes import Rect, around
+from ocrtet_structure.boxes import HeightIndex, Rect, around
 from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.patterns import CAPTION, MARKER, NOTE, TYPED_RULE, is_caption_or_note
 from ocrtet_structure.tables.phrases import TextRow, text_rows
@@ -17,7 +17,7 @@ from ocrtet_structure.text import TextLine, Word
 class FreeWords:
     """The page's words that no table has taken yet."""
 
-    def __init__(self, lines: Sequence[TextLine], vertical: Sequence[Rect]) -> None:
+    def __init__(self, lines: Sequence[TextLine], vertical: HeightIndex) -> None:
         self._words = sorted((word for line in lines for word in line.words), key=lambda x: x.y)
         self._heights, self._vertical = [word.y for word in self._words], vertical
         self.taken = {line.index for line in lines if TYPED_RULE.fullmatch(line.text)}
@@ -34,12 +34,14 @@ class FreeWords:
 def framed_areas(page: PageFeatures) -> list[Rect]:
     """Groups of rules that meet one another, with at least one vertical rule inside."""
     size, vertical = page.font_size, page.graphics.vertical
-    places, reach = [rule.x for rule in vertical], 0.6 * size
+    reach = 0.6 * size
     groups = {rule: [rule] for rule in (*page.graphics.horizontal, *vertical)}
     for rule in page.graphics.horizontal:
-        first, last = bisect(places, rule.left - reach), bisect(places, rule.right + reach)
-        for other in vertical[first:last]:
-            meets = other.top - reach < rule.y < other.bottom + reach
+        for other in page.graphics.vertical_index.between(rule.y - reach, rule.y + reach):
+            meets = (
+                rule.left - reach < other.x <= rule.right + reach
+                and other.top - reach < rule.y < other.bottom + reach
+            )
             if meets and groups[rule] is not groups[other]:
                 small, large = sorted((groups[rule], groups[other]), key=len)
                 large += small
@@ -146,7 +148,7 @@ def _rows_in_reading_order(page: PageFeatures, words: FreeWords) -> list[TextRow
     free = (line for line in page.lines if line.is_horizontal and line.index not in words.taken)
     columns = runs(free, lambda column, line: line.y >= column[-1].y - 2.5 * page.font_size)
     by_column = ([word for line in column for word in line.words] for column in columns)
-    return [row for column in by_column for row in text_rows(column, page.graphics.vertical)]
+    return [row for column in by_column for row in text_rows(column, page.graphics.vertical_index)]
 
 
 def _ends_in_wrapped_cell(run: list[TextRow], size: float) -> bool:

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import product
 
 from ocrtet_document.grouping import clusters
-from ocrtet_structure.boxes import Rect, around
+from ocrtet_structure.boxes import HeightIndex, Rect, around
 from ocrtet_structure.tables.columns import Divider, columns_of
 from ocrtet_structure.tables.phrases import Phrase, TextRow
 from ocrtet_structure.text import Word
@@ -39,6 +39,8 @@ class Grid:
         self._rows, self._columns, self._header, self._size = rows, columns, header, size
         self._ys = [area.top, *(divider.place for divider in rows), area.bottom]
         self._xs = [area.left, *(divider.place for divider in columns), area.right]
+        self._vertical_rules = {id(divider): HeightIndex(divider.rules) for divider in columns}
+        self._is_form = all(divider.rules for divider in (*rows, *columns))
         self._phrases: dict[_Place, list[Phrase]] = defaultdict(list)
         self._spans: dict[_Place, tuple[range, range]] = {}
         heights, places = self._ys[1:-1], self._xs[1:-1]
@@ -69,11 +71,11 @@ class Grid:
         for first, second in list(self._open_tops()):
             self._join(first, second, unless_values=True)
         places = product(range(len(self._ys) - 1), range(len(self._xs) - 1))
-        is_form, cells = self._is_form(), []
+        cells = []
         for row, column in places:
             rows, columns = self._span((row, column))
             # Empty cells stay merged only in a form, whose rules show their size.
-            is_whole = (is_form and rows[0] >= self._header) or self._has_text(rows, columns)
+            is_whole = (self._is_form and rows[0] >= self._header) or self._has_text(rows, columns)
             if not is_whole:
                 rows, columns = range(row, row + 1), range(column, column + 1)
             if (row, column) == (rows[0], columns[0]):
@@ -128,7 +130,7 @@ class Grid:
                 continue
             ruled = [self._has_vertical_rule(divider, row) for row in range(len(self._ys) - 1)]
             body = ruled[self._header :]
-            if sum(body) < 0.3 * len(body) and not self._is_form():
+            if sum(body) < 0.3 * len(body) and not self._is_form:
                 ruled[self._header :] = [True] * len(body)
             for row in (row for row, is_ruled in enumerate(ruled) if not is_ruled):
                 left, right = (self._phrases.get((row, column + n)) for n in (0, 1))
@@ -140,12 +142,10 @@ class Grid:
                 if is_short or not ((left and right) or is_striped):
                     yield (row, column), (row, column + 1)
 
-    def _is_form(self) -> bool:
-        return all(divider.rules for divider in (*self._rows, *self._columns))
-
     def _has_vertical_rule(self, divider: Divider, row: int) -> bool:
         band = Rect(0, self._ys[row], 0, self._ys[row + 1])
-        return sum(max(0, rule.shared_height(band)) for rule in divider.rules) > 0.4 * band.height
+        rules = self._vertical_rules[id(divider)].between(band.top, band.bottom)
+        return sum(max(0, rule.shared_height(band)) for rule in rules) > 0.4 * band.height
 
     def _has_horizontal_rule(self, divider: Divider, column: int) -> bool:
         extent = self._extents[column]

@@ -78,11 +78,13 @@ class _RuledAreas:
 
 def without_title_and_notes(area: Rect, page: PageFeatures, words: FreeWords) -> Rect:
     """Cut off a title or notes that are inside the frame, above or below the cells."""
-    size = page.font_size
-    vertical = list(filter(area.padded(-size, 0).contains, page.graphics.vertical))
+    size, graphics, heights = page.font_size, page.graphics, (area.top, area.bottom)
+    inner = area.padded(-size, 0)
+    vertical = list(filter(inner.contains, graphics.vertical_index.between(*heights)))
     if not vertical:
         return area
-    cells, horizontal = around(vertical), filter(area.contains, page.graphics.horizontal)
+    cells = around(vertical)
+    horizontal = filter(area.contains, graphics.horizontal_index.between(*heights))
     across = [rule.y for rule in horizontal if rule.shared_width(area) > 0.8 * area.width]
     top = max((y for y in across if y < cells.top + size), default=area.top)
     bottom = min((y for y in across if y > cells.bottom - size), default=area.bottom)

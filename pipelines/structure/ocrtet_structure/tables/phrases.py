@@ -10,7 +10,7 @@ from statistics import median_high
 
 from ocrtet_document.grouping import runs
 from ocrtet_document.text.scripts import is_unspaced
-from ocrtet_structure.boxes import Rect, edges_of
+from ocrtet_structure.boxes import HeightIndex, Rect, edges_of
 from ocrtet_structure.patterns import CURRENCY_SIGN, LEADER, MARKER, NO_VALUE, is_number
 from ocrtet_structure.text import Word
 
@@ -70,18 +70,19 @@ class TextRow(Rect):
         return [word for phrase in self.phrases for word in phrase.words]
 
 
-def text_rows(words: Iterable[Word], vertical: Sequence[Rect] = ()) -> list[TextRow]:
+def text_rows(words: Iterable[Word], vertical: HeightIndex) -> list[TextRow]:
     """`vertical` are the vertical rules, from the left. No phrase crosses one."""
 
     def is_in_row(row: list[Word], word: Word) -> bool:
         return word.y - row[len(row) // 2].y < _SAME_ROW * max(word.height, row[0].height)
 
-    places = [rule.x for rule in vertical]
     rows = runs(sorted(words, key=lambda word: word.y), is_in_row)
-    return [_row(row, vertical, places) for row in rows]
+    return [_row(row, vertical.between(row[0].y, row[-1].y)) for row in rows]
 
 
-def _row(words: list[Word], vertical: Sequence[Rect], places: list[float]) -> TextRow:
+def _row(words: list[Word], vertical: Sequence[Rect]) -> TextRow:
+    places = [rule.x for rule in vertical]
+
     def is_in_phrase(phrase: list[Word], word: Word) -> bool:
         between = vertical[bisect(places, phrase[-1].x) : bisect(places, word.x)]
         return _continues(phrase, word) and not any(x.top < word.y < x.bottom for x in between)
