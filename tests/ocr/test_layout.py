@@ -206,3 +206,6 @@ def test_the_row_index_finds_what_a_full_search_would(seed, angle):
     index = RowIndex(quads)
     for point in chance.uniform(0, 500, (20, 2)) @ rotation(angle):
         assert len(index.around(point)) == contains(quads, point).sum()
+        has_a_close_corner = (np.linalg.norm(quads - point, axis=2) < 40).any(axis=1)
+        found = {quad.tobytes() for quad in index.close_to(point, 40)}
+        assert found >= {quad.tobytes() for quad in quads[has_a_close_corner]}

@@ -13,7 +13,7 @@ class RowIndex:
 
     def __init__(self, quads: Array) -> None:
         self._direction = weighted_median(directions(quads), lengths(quads)) if len(quads) else 0.0
-        self._across = rotation(self._direction)[:, 1]
+        self._along, self._across = rotation(self._direction).T
         places = quads @ self._across
         # The few that span many rows, such as a stamp in the margin, are near everything.
         spans = np.ptp(places, axis=1)
@@ -25,14 +25,24 @@ class RowIndex:
             places[order].mean(axis=1),
         )
         self._span = float(spans[order].max(initial=0))
+        ends = self._quads @ self._along
+        self._starts, self._ends = ends.min(axis=1), ends.max(axis=1)
 
     def near(self, point: Array, reach: float = 0) -> Array:
         """Every quad that comes within `reach` of the point's row, and perhaps a few more."""
-        middle, reach = point @ self._across, reach + self._span
-        first, end = np.searchsorted(self._middles, (middle - reach, middle + reach + 1))
-        return np.concatenate([self._quads[first:end], self._tall])
+        return np.concatenate([self._quads[self._rows(point, reach)], self._tall])
+
+    def close_to(self, point: Array, reach: float) -> Array:
+        """Every quad that comes within `reach` of the point itself, and perhaps a few more."""
+        rows, place = self._rows(point, reach), point @ self._along
+        is_close = (self._starts[rows] <= place + reach) & (self._ends[rows] >= place - reach)
+        return np.concatenate([self._quads[rows][is_close], self._tall])
 
     def around(self, point: Array) -> Array:
         """The quads that contain it."""
         near = self.near(point)
         return np.asarray(near[contains(near, point)])
+
+    def _rows(self, point: Array, reach: float) -> slice:
+        middle, reach = point @ self._across, reach + self._span
+        return slice(*np.searchsorted(self._middles, (middle - reach, middle + reach + 1)))

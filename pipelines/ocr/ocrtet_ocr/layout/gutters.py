@@ -67,7 +67,7 @@ def _lines_around(index: RowIndex, quad: Array, end: float) -> tuple[int, int]:
     """How many nearby rows break where this gap ends, and how many run across it."""
     origin = slice_quad(quad, end, end).mean(axis=0)
     size = max(1.0, float(heights(quad)))
-    quads = index.near(origin, 2 * _NEARBY * size)
+    quads = index.close_to(origin, 2 * _NEARBY * size)
     deskewed = (quads - origin) @ rotation(float(directions(quad))) / size
     rows = np.abs(deskewed[..., 1].mean(axis=1))
     near = deskewed[(rows > 0.5) & (rows < _NEARBY)]
