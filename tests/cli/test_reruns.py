@@ -7,6 +7,7 @@ import pty
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import httpx
 import numpy as np
@@ -23,6 +24,7 @@ from ocrtet_cli.reading.journal import open_journal, remove_stale_journals
 from ocrtet_cli.reading.report import REPORT
 from ocrtet_client import Line, Page, PageWarning
 from ocrtet_client.page_ranges import select_pages
+from ocrtet_client.streams import PageStream
 from running import OCRTET, wait_for
 from support.in_process import run_ocrtet
 from support.pdfs import pdf, text
@@ -43,6 +45,7 @@ class Gateway(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.word, self.count, self.more, self.has_fingerprint = "secret", 1, {}, True
         self.sent, self.before_page = [], lambda number: None
+        self.uploads, self.most_pages = 0, 100
 
     def handle_error(self, *_):
         pass  # callers are killed on purpose
@@ -62,7 +65,12 @@ class Handler(BaseHTTPRequestHandler):
         if b"broken" in body:
             problem = {"status": 422, "code": "damaged_file", "detail": "It is torn."}
             return self.wfile.write(json.dumps({"error": problem}).encode() + b"\n")
-        for number in select_pages(httpx.URL(self.path).params["pages"], gateway.count, 100):
+        gateway.uploads += 1
+        numbers = select_pages(httpx.URL(self.path).params["pages"], gateway.count, 100)
+        for index, number in enumerate(numbers):
+            if index == gateway.most_pages:
+                problem = {"status": 504, "code": "timed_out", "detail": "It took too long."}
+                return self.wfile.write(json.dumps({"error": problem}).encode() + b"\n")
             gateway.before_page(number)
             gateway.sent.append(number)
             page = page_of(number, f"{gateway.word} {number}", **gateway.more)
@@ -157,6 +165,24 @@ def test_a_change_in_the_middle_of_a_file_reaches_the_files_before_it(gateway, t
     gateway.before_page = lambda _: len(gateway.sent) == 6 and setattr(gateway, "word", "masked")
     read("--jobs", 1)
     assert list(files_in(tmp_path / "out").values()) == [all_pages("masked", 4)] * 2
+
+
+@pytest.mark.parametrize(("most_pages", "uploads"), [(100, range(1, 8)), (20, range(8, 50))])
+def test_a_long_file_is_uploaded_few_times(gateway, tmp_path, monkeypatch, most_pages, uploads):
+    """Each page takes three seconds. In the second case the server ends a request after a minute."""
+    gateway.count, gateway.most_pages, arrived, parse = 150, most_pages, [], PageStream.parse
+
+    def counted(stream, chunk):
+        for page in parse(stream, chunk):
+            arrived.append(page)
+            yield page
+
+    monkeypatch.setattr(PageStream, "parse", counted)
+    clock = SimpleNamespace(monotonic=lambda: 3 * len(arrived))
+    monkeypatch.setattr("ocrtet_cli.reading.server.time", clock)
+    read()
+    assert files_in(tmp_path / "out") == {"a.pdf.txt": all_pages("secret", 150)}
+    assert gateway.uploads in uploads
 
 
 def test_a_server_that_never_settles_gives_no_result(gateway, tmp_path):

@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from ocrtet_cli.reading.plan import Plan
-from ocrtet_client import AsyncClient, OcrError, Page
+from ocrtet_client import AsyncClient, OcrError, Page, TimedOut
 from ocrtet_client.page_ranges import ranges_of, select_pages
 from ocrtet_client.retries import RETRIES
 from ocrtet_client.streams import PageStream
@@ -20,6 +20,9 @@ MAX_ATTEMPTS = 3
 # Proxies commonly end a request after 60 seconds. This leaves room for pages that are much slower
 # than those before them.
 _SECONDS_PER_REQUEST = 15
+# Each request uploads the whole file. A reply that arrives page by page can be resumed if a proxy
+# ends it, so after such a reply the requests may be long.
+_SECONDS_IF_STREAMED = 600
 _MAX_PAGES_PER_REQUEST = 100
 _PREVIEW_SIDE = 2400  # in pixels, for --draw
 
@@ -36,7 +39,7 @@ class Server:
         self.changes = 0
 
     async def pages(self, data: bytes, after: int, fingerprint: str) -> AsyncGenerator[Page, None]:
-        """Yield the wanted pages whose number is above `after`, in order, using short requests.
+        """Yield the wanted pages whose number is above `after`, in order, in several requests.
 
         Raise `ServerChanged` instead of yielding a page that may not come from `fingerprint`.
         """
@@ -45,18 +48,27 @@ class Server:
         # Only a reply tells how many pages there are, so start with one page that must exist.
         numbers = [after or plan.first_page]
         wanted: list[int] = []
+        seconds, longest = _SECONDS_PER_REQUEST, _SECONDS_IF_STREAMED
         while numbers:
             stream = PageStream({**query, "pages": ranges_of(numbers)}, RETRIES)
-            started = time.monotonic()
-            async with aclosing(self._client.follow(stream, data, plan.options)) as pages:
-                async for page in pages:
-                    count = stream.page_count
-                    wanted = wanted or select_pages(query["pages"], count, count)
-                    if page.number > last:
-                        await self._confirm(fingerprint)
-                        last = page.number
-                        yield page
-            at_this_pace = int(len(numbers) * _SECONDS_PER_REQUEST / (time.monotonic() - started))
+            started, arrivals = time.monotonic(), []
+            try:
+                async with aclosing(self._client.follow(stream, data, plan.options)) as pages:
+                    async for page in pages:
+                        arrivals.append(time.monotonic() - started)
+                        count = stream.page_count
+                        wanted = wanted or select_pages(query["pages"], count, count)
+                        if page.number > last:
+                            await self._confirm(fingerprint)
+                            last = page.number
+                            yield page
+            except TimedOut:
+                if seconds == _SECONDS_PER_REQUEST:
+                    raise
+                seconds = longest = _SECONDS_PER_REQUEST  # the server has a shorter limit
+            if arrivals and arrivals[-1] > max(2 * arrivals[0], _SECONDS_PER_REQUEST / 3):
+                seconds = longest
+            at_this_pace = int(len(arrivals) * seconds / (time.monotonic() - started))
             size = max(1, min(at_this_pace, 4 * len(numbers), _MAX_PAGES_PER_REQUEST))
             numbers = [number for number in wanted if number > last][:size]
 
