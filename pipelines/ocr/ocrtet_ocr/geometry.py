@@ -12,6 +12,7 @@ from ocrtet_client import Box
 
 NO_QUADS = np.zeros((0, 4, 2), np.float32)
 _LONG_LINE = 16  # in heights
+_CORNERS_WHEN_TURNED = (np.arange(4) + np.arange(4)[:, None]) % 4
 
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> Array:
@@ -67,7 +68,7 @@ def rotation(angle: float) -> Array:
 
 def rotated(quad: Array, quarters: int) -> Array:
     """The same area, for text that is turned this many quarters clockwise."""
-    return np.asarray(quad[(np.arange(4) + quarters) % 4])
+    return np.asarray(quad.take(_CORNERS_WHEN_TURNED[quarters % 4], axis=0))
 
 
 def quarter_turns(quad: Array) -> int:

@@ -20,6 +20,12 @@ def is_blank(image: Array) -> bool:
     return bool((highest - lowest < 8).all())
 
 
+def quantiles(grey: Array, *fractions: float) -> list[int]:
+    """Levels of a uint8 image, from its histogram. That is many times faster than sorting it."""
+    counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel().cumsum()
+    return [int(counts.searchsorted(fraction * counts[-1])) for fraction in fractions]
+
+
 def resized(image: Array, size: tuple[int, int]) -> Array:
     """`size` is the width and the height."""
     # Halving averages every pixel, like INTER_AREA at any ratio, and is ten times faster.

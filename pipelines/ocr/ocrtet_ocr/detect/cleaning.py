@@ -57,7 +57,7 @@ def without_seals(page: Array, quads: Array, ink: Ink) -> Array | None:
         paper = float(np.percentile(dimmest[area], 80))
         if not (
             is_round
-            and (cv2.absdiff(dimmest[area], paper) < _PAPER_NOISE).mean() > _BARE
+            and (np.abs(dimmest[area] - paper) < _PAPER_NOISE).mean() > _BARE
             and coloured[area].mean() < 0.45
             and (lightest[area] < paper / 2).mean() > 0.005
         ):

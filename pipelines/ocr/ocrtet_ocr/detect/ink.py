@@ -57,6 +57,14 @@ class Ink:
         under_text = self.paper[::2, ::2][self.boxed[::2, ::2] > 0]
         return float(np.median(under_text)) if len(under_text) else 255.0
 
+    @cached_property
+    def rules(self) -> tuple[Array, Array]:
+        """Masks of the horizontal and the vertical runs of ink that are longer than a letter."""
+        thick = cv2.dilate(self.faint_marks, np.ones((3, 3), np.uint8))
+        kernels = self.kernel(0, 1.4), self.kernel(0.95, 0)
+        horizontal, vertical = (cv2.morphologyEx(thick, cv2.MORPH_OPEN, x) for x in kernels)
+        return horizontal, vertical
+
     def kernel(self, across: float, along: float) -> Array:
         """A rectangle for morphology, measured in line heights."""
         return np.ones([2 * round(x * self.height / 2) + 1 for x in (across, along)], np.uint8)

@@ -132,21 +132,21 @@ def _is_on_clean_paper(ink: Ink, left: int, top: int, width: int, height: int) -
     far, near = round(2.5 * ink.height), round(0.6 * ink.height)
     x, y = max(0, left - far), max(0, top - far)
     area = np.s_[y : top + height + far, x : left + width + far]
-    faint_marks = ink.faint_marks[area]
-    thick = cv2.dilate(faint_marks, np.ones((3, 3), np.uint8))
-    rules: list[Array] = [
-        cv2.morphologyEx(thick, cv2.MORPH_OPEN, ink.kernel(*k)) for k in ((0, 1.4), (0.95, 0))
-    ]
-    other = faint_marks > (ink.boxed[area] | rules[0] | rules[1])
+    horizontal, vertical = (mask[area] for mask in ink.rules)
+    other = ink.faint_marks[area] > (ink.boxed[area] | horizontal | vertical)
 
     def around(reach: int) -> tuple[slice, slice]:
         rows = slice(max(0, top - y - reach), top - y + height + reach)
         return rows, slice(max(0, left - x - reach), left - x + width + reach)
 
     other[around(2)] = False
-    solid = (rules[0] & rules[1]).mean()  # as the dark parts of a picture are
-    clutter = max(other[around(near)].mean(), other.mean(), solid / 2)
+    solid = _density(horizontal & vertical)  # as the dark parts of a picture are
+    clutter = max(_density(other[around(near)]), _density(other), solid / 2)
     return bool(clutter < _CLUTTER and ink.is_paper(area, 0.75))
+
+
+def _density(mask: Array) -> float:
+    return float(np.count_nonzero(mask) / mask.size)
 
 
 def _grow_over(quad: Array, mark: Array) -> bool:

@@ -15,6 +15,7 @@ from ocrtet import Array
 from ocrtet_document.text.scripts import is_cjk
 from ocrtet_ocr.geometry import aspects
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT
+from ocrtet_ocr.pixels import quantiles
 from ocrtet_ocr.readings import Reading
 from ocrtet_ocr.recognize.engine.crops import crop_line
 
@@ -112,22 +113,22 @@ class LineInk:
         return [slice(int(run[0]), int(run[-1]) + 1) for run in runs if len(run)]
 
     def coverage(self, reading: Reading) -> Coverage:
-        confidence = np.zeros(len(self._inked), np.float32)
+        confidence = [0.0] * len(self._inked)
         for character in reading.characters:
             if character.text != " ":
                 reach = _SAMPLES * (0.6 if is_cjk(character.text) else 0.35)
                 middle = character.middle * len(confidence)
                 under = slice(max(0, round(middle - reach)), round(middle + reach))
-                confidence[under] = np.maximum(confidence[under], character.confidence)
-        return Coverage(self._inked, confidence)
+                confidence[under] = [max(x, character.confidence) for x in confidence[under]]
+        return Coverage(self._inked, np.array(confidence, np.float32))
 
     @cached_property
     def _paper(self) -> int:
-        return _quantile(self.grey, 0.5)
+        return quantiles(self.grey, 0.5)[0]
 
     @cached_property
     def _stroke_contrast(self) -> int:
-        return max(1, _quantile(self.contrast, 0.99))
+        return max(1, quantiles(self.contrast, 0.99)[0])
 
     @cached_property
     def _inked(self) -> Array:
@@ -171,9 +172,3 @@ class Coverage:
         unread = np.convolve(self.inked * (1 - self.confidence), np.ones(size), "valid")
         first = int(unread.argmax())
         return first / len(self.inked), (first + size) / len(self.inked), unread[first] / _SAMPLES
-
-
-def _quantile(image: Array, fraction: float) -> int:
-    """From a histogram, which is many times faster than sorting the pixels."""
-    counts = cv2.calcHist([image], [0], None, [256], [0, 256]).ravel().cumsum()
-    return int(np.searchsorted(counts, fraction * counts[-1]))

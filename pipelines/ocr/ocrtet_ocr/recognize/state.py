@@ -27,6 +27,7 @@ DOUBTFUL = 0.75
 """A line under this confidence is returned only if it seems to be text, and with a warning."""
 
 _FIRST_WIDTH_SCALE = 0.85  # until calibration has shown how wide the page's type is
+_UNREAD = Reading()
 
 SkipReason = Literal["specks", "unchecked_text"]
 
@@ -53,7 +54,7 @@ class LineState:
 
     @property
     def reading(self) -> Reading:
-        return self.readings.get(self.orientation, Reading())
+        return self.readings.get(self.orientation, _UNREAD)
 
     def with_reading(self, reading: Reading) -> LineState:
         return replace(self, readings={**self.readings, self.orientation: reading})

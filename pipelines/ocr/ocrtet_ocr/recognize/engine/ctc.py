@@ -40,8 +40,8 @@ def decode(
 
 def _tokens(columns: Array, alphabet: Sequence[str]) -> list[Token]:
     best = columns["best"]
-    firsts = np.flatnonzero(np.diff(best, prepend=-1))
-    lasts = np.append(firsts[1:], len(best)) - 1
+    edges = np.flatnonzero(np.concatenate([[True], best[1:] != best[:-1], [True]]))
+    firsts, lasts = edges[:-1], edges[1:] - 1
     confidences = np.maximum.reduceat(columns["confidence"], firsts)
     runs = zip(*(a.tolist() for a in (best[firsts], confidences, firsts, lasts)), strict=True)
     return [
@@ -83,6 +83,6 @@ def _spans(tokens: list[Token], spaced: list[bool], height: float) -> Array:
 
     reach = np.where(wide, 0.5 * pitch(wide, 0.8 * height), 0.65 * pitch(~wide, 0.45 * height))
     middles = (centres[1:] + centres[:-1]) / 2
-    starts = np.maximum(centres - reach, np.append(-np.inf, middles))
-    ends = np.minimum(centres + reach, np.append(middles, np.inf))
-    return np.stack([starts, ends], axis=1)
+    starts, ends = centres - reach, centres + reach
+    starts[1:], ends[:-1] = np.maximum(starts[1:], middles), np.minimum(ends[:-1], middles)
+    return np.array([starts, ends]).T

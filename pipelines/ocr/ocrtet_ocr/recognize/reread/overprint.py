@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from ocrtet import Array
+from ocrtet_ocr.pixels import quantiles
 from ocrtet_ocr.readings import Character, Reading
 from ocrtet_ocr.recognize.engine.crops import crop_line
 from ocrtet_ocr.recognize.reread.spans import Span, reread_spans
@@ -55,23 +56,24 @@ def _overprinted_columns(line: Array) -> tuple[Array, Array]:
     red, green, blue = cv2.split(line)
     # Coloured ink is light in its own channel, and black ink is dark in all three.
     lightest, dimmest = cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)
-    darkest, paper = np.percentile(lightest[::2, ::2], (1, 85))
+    darkest, middle, paper = quantiles(lightest[::2, ::2], 0.01, 0.5, 0.85)
     contrast = max(paper - darkest, 1)
     brightness = (lightest.astype(np.float32) - darkest) / contrast
-    if contrast < 0.4 * paper or np.median(brightness[::2, ::2]) < 0.5:  # faint, or light on dark
+    if contrast < 0.4 * paper or middle - darkest < contrast / 2:  # faint, or light on dark
         return np.zeros(line.shape[1], bool), brightness
     # The edges of dark strokes are pale too, and are no second ink.
     size = 2 * round(height / 12) + 1
     halo = cv2.dilate((brightness < _DARK + 0.15).view(np.uint8), np.ones((size, size), np.uint8))
-    is_marked = dimmest < np.percentile(dimmest[::2, ::2], 85) - (1 - _FAINTEST) * contrast
+    is_marked = dimmest < quantiles(dimmest[::2, ::2], 0.85)[0] - (1 - _FAINTEST) * contrast
     second_ink = is_marked & (halo == 0)
     # Screens fringe black text with both red and blue, whereas a seal has one colour.
-    warmth = red.astype(np.int16) - blue
-    warmth -= np.int16(np.median(warmth[::2, ::2]))
-    least = _COLOURED * contrast
-    fewer, more = sorted((warmth > least, warmth < -least), key=np.sum)
-    if more.sum() > 4 * fewer.sum():
-        second_ink |= more
+    if not np.array_equal(red, blue):
+        warmth = red.astype(np.int16) - blue
+        warmth -= np.int16(np.median(warmth[::2, ::2]))
+        least = _COLOURED * contrast
+        fewer, more = sorted((warmth > least, warmth < -least), key=np.count_nonzero)
+        if np.count_nonzero(more) > 4 * np.count_nonzero(fewer):
+            second_ink |= more
     has_text = (brightness[height // 4 : -height // 4] < _DARK).any(axis=0)
     both = (second_ink.sum(axis=0) >= height / 10) & has_text
     both &= both.sum() >= _OVERLAP * height
