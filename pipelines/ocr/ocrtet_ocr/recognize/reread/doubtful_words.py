@@ -7,7 +7,7 @@ views are read only where the two readings disagree or doubt remains.
 
 from __future__ import annotations
 
-from string import punctuation
+from string import ascii_lowercase, punctuation
 
 from ocrtet.system.watchdog import with_progress
 from ocrtet_document.text.english import commonness
@@ -19,6 +19,7 @@ from ocrtet_ocr.recognize.state import LOW_CONFIDENCE, PageState
 from ocrtet_ocr.recognize.widths import is_crowded
 
 _CONFIRMED_UNLISTED = 0.85  # the least at which two readings settle a number or an unlisted word
+_LONE_LETTERS = frozenset(ascii_lowercase) - {"a"}
 
 
 def vote_on_doubtful_words(page: PageState) -> PageState:
@@ -62,6 +63,8 @@ def _select(page: PageState, whole: Span) -> list[Span]:
 
     def needs_second_reading(word: Span) -> bool:
         confidence = word.lowest_confidence
+        if _has_a_stray_letter(word):
+            return True
         if confidence >= _settling(page, word) and all(c.confirmed for c in word.characters):
             return False
         if _is_number(word.text) or (crowded and not any(map(str.isalpha, word.text))):
@@ -103,6 +106,13 @@ def _is_unlisted(word: str) -> bool:
     letters = word.strip(punctuation)
     is_word = len(letters) > 3 and letters.isalpha() and script_of(letters[0]) == "Latn"
     return is_word and not commonness(letters)
+
+
+def _has_a_stray_letter(word: Span) -> bool:
+    """Whether it is one part of a word like `leave s`, of which every reader can be confident."""
+    return any(
+        commonness(a + b) for a, b in word.pairs if _LONE_LETTERS & {a, b} and len(a + b) > 3
+    )
 
 
 def _lacks_a_space(word: Span, second: Reading) -> bool:

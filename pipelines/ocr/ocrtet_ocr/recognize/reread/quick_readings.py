@@ -92,10 +92,7 @@ def _is_ordinary(word: Span) -> bool:
 
 def _may_be_split(word: Span) -> bool:
     """Whether it makes a common word with a neighbour, as `be fore` does."""
-    text = word.line.reading.text
-    before, after = text[: word.first].split()[-1:], text[word.last :].split()[:1]
-    joined = (*(x + word.text for x in before), *(word.text + x for x in after))
-    return word.text.isalpha() and any(commonness(x) >= _NO_NAME for x in joined)
+    return word.text.isalpha() and any(commonness(a + b) >= _NO_NAME for a, b in word.pairs)
 
 
 def _merge(span: Span, readings: list[Reading]) -> list[Character]:

@@ -61,6 +61,13 @@ class Span:
         spaces = (c for c in around if c.text == " ")
         return min(c.confidence for c in (*self.characters, *spaces))
 
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Its text with the word before it and with the word after it, where it has them."""
+        text = self.line.reading.text
+        before, after = text[: self.first].split()[-1:], text[self.last :].split()[:1]
+        return [*((x, self.text) for x in before), *((self.text, x) for x in after)]
+
     def over(self, first: int, last: int) -> Span:
         """Other characters of the same line, reaching halfway to their neighbours."""
         reading = self.line.reading
