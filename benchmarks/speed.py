@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -66,7 +67,7 @@ def enter_ours(stack, model, args, pages, warm_up):
     server = stack.enter_context(Running("serve", *flags, *more))
 
     def entrant(name, clients, pages, read):
-        return Entrant(name, clients, read, lambda: memory_of(server.process), pages, server)
+        return Entrant(name, clients, read, partial(memory_of, server.process), pages, server)
 
     def markdown(path):
         server.post(path.read_bytes(), format="markdown").raise_for_status()
@@ -79,10 +80,14 @@ def enter_ours(stack, model, args, pages, warm_up):
             f"{model}, quality={level}", 2 * CORES, pages, reader_of(server, quality=level)
         )
     if args.pdfs and model == args.model[0]:
+        # On a server of their own, so that they add nothing to the first one's memory.
+        server = stack.enter_context(Running("serve", *flags, *more))
+        run(reader_of(server), warm_up, 1)
         pdfs = sorted(args.pdfs.glob("*.pdf"))[:: args.every][: len(pages)]
         yield entrant(f"{model}, born-digital PDFs", 2 * CORES, pdfs, reader_of(server))
+        by_ocr = reader_of(server, text_layer="ignore")
+        yield entrant(f"{model}, those PDFs by OCR", 2 * CORES, pdfs, by_ocr)
         yield entrant(f"{model}, those PDFs to Markdown", 2 * CORES, pdfs, markdown)
-        yield entrant(f"{model}, the images to Markdown", 2 * CORES, pages, markdown)
 
 
 def enter_peers(stack, args, pages, warm_up):
