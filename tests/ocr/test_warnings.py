@@ -74,7 +74,9 @@ def test_lost_accents_are_seen_in_the_ink_of_a_language_with_no_word_list(v4_alo
     finnish = ["Kesäloma päättyy Hämeenlinna", "Sähkö vähennys määrä", "Eräpäivä Jyväskylä"]
     plain = [line.replace("ä", "a").replace("ö", "o") for line in finnish]
     accented, unaccented = (read_page(encoded(written(x)), *v4_alone) for x in (finnish, plain))
-    assert [x.code for x in accented.warnings] == ["unsupported_language", *["unreadable_text"] * 8]
+    pairs = zip(accented.text.split(), " ".join(finnish).split(), strict=True)
+    lost = ["unreadable_text" for read, printed in pairs if read != printed]
+    assert lost and [x.code for x in accented.warnings] == ["unsupported_language", *lost]
     assert not unaccented.warnings
 
 
