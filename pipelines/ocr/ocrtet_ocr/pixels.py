@@ -20,9 +20,9 @@ def is_blank(image: Array) -> bool:
     return bool((highest - lowest < 8).all())
 
 
-def quantiles(grey: Array, *fractions: float) -> list[int]:
+def quantiles(grey: Array, *fractions: float, mask: Array | None = None) -> list[int]:
     """Levels of a uint8 image, from its histogram. That is many times faster than sorting it."""
-    counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel().cumsum()
+    counts = cv2.calcHist([grey], [0], mask, [256], [0, 256]).ravel().cumsum()
     return [int(counts.searchsorted(fraction * counts[-1])) for fraction in fractions]
 
 

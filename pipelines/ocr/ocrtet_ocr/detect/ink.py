@@ -11,7 +11,7 @@ import numpy as np
 
 from ocrtet import Array
 from ocrtet_ocr.geometry import directions, lengths, refined_skew, thicknesses, weighted_median
-from ocrtet_ocr.pixels import resized
+from ocrtet_ocr.pixels import quantiles, resized
 
 _TEXT_HEIGHT = 28  # pixels: a page with larger text is scaled down to this
 _MOST_PIXELS = 40_000_000
@@ -81,8 +81,7 @@ def find_ink(page: Array, quads: Array) -> Ink:
     boxed = np.zeros_like(grey)
     for quad in (quads * zoom - 0.5).round().astype(np.int32, order="C"):
         cv2.fillConvexPoly(boxed, quad, [1])
-    counts = cv2.calcHist([contrast], [0], boxed, [256], [0, 256]).ravel().cumsum()
-    least = max(_LEAST_CONTRAST, _INK * np.searchsorted(counts, 0.97 * counts[-1]))
+    least = max(_LEAST_CONTRAST, _INK * quantiles(contrast, 0.97, mask=boxed)[0])
     marks, faint_marks = (
         (contrast > level).view(np.uint8) for level in (least, max(_NOISE, least / 2))
     )
