@@ -85,7 +85,7 @@ class Running:
             f"127.0.0.1:{given[f'OCRTET_{n}']}" for n in names
         )
         self.url = f"{'https' if '--tls-cert' in arguments else 'http'}://{port}"
-        # Threads share the client, whose pool can close an idle connection that one has taken.
+        # Threads share the client, and a run once stalled while they shared idle connections.
         limits = httpx.Limits(max_connections=100, max_keepalive_connections=0)
         self.client = httpx.Client(
             base_url=self.url, timeout=300, trust_env=False, verify=verify, limits=limits

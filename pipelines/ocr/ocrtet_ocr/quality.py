@@ -30,7 +30,8 @@ class QualityPreset:
     reread_numbers_below: float = 0.98
     """The same for a number. One on which two recognisers differ is always read again."""
     confirmed: float = 0.7
-    """A second reading that agrees, at this mean confidence, makes further ones needless."""
+    """A second reading that agrees, at this mean confidence, makes further ones needless.
+    Numbers and unlisted words may need more."""
     views: tuple[View, ...] = (views.NEGATIVE, views.WIDE, views.BLURRED, views.LOOSE)
     """The view for that second reading, and then the further ones."""
 
