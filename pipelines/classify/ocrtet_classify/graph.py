@@ -12,9 +12,10 @@ from onnx.helper import make_tensor_value_info as tensor
 
 from ocrtet.graphs.building import save_graph
 from ocrtet.graphs.editor import Editor
+from ocrtet.graphs.resnet import add_backbone
 from ocrtet.weights.manifest import Entry
 from ocrtet.weights.registry import Source
-from ocrtet_classify.resnet import GEARS, Convolution, ResNet, read_resnet
+from ocrtet_classify.resnet import GEARS, ResNet, read_resnet
 
 
 def build(source: Source, folder: Path) -> Entry:
@@ -29,20 +30,7 @@ def build(source: Source, folder: Path) -> Entry:
 def resnet_graph(resnet: ResNet) -> onnx.ModelProto:
     """`INPUT` [n, 3, 224, 224] to the logits `OUTPUT` [n, classes]."""
     graph = Editor()
-
-    def convolve(x: str, layer: Convolution) -> str:
-        kernel, bias = graph.constant(layer.kernel), graph.constant(layer.bias)
-        return graph.add(
-            "Conv", x, kernel, bias, strides=[layer.stride] * 2, pads=[layer.padding] * 4
-        )
-
-    x = graph.add("Relu", convolve("INPUT", resnet.stem))
-    x = graph.add("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
-    for block in resnet.blocks:
-        shortcut = convolve(x, block.shortcut) if block.shortcut else x
-        for layer in block.path[:-1]:
-            x = graph.add("Relu", convolve(x, layer))
-        x = graph.add("Relu", graph.add("Add", convolve(x, block.path[-1]), shortcut))
+    x = add_backbone(graph, "INPUT", resnet.backbone)
     x = graph.add("Flatten", graph.add("GlobalAveragePool", x))
     weights, bias = graph.constant(resnet.weights), graph.constant(resnet.bias)
     graph.add("Gemm", x, weights, bias, output="OUTPUT", transB=1)

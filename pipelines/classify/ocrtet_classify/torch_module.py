@@ -6,16 +6,17 @@ import torch
 from torch import nn
 
 from ocrtet import Array
-from ocrtet_classify.resnet import Block, Convolution, ResNet
+from ocrtet.graphs.resnet import Block, Convolution
+from ocrtet_classify.resnet import ResNet
 
 
 def resnet_module(resnet: ResNet) -> nn.Module:
     head = nn.Linear(*resnet.weights.shape[::-1])
     return nn.Sequential(
-        _convolution(resnet.stem),
+        _convolution(resnet.backbone.stem),
         nn.ReLU(),
         nn.MaxPool2d(3, stride=2, padding=1),
-        *map(_Residual, resnet.blocks),
+        *map(_Residual, resnet.backbone.blocks),
         nn.AdaptiveAvgPool2d(1),
         nn.Flatten(),
         _filled(head, resnet.weights, resnet.bias),
