@@ -13,7 +13,7 @@ serve: .venv/.runtime
 test: MARKS = not slow
 test-slow: MARKS = slow
 test test-slow: .venv/.dev weights
-	.venv/bin/python tests/fetch.py classifier ascend
+	.venv/bin/python tests/fetch.py hub ascend
 	unset ARGS MAKEFLAGS MFLAGS MAKELEVEL MAKEOVERRIDES; .venv/bin/python -m pytest -m "$(MARKS)" $(ARGS)
 
 check: .venv/.dev

@@ -80,7 +80,7 @@ def _has_resnet():
 
 @pytest.fixture(scope="session")
 def resnet():
-    need(_has_resnet(), "ResNet-50's weights: run `python tests/fetch.py classifier`")
+    need(_has_resnet(), "ResNet-50's weights: run `python tests/fetch.py hub`")
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,8 @@ from markdown_it import MarkdownIt
 from ocrtet_client import Line, Page, Word
 from ocrtet_document.export.registry import encode_page, join_pages
 from ocrtet_document.regions import regions_of
-from ocrtet_structure.layout import LABELS, LayoutBox
+from ocrtet_structure.layout import LayoutBox
+from ocrtet_structure.networks.picodet import LABELS
 from ocrtet_structure.pipeline import deskewed_image, with_regions
 
 SIDE = 900

@@ -12,10 +12,11 @@ from ocrtet_gateway.logs import configure_logging
 from ocrtet_server.config import ATC_PRECISIONS, WeightsConfig
 from ocrtet_server.weights.catalogue import (
     EXPORTS,
-    LAYOUT,
     MODELS,
+    NETWORKS,
     RECOGNIZERS,
     SPARE_EXPORTS,
+    TABLE_NETWORKS,
     recognizer_for,
 )
 
@@ -31,7 +32,10 @@ def models() -> None:
             spare = [x.urls()[0] for x in SPARE_EXPORTS.get(file, ())] or file.urls()[1:]
             if spare:
                 click.echo(f"    or {' with '.join(spare)}")
-    click.echo(f"layout, for Markdown and tables with any of them\n  {LAYOUT.urls()[0]}")
+    click.echo("layout and tables, for Markdown with any of them")
+    for name in ("layout", *TABLE_NETWORKS):
+        (file,) = NETWORKS[name].files
+        click.echo(f"  {file.name}: {file.urls()[0]}")
     covered = [x for x in LANGUAGES.values() if not x.letters or x.tag == "zh"]
     others = [x for x in LANGUAGES.values() if x not in covered]
     click.echo("\nLanguages, by the recogniser that is loaded if the model cannot spell them:")
@@ -58,7 +62,7 @@ def prepare(weights: WeightsConfig, networks: tuple[str, ...]) -> None:
     """Download and prepare networks ahead of time, and print each one's folder.
 
     Without arguments, prepare all that a server could need with this --model and --languages: by
-    default the model, its second reader, every script and the layout network.
+    default the model, its second reader, every script, and the layout and table networks.
     """
     from ocrtet_server.weights.languages import every_network, extra_recognizers
     from ocrtet_server.weights.prepare import folder_for

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ocrtet_structure.boxes import Rect
@@ -18,6 +19,8 @@ class PageFeatures:
     """The median over the page's characters. Most tolerances are multiples of it."""
     graphics: Graphics
     layout: list[LayoutBox]
+    detected: Sequence[LayoutBox] = ()
+    """The table detector's boxes."""
 
     def layout_score(self, area: Rect, *labels: str) -> float:
         """How confident the layout network is, from 0 to 1, that the area has one of the labels."""

@@ -1,26 +1,15 @@
-"""Run the layout network. It is often wrong, so its boxes are only one input to the rules."""
+"""What networks say about a page. They are often wrong, so the words and rules check them.
+
+Any network fits in that can be called as a `Detector` or a `GridReader`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import cv2
-import numpy as np
-
-from ocrtet import Array, Network, run_in_gears
+from ocrtet import Array
 from ocrtet_structure.boxes import Rect
-
-GEAR = (1, 800, 608, 3)
-STRIDES = (8, 16, 32, 64)
-LABELS = [
-    "text", "title", "figure", "figure_caption", "table", "table_caption",
-    "header", "footer", "reference", "equation",
-]  # fmt: skip
-
-_MIN_SCORE = 0.3
-_MAX_OVERLAP = 0.4  # intersection over union, for non-maximum suppression
-_MAX_ASPECT = 3  # a longer page would be too distorted in the network's input
 
 
 @dataclass(eq=False, slots=True)
@@ -29,40 +18,34 @@ class LayoutBox(Rect):
     score: float
 
 
-def detect_layout(
-    image: Array, network: Network, labels: Sequence[str] = LABELS
-) -> list[LayoutBox]:
-    """The network gives `scores` [1, places, labels] and `sides` [1, places, 4], in strides."""
-    height, width = image.shape[:2]
-    if max(height, width) > _MAX_ASPECT * min(height, width):
-        return []
-    _, rows, columns, _ = GEAR
-    pixels = cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA)
-    (scores,), (sides,) = run_in_gears(network, pixels[None])
-    places, kinds = np.nonzero(scores > _MIN_SCORE)
-    centres, strides = _anchors()
-    boxes = np.tile(centres[places], 2) + sides[places] * strides[places] * [-1, -1, 1, 1]
-    boxes = boxes.clip(0, (columns, rows) * 2) * ((width / columns, height / rows) * 2)
-    if not (found := scores[places, kinds].tolist()):
-        return []
-    sizes = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
-    kept = cv2.dnn.NMSBoxesBatched(sizes.tolist(), found, kinds.tolist(), _MIN_SCORE, _MAX_OVERLAP)
-    return [
-        LayoutBox(left, top, right, bottom, labels[kinds[n]], found[n])
-        for n, (left, top, right, bottom) in zip(kept, boxes[list(kept)].tolist(), strict=True)
-    ]
+@dataclass(frozen=True, slots=True)
+class PredictedGrid:
+    """A table's structure, in pixels of the picture that the network saw."""
+
+    rows: list[float]
+    """The borders between its rows, from the top. The table's own edges are not among them."""
+    columns: list[float]
+    spans: list[tuple[range, range]]
+    """The rows and columns of each merged cell, the likeliest first."""
+    header_rows: int
+
+
+Detector = Callable[[Array], list[LayoutBox] | None]
+"""From an RGB page to its labelled boxes, or to None if it cannot tell."""
+GridReader = Callable[[Array], PredictedGrid | None]
+"""From an RGB picture of one table to its grid, or to None if it cannot tell."""
+
+
+@dataclass(frozen=True, slots=True)
+class TableNetworks:
+    """With none at all, tables come from ruling lines and aligned words alone."""
+
+    detector: Detector | None = None
+    grid_readers: Sequence[GridReader] = ()
+    """The cheapest first: once two readings of a table agree, no further one is made."""
 
 
 def best_score(boxes: Sequence[LayoutBox], area: Rect, *labels: str) -> float:
     """The best score of a box that has one of these labels and covers most of the area."""
     covering = (box for box in boxes if box.label in labels and area.fraction_in(box) > 0.6)
     return max((box.score for box in covering), default=0)
-
-
-def _anchors() -> tuple[Array, Array]:
-    centres, strides = [], []
-    for stride in STRIDES:
-        down, across = np.mgrid[: -(-GEAR[1] // stride), : -(-GEAR[2] // stride)]
-        centres.append((np.column_stack([across.ravel(), down.ravel()]) + 0.5) * stride)
-        strides.append(np.full((down.size, 1), stride))
-    return np.concatenate(centres), np.concatenate(strides)

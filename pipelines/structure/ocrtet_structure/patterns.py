@@ -16,6 +16,7 @@ NO_VALUE = re.compile(r"[-–—−.…†‡#*xX✓]{1,3}|n\.?/?a\.?", re.IGNOR
 YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?[*⁰¹²³⁴-⁹]*")
 LEADER = re.compile(r"[.·…_]{4,}|…+")
 TYPED_RULE = re.compile(r"[-=_─═ ]{12,}")
+EQUATION_NUMBER = re.compile(r"[(（][A-Z]?\.?\d{1,3}(?:[.-]\d{1,3})?[a-z]?[)）]")
 CURRENCY_SIGN = re.compile(f"[{_CURRENCY}]")
 MARKER = re.compile(f"{BULLET}|{ENUMERATOR}")
 CAPTION = re.compile(

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocrtet import Array, Network, report_progress
+from ocrtet import Array, report_progress
 from ocrtet_client import Cell, Page, Region
 from ocrtet_document.text.embedded import PdfLine
 from ocrtet_document.text.outline import heading_levels
@@ -19,7 +19,7 @@ from ocrtet_structure.boxes import Rect
 from ocrtet_structure.deskew import Deskew, deskew_of
 from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.graphics import find_graphics
-from ocrtet_structure.layout import LayoutBox, detect_layout
+from ocrtet_structure.layout import Detector, LayoutBox, TableNetworks
 from ocrtet_structure.regions import find_regions
 from ocrtet_structure.regions.margins import page_number_lines
 from ocrtet_structure.tables import find_tables
@@ -28,13 +28,19 @@ from ocrtet_structure.text import lines_of, median_font_size
 from ocrtet_structure.uneven import is_uneven
 from ocrtet_structure.watermarks import watermark_lines
 
+_NO_NETWORKS = TableNetworks()
+
 
 def structure_page(
-    page: Page, pixels: Array, layout: Network, pdf_lines: Sequence[PdfLine] = ()
+    page: Page,
+    pixels: Array,
+    layout: Detector,
+    networks: TableNetworks = _NO_NETWORKS,
+    pdf_lines: Sequence[PdfLine] = (),
 ) -> Page:
     """A copy of the page with `regions`. Any embedded text in `pdf_lines` supplies the fonts."""
     image = deskewed_image(page, pixels)
-    return with_regions(page, image, detect_layout(image, layout), pdf_lines)
+    return with_regions(page, image, layout(image) or [], pdf_lines, networks)
 
 
 def deskewed_image(page: Page, pixels: Array) -> Array:
@@ -45,7 +51,11 @@ def deskewed_image(page: Page, pixels: Array) -> Array:
 
 
 def with_regions(
-    page: Page, image: Array, layout: list[LayoutBox], pdf_lines: Sequence[PdfLine] = ()
+    page: Page,
+    image: Array,
+    layout: list[LayoutBox],
+    pdf_lines: Sequence[PdfLine] = (),
+    networks: TableNetworks = _NO_NETWORKS,
 ) -> Page:
     deskew = deskew_of(page)
     lines = lines_of(page, deskew, image, pdf_lines)
@@ -57,7 +67,7 @@ def with_regions(
     if is_uneven(page, deskew.quads([line.box for line in page.lines])):
         graphics = replace(graphics, horizontal=[])  # they do not run along the levelled rows
     features = PageFeatures(Rect(0, 0, *deskew.size), lines, size, graphics, layout)
-    tables = find_tables(features, [*page_number_lines(features), *watermarks])
+    tables = find_tables(features, image, networks, [*page_number_lines(features), *watermarks])
     blocks = find_regions(features, tables, watermarks)
     regions = [
         Region(

@@ -7,16 +7,21 @@ from __future__ import annotations
 
 import importlib
 import json
+import threading
 from dataclasses import asdict
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ocrtet import Step, Tensors, json_tensor, open_named_network, read_bytes, read_json
 from ocrtet.weights.on_demand import OnDemand, open_on_demand
-from ocrtet_client import Page, UnknownPipeline
+from ocrtet_client import Page, PageWarning, UnknownPipeline
 from ocrtet_client.limits import MAX_PIXELS
 from ocrtet_client.options import PDF_TEXT
+
+if TYPE_CHECKING:
+    from ocrtet_structure.networks.loading import TableNetworkLoader
 
 _TITLE = "The layout network, which regions and tables need,"
 _STAGES = "ocrtet_structure.pipeline"
@@ -51,7 +56,7 @@ class Layout(Step):
 
     def run(self, inputs: Tensors) -> Tensors:
         from ocrtet_document.images.decoding import decode_image
-        from ocrtet_structure.layout import detect_layout
+        from ocrtet_structure.networks.picodet import detect_layout
         from ocrtet_structure.pipeline import deskewed_image
 
         if not (loaded := self._loaded or self._on_demand.get()):
@@ -69,13 +74,22 @@ class Layout(Step):
 
 
 class Tables(Step):
-    """Takes RESULT, LEVEL_PAGE, ZONES and OPTIONS, and gives NEW_RESULT, which has regions."""
+    """Takes RESULT, LEVEL_PAGE, ZONES and OPTIONS, and gives NEW_RESULT, which has regions.
+
+    It runs the table networks that its parameter `networks` lists, and does without any that it
+    cannot get.
+    """
 
     takes_turns = True
+
+    def load(self) -> None:
+        self._loader: TableNetworkLoader | None = None
+        self._first_page = threading.Lock()
 
     def warm_up(self) -> None:
         if not self.context.parameters.get("on_demand"):
             importlib.import_module(_STAGES)
+            self._networks().load_all()
 
     def run(self, inputs: Tensors) -> Tensors:
         from ocrtet_document.text.embedded import PdfText
@@ -89,7 +103,27 @@ class Tables(Step):
         if PDF_TEXT in options and any(line.source == "pdf" for line in page.lines):
             pdf_lines = PdfText.parse(options[PDF_TEXT], page.width, page.height).lines
         boxes = [LayoutBox(**box) for box in read_json(inputs["ZONES"])]
-        page = with_regions(page, inputs["LEVEL_PAGE"][0], boxes, pdf_lines)
-        # The regions go into the original JSON, so that keys which a user's step added stay put.
-        regions = page.model_dump(mode="json", include={"regions"})
-        return {"NEW_RESULT": json_tensor(read_json(inputs["RESULT"]) | regions)}
+        problems: set[str] = set()
+        networks = self._networks().for_page(problems)
+        page = with_regions(page, inputs["LEVEL_PAGE"][0], boxes, pdf_lines, networks)
+        if problems and any(region.cells for region in page.regions or []):
+            detail = " ".join(["The tables may be less exact than usual.", *sorted(problems)])
+            page.warnings = [
+                *page.warnings,
+                PageWarning(code="table_network_missing", detail=detail),
+            ]
+        # These go into the original JSON, so that keys which a user's step added stay put.
+        added = {"regions", "warnings"} if page.warnings else {"regions"}
+        changes = page.model_dump(mode="json", include=added)
+        return {"NEW_RESULT": json_tensor(read_json(inputs["RESULT"]) | changes)}
+
+    def close(self) -> None:
+        if self._loader:
+            self._loader.close()
+
+    def _networks(self) -> TableNetworkLoader:
+        from ocrtet_structure.networks.loading import TableNetworkLoader
+
+        with self._first_page:
+            self._loader = self._loader or TableNetworkLoader(self.context)
+            return self._loader

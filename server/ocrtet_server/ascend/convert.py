@@ -60,8 +60,7 @@ def convert_to_om(
         compile_om(command, graph, target, label, _UINT8_ADVICE if uint8_inputs(model) else "")
         # The graph stays beside its OM file, as the reference that `ocrtet doctor` compares with.
         write_atomically(out / entry.file, graph.read_bytes())
-        for file in graph.parent.glob("*.yml"):
-            write_atomically(target.with_name(file.name), file.read_bytes())
+        _copy_companions(name, weights, target.parent)
         entry.om_mode = mode_for(entry.gears)
         entry.file = str(target.relative_to(out))
         manifest.networks[name] = entry
@@ -89,9 +88,17 @@ def convert_to_ge(
         settings = {"device_ids": devices, ge.PRECISION: precision}
         ge.write_model(folder, graph, onnx_signature(load_onnx(graph)), 0, entry.gears, settings)
         write_atomically(out / entry.file, graph.read_bytes())
+        _copy_companions(name, weights, (out / entry.file).parent)
         manifest.networks[name] = entry
     manifest.write(out)
     log.info("Done. Serve it with --runtime triton --weights-dir %s", shlex.quote(str(out)))
+
+
+def _copy_companions(name: str, weights: WeightsConfig, folder: Path) -> None:
+    """Copy what a step reads beside the graph: a config, or the weights of a decoder."""
+    for file in prepared(name, weights).iterdir():
+        if file.suffix in (".yml", ".npz"):
+            write_atomically(folder / file.name, file.read_bytes())
 
 
 def _soc_for(manifest: Manifest) -> str:

@@ -116,10 +116,11 @@ async def _ask_to_load(triton: httpx.AsyncClient, name: str) -> None:
 
 def _check_called_models(model: Model, models: dict[str, Model]) -> None:
     """A step on the runtime `triton` runs its networks as other models, which must be served."""
-    named = (model.parameter(key) or "" for key in ("second_network", "more_recognizers"))
-    more = filter(None, ",".join(named).split(","))
-    first = model.parameter("triton_model") or f"{model.parameter('network')}_ge"
-    for called in (first, *(f"{name}_ge" for name in more)):
+    keys = "second_network", "more_recognizers", "networks"
+    more = filter(None, ",".join(model.parameter(key) or "" for key in keys).split(","))
+    network = model.parameter("network")
+    first = model.parameter("triton_model") or (network and f"{network}_ge")
+    for called in filter(None, (first, *(f"{name}_ge" for name in more))):
         if called not in models:
             raise SetupError(
                 f"{model.name} calls the model {called}, which no repository has; write it "

@@ -22,19 +22,25 @@ from ocrtet_server.config import EngineConfig
 from ocrtet_server.repository.devices import chosen_devices
 from ocrtet_server.repository.models import Model
 from ocrtet_server.repository.recognizers import recognizer_parameters
-from ocrtet_server.weights.catalogue import QUICK, SECOND
+from ocrtet_server.weights.catalogue import QUICK, SECOND, TABLE_NETWORKS
 from ocrtet_server.weights.networks import (
     EXTRA_RECOGNIZER,
     OCR_NETWORKS,
     load_definitions,
 )
 from ocrtet_server.weights.on_demand import digest_of
-from ocrtet_server.weights.prepare import folder_for, is_compiled, prepared
+from ocrtet_server.weights.prepare import can_run, folder_for, is_compiled, prepared
 
 log = logging.getLogger("ocrtet")
 
 _CORES_PER_INSTANCE = 4
 """More threads than this gain little on one page, so more cores get more instances."""
+
+
+def _optional_networks(model: Model) -> list[str]:
+    """The table networks, if the model is `ocr_tables` or a copy of it."""
+    names = (model.parameter("networks") or "").replace(",", " ").split()
+    return names if set(names) <= set(TABLE_NETWORKS) else []
 
 
 class Tuner:
@@ -49,16 +55,21 @@ class Tuner:
         if model.config.backend != "python":
             return
         config, network = self._config, model.parameter("network")
-        runtime = model.parameter("runtime") or self._runtime_for(model, network)
+        optional = _optional_networks(model)
+        any_network = network or next(iter(optional), None)
+        runtime = model.parameter("runtime") or self._runtime_for(model, any_network)
+        if optional:
+            optional = self._keep_runnable(model, optional, runtime)
+            any_network = network or next(iter(optional), None)
         on_cpu = runtime in (*CPU_RUNTIMES, "triton") or (
             runtime == "torch" and config.torch_on_cpu
         )
         devices = [] if on_cpu else chosen_devices(config, runtime)
-        instances = self._set_instances(model, len(devices) if network else 0)
+        instances = self._set_instances(model, len(devices) if any_network else 0)
         defaults: dict[str, object] = {
             "runtime": runtime,
             # With a device the CPU only crops lines, and ais_bench holds the GIL, so one is enough.
-            "threads": 1 if devices and network else max(1, usable_cores() // instances),
+            "threads": 1 if devices and any_network else max(1, usable_cores() // instances),
             "devices": ",".join(map(str, devices)),
             "step_timeout": config.step_timeout,
             "run_folder": ".",  # the launcher starts Triton in it
@@ -68,7 +79,7 @@ class Tuner:
             "max_lines": config.max_lines,
             "image_folder": config.image_folder and self._alias(config.image_folder),
         }
-        if network and runtime == "openvino":
+        if any_network and runtime == "openvino":
             defaults["compiled_dir"] = self._alias(config.cache) / "compiled"
         if config.cpu_precision != "auto" and model.parameter("precision"):
             model.config.parameters["precision"].string_value = config.cpu_precision
@@ -76,6 +87,8 @@ class Tuner:
             defaults["weights_sha256"] = digest_of(network, config)
         elif network and not (model.parameter("weights") or model.parameter("model_dir")):
             defaults["weights"] = self._alias(self._weights(model, network, runtime))
+        if optional:
+            defaults["networks_sha256"] = ",".join(digest_of(name, config) for name in optional)
         if network == "recognizer":
             given = {name: x.string_value for name, x in model.config.parameters.items()}
             defaults |= recognizer_parameters(
@@ -86,6 +99,18 @@ class Tuner:
                 model.config.parameters[name].string_value = str(value)
         if config.torch_on_cpu and runtime == "torch":
             model.config.parameters["torch_mode"].string_value = "cpu"
+
+    def _keep_runnable(self, model: Model, networks: list[str], runtime: str) -> list[str]:
+        """Leave out those that an NPU would need converted, as in a folder of an older release."""
+        kept = [name for name in networks if can_run(name, runtime, self._config)]
+        if lacking := [name for name in networks if name not in kept]:
+            log.warning(
+                "%s goes without %s, so tables are less exact. Run `ocrtet convert` again.",
+                model.name,
+                ", ".join(lacking),
+            )
+        model.config.parameters["networks"].string_value = ",".join(kept)
+        return kept
 
     def _runtime_for(self, model: Model, network: str | None) -> str:
         if network is None:  # a user's file: --runtime applies only if it is ONNX

@@ -236,6 +236,33 @@ LAYOUT = HubFile(
     "models/RapidAI/RapidLayout/resolve/v1.2.0/onnx/pp_layout/layout_cdla.onnx",
 )
 
+SLANET = HubFile(
+    "slanet-plus.onnx",
+    "d57a942af6a2f57d6a4a0372573c696a2379bf5857c45e2ac69993f3b334514b",
+    "models/RapidAI/RapidTable/resolve/v2.0.0/slanet-plus.onnx",
+)
+
+
+def _table_transformer(name: str, revision: str, sha256: str) -> HubFile:
+    """Microsoft's, under the MIT licence."""
+    path = f"microsoft/table-transformer-{name}/resolve/{revision}/model.safetensors"
+    return HubFile(f"table-transformer-{name}.safetensors", sha256, hugging_face=path)
+
+
+TABLE_DETECTOR = _table_transformer(
+    "detection",
+    "2357cbe2b5a5d1c03e54f32764f06058933b65ab",
+    "8f1aa73170102c038d40155e2734b343bf07e0fe12594228a8590943b01dccf7",
+)
+TABLE_STRUCTURE = _table_transformer(
+    "structure-recognition-v1.1-all",
+    "7587a7ef111d9dcbf8ac695f1376ab7014340a0c",
+    "9df416575a3a36ebd0129342d4f597f14d6e5170268f3d52d28584ab4466a501",
+)
+TABLE_NETWORKS = ("table_detector", "slanet", "table_structure")
+
+_STRUCTURE = "ocrtet_structure.networks"
+_TRANSFORMER = f"{_STRUCTURE}.table_transformer_graph"
 _OCR = "ocrtet_ocr.networks.builders"
 NETWORKS = {
     spec.name: spec
@@ -243,7 +270,10 @@ NETWORKS = {
         NetworkSpec("detector", role="detector", build=f"{_OCR}:detector"),
         NetworkSpec("recognizer", role="recognizer", build=f"{_OCR}:recognizer"),
         NetworkSpec(QUICK, role=QUICK, build=f"{_OCR}:recognizer"),
-        NetworkSpec("layout", (LAYOUT,), build="ocrtet_structure.graph:build"),
+        NetworkSpec("layout", (LAYOUT,), build=f"{_STRUCTURE}.picodet_graph:build"),
+        NetworkSpec("table_detector", (TABLE_DETECTOR,), build=f"{_TRANSFORMER}:build_detector"),
+        NetworkSpec("slanet", (SLANET,), build=f"{_STRUCTURE}.slanet_graph:build"),
+        NetworkSpec("table_structure", (TABLE_STRUCTURE,), build=f"{_TRANSFORMER}:build_structure"),
         NetworkSpec("resnet50", (RESNET50, IMAGENET_LABELS), build="ocrtet_classify.graph:build"),
         NetworkSpec("paddlex_recognizer", role="recognizer", build=f"{_OCR}:paddlex_recognizer"),
     )

@@ -10,7 +10,13 @@ from ocrtet_client import SetupError
 from ocrtet_document.text.languages import LANGUAGES, Language
 from ocrtet_ocr.networks.profiles import profile_of
 from ocrtet_server.config import WeightsConfig
-from ocrtet_server.weights.catalogue import MODELS, RECOGNIZERS, SECOND, recognizer_for
+from ocrtet_server.weights.catalogue import (
+    MODELS,
+    RECOGNIZERS,
+    SECOND,
+    TABLE_NETWORKS,
+    recognizer_for,
+)
 from ocrtet_server.weights.download import DownloadFailed
 from ocrtet_server.weights.networks import EXTRA_RECOGNIZER, own_network, requested_languages
 from ocrtet_server.weights.prepare import converted_in, folder_for
@@ -87,7 +93,7 @@ def every_network(config: WeightsConfig) -> list[str]:
     listed = extra_recognizers(config)
     second = [SECOND] if has_second_reader(config) and SECOND not in listed else []
     scripts = on_demand_recognizers(config, listed) if requested_languages(config).on_demand else []
-    optional = dict.fromkeys([*second, "layout", *scripts])
+    optional = dict.fromkeys([*second, "layout", *TABLE_NETWORKS, *scripts])
     return [*ocr_networks(config), *listed, *_obtainable(optional, config)]
 
 
@@ -118,6 +124,8 @@ def _purpose(name: str) -> str:
         return "PP-OCRv6, which reads accents, currency signs and Japanese"
     if languages := [x.name for x in LANGUAGES.values() if recognizer_for(x) == name]:
         return f"the recogniser for {', '.join(languages)}"
+    if name in TABLE_NETWORKS:
+        return f"the network {name}, which makes tables more exact"
     return "the layout network, which Markdown and tables need"
 
 

@@ -1,4 +1,4 @@
-"""The networks that a step fetches when a request first needs them: other scripts, and layout."""
+"""The networks that a step fetches when a request first needs them: scripts, and structure."""
 
 from __future__ import annotations
 

@@ -58,12 +58,7 @@ def framed_areas(page: PageFeatures) -> list[Rect]:
 def banded_areas(page: PageFeatures, words: FreeWords) -> Iterator[Rect]:
     """Runs of horizontal rules of one length, with rows of cells between them."""
     size = page.font_size
-    rules = [
-        rule
-        for row in clusters(page.graphics.horizontal, lambda x: x.y, 0.2 * size)
-        for rule in _with_bridged(row, size)
-        if rule.width > 6 * size
-    ]
+    rules = [x for x in joined_rules(page.graphics.horizontal, size) if x.width > 6 * size]
     stacks = [
         sorted(stack, key=lambda rule: rule.y)
         for alike in clusters(rules, lambda rule: rule.left, size)
@@ -89,10 +84,16 @@ def banded_areas(page: PageFeatures, words: FreeWords) -> Iterator[Rect]:
             yield around(run)
 
 
-def _with_bridged(row: list[Rect], size: float) -> list[Rect]:
+def joined_rules(horizontal: Sequence[Rect], size: float) -> list[Rect]:
     """Join rules that have only small gaps between them, as when each column has its own."""
-    ordered = sorted(row, key=lambda rule: rule.left)
-    return list(map(around, runs(ordered, lambda run, x: x.left - around(run).right < size)))
+    return [
+        around(pieces)
+        for row in clusters(horizontal, lambda rule: rule.y, 0.2 * size)
+        for pieces in runs(
+            sorted(row, key=lambda rule: rule.left),
+            lambda run, rule: rule.left - around(run).right < size,
+        )
+    ]
 
 
 def _is_tabular(rows: list[TextRow], band: Rect, size: float) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -81,7 +81,7 @@ class Grid:
             if (row, column) == (rows[0], columns[0]):
                 start = self._xs[column], self._ys[row]
                 end = self._xs[columns.stop], self._ys[rows.stop]
-                words = _in_reading_order(self._within(rows, columns))
+                words = in_reading_order(self._within(rows, columns))
                 cells.append(TableCell(*start, *end, rows, columns, row < self._header, words))
         return _without_covered_rows(cells)
 
@@ -219,7 +219,7 @@ class Grid:
         return abs(middle - heading.x) - 0.4 * self._size * (last - first)
 
 
-def _in_reading_order(phrases: list[Phrase]) -> list[Word]:
+def in_reading_order(phrases: list[Phrase]) -> list[Word]:
     """A cell's words, line by line. The page's own order may be wrong within a table."""
     height = min((phrase.height for phrase in phrases), default=0)
     rows = clusters(phrases, lambda phrase: phrase.y, 0.45 * height)
@@ -233,9 +233,26 @@ def _without_covered_rows(cells: list[TableCell]) -> list[TableCell]:
     started = {
         cell.rows.start for cell in cells if cell.words or len(cell.rows) * len(cell.columns) > 1
     }
-    dropped = sorted({row for cell in cells for row in cell.rows[1:]} - started)
-    kept = [cell for cell in cells if cell.rows.start not in dropped]
-    for cell in kept if dropped else []:
-        start, stop = (row - bisect(dropped, row - 1) for row in (cell.rows.start, cell.rows.stop))
-        cell.rows = range(start, stop)
-    return kept
+    return _without(cells, "rows", {row for cell in cells for row in cell.rows[1:]} - started)
+
+
+def without_spacers(cells: list[TableCell]) -> list[TableCell]:
+    """Drop empty rows and columns that only set others apart. A blank form keeps its own."""
+    for axis in ("rows", "columns"):
+        filled = {getattr(cell, axis).start for cell in cells if cell.words}
+        empty = set(range(max(filled))) - filled
+        if len(empty) < len(filled):
+            cells = _without(cells, axis, empty)
+    return cells
+
+
+def _without(cells: list[TableCell], axis: str, numbers: set[int]) -> list[TableCell]:
+    """Remove these rows or columns, in which no text may begin."""
+    dropped, kept = sorted(numbers), []
+    for cell in cells:
+        span = getattr(cell, axis)
+        start, stop = (n - bisect_left(dropped, n) for n in (span.start, span.stop))
+        if start < stop:
+            setattr(cell, axis, range(start, stop))
+            kept.append(cell)
+    return sorted(kept, key=lambda cell: (cell.rows.start, cell.columns.start))

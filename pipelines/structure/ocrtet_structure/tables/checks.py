@@ -14,12 +14,12 @@ from typing import Literal
 from ocrtet_structure.boxes import Rect
 from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.layout import best_score
-from ocrtet_structure.patterns import MARKER, SECTION_NUMBER, YEAR
+from ocrtet_structure.patterns import EQUATION_NUMBER, MARKER, SECTION_NUMBER, YEAR
 from ocrtet_structure.tables.cells import TableCell
 from ocrtet_structure.tables.phrases import Phrase, TextRow
 
-TableSource = Literal["frame", "bands", "alignment", "network"]
-"""What proposed an area: a frame, horizontal rules, aligned words, or the layout network."""
+TableSource = Literal["detector", "frame", "bands", "alignment", "network"]
+"""What proposed an area: a sure box, a frame, horizontal rules, aligned words, or a weak box."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,11 @@ class Candidate:
         return self.page.layout_score(self.area, "table")
 
     @cached_property
+    def detector_score(self) -> float:
+        padded = (x for x in self.page.detected if self.area.fraction_in(x) > 0.5)
+        return max((box.score for box in padded), default=0)
+
+    @cached_property
     def figure_score(self) -> float:
         """The network also labels whole pages, and tables with nothing drawn, as figures."""
         has_tall_rules = any(rule.height > 2.5 * self.page.font_size for rule in self.vertical)
@@ -94,6 +99,10 @@ class Candidate:
 def is_table(table: Candidate, source: TableSource) -> bool:
     if len(table.filled) < 3 or not table.full_rows or table.pictures > 0.12 or _is_chart(table):
         return False
+    if source == "detector":
+        if table.detector_score > 0.98:
+            return True
+        return not (_has_bars(table) or _is_prose(table, source) or _is_list(table))
     if source == "frame":
         return _is_ruled_table(table)
     if table.full_rows < 2 or table.coverage < 0.4 or table.pictures > 0.04:
@@ -103,6 +112,19 @@ def is_table(table: Candidate, source: TableSource) -> bool:
     if _has_bars(table) or _is_formula(table) or _is_prose(table, source):
         return False
     return source == "bands" or (not _is_list(table) and _is_unruled_table(table))
+
+
+def is_confirmed(table: Candidate, is_drawn: bool, agreement: float | None) -> bool:
+    """Readings of a real table agree, and those of a chart, a list or prose do not.
+
+    `is_drawn` says that rules enclose every cell. `agreement` is None if no network read it.
+    """
+    if agreement is None:
+        return True
+    by_layout = table.table_score > 0.5
+    if table.detector_score > 0.98 or (table.detector_score > 0.5 and by_layout):
+        return agreement > 0 or is_drawn
+    return agreement > (0.5 if is_drawn else 0.75)
 
 
 def _is_ruled_table(table: Candidate) -> bool:
@@ -161,6 +183,8 @@ def _has_bars(table: Candidate) -> bool:
 def _is_formula(table: Candidate) -> bool:
     """Fractions and limits stand in rows too, but those are closer together."""
     text = table.text
+    if any("=" in row.text and EQUATION_NUMBER.fullmatch(row.phrases[-1].text) for row in text):
+        return True
     values = sum(phrase.is_value for phrase in table.phrases)
     if table.table_score > 0.5 or len(text) > 12 or 2 * values > len(table.phrases):
         return False

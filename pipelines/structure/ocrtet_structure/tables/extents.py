@@ -1,79 +1,44 @@
-"""Adjust a table's area: one source may show only a part of it, and a frame may hold more."""
+"""Adjust a table's area: a network's box or a frame may show only a part of it, or hold more."""
 
 from __future__ import annotations
 
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
+from math import inf
 
+from ocrtet_document.grouping import clusters
 from ocrtet_structure.boxes import Rect, around
 from ocrtet_structure.features import PageFeatures
+from ocrtet_structure.graphics import Graphics
 from ocrtet_structure.patterns import CAPTION, NOTE, is_caption_or_note
-from ocrtet_structure.tables.areas import (
-    FreeWords,
-    aligned_areas,
-    banded_areas,
-    framed_areas,
-    has_several_phrases,
-)
-from ocrtet_structure.tables.checks import TableSource
-from ocrtet_structure.tables.phrases import TextRow
+from ocrtet_structure.tables.areas import FreeWords, has_several_phrases, joined_rules
+from ocrtet_structure.tables.columns import columns_of
+from ocrtet_structure.tables.phrases import TextRow, is_record
 
-_FEW_ROWS = 3  # an area with no more may be just a header
+_MAX_LONE_ROWS = 5  # rows of text in a run that each have only one cell
+_SAMPLE_ROWS = 30
 
 
-def candidates(page: PageFeatures, words: FreeWords) -> Iterator[tuple[TableSource, Rect]]:
-    """The areas to try, from the most reliable source first."""
-    ruled = _RuledAreas(page, words)
-    yield from (("frame", ruled.completed(area)) for area in ruled.frames)
-    yield from (("bands", ruled.completed(area)) for area in ruled.bands)
-    yield from (("alignment", area) for area in list(aligned_areas(page, words)))
-    boxes = [box for box in page.layout if box.label == "table"]
-    yield from (("network", box.padded(0.5 * page.font_size, 0)) for box in boxes)
-
-
-class _RuledAreas:
-    def __init__(self, page: PageFeatures, words: FreeWords) -> None:
-        self._page, self._words = page, words
-        self.frames, self.bands = framed_areas(page), list(banded_areas(page, words))
-        self._aligned = list(aligned_areas(page, words))
-        self._long = [x for x in (*self.frames, *self.bands) if len(words.rows(x)) > _FEW_ROWS]
-        self._grids = [area for area in self._long if area in self.frames]
-        self._in_grids = {word for area in self._grids for word in words.within(area)}
-
-    def completed(self, area: Rect) -> Rect:
-        """Extend it over the rest of its table. Often only the header is boxed or shaded."""
-        return self._over_layout_boxes(self._over_aligned_rows(self._over_bands(area)))
-
-    def _over_bands(self, area: Rect) -> Rect:
-        size = self._page.font_size
-        for band in self.bands:
-            is_inside = area.fraction_in(band.padded(size, size)) > 0.9
-            if is_inside and any(map(has_several_phrases, self._free_rows(band))):
-                area = around([area, band])
-        return area
-
-    def _over_aligned_rows(self, area: Rect) -> Rect:
-        for rows in self._aligned if area not in self._grids else []:
-            is_same = (
-                rows.shared_height(area) > 0.5 * area.height
-                and rows.shared_width(area) > 0.8 * rows.width
-            )
-            others = (x for x in self._long if x.fraction_in(rows) > 0.3 > x.fraction_in(area))
-            if is_same and not any(others):
-                area = around([area, rows])
-        return area
-
-    def _over_layout_boxes(self, area: Rect) -> Rect:
-        for box in self._page.layout:
-            if box.label == "table" and box.score > 0.7 and area.fraction_in(box) > 0.8:
-                rest = [row for row in self._free_rows(box) if not area.contains(row)]
-                split = list(filter(has_several_phrases, rest))
-                if len(split) > max(2, len(rest) / 2) and not _has_caption(rest):
-                    area = around([area, *split])
-        return area
-
-    def _free_rows(self, area: Rect) -> list[TextRow]:
-        return [row for row in self._words.rows(area) if row.words[0] not in self._in_grids]
+def snapped(box: Rect, page: PageFeatures, words: FreeWords) -> Rect:
+    """A network's box cuts through words and stops short of rules. This takes them in whole."""
+    size = page.font_size
+    box = box.padded(0, 0.3 * size)
+    level = words.rows(Rect(page.bounds.left, box.top, page.bounds.right, box.bottom))
+    phrases = [x for row in level for x in row.phrases if x.shared_width(box) > 0.15 * x.width]
+    if not phrases:
+        return box
+    text = around(phrases)
+    area = Rect(min(box.left, text.left), text.top, max(box.right, text.right), text.bottom)
+    near = page.graphics.horizontal_index.between(area.top - size, area.bottom + size)
+    rules = [
+        rule
+        for rule in joined_rules(near, size)
+        if area.top - size < rule.y < area.bottom + size
+        and rule.shared_width(area) > max(0.85 * area.width, 0.6 * rule.width)
+    ]
+    alike = max(clusters(rules, lambda rule: rule.width, size), key=len, default=[])
+    return around([area, *alike]) if len(alike) > 1 else area
 
 
 def without_title_and_notes(area: Rect, page: PageFeatures, words: FreeWords) -> Rect:
@@ -90,38 +55,144 @@ def without_title_and_notes(area: Rect, page: PageFeatures, words: FreeWords) ->
     bottom = min((y for y in across if y > cells.bottom - size), default=area.bottom)
     above = words.rows(Rect(area.left, area.top, area.right, top))
     below = words.rows(Rect(area.left, bottom, area.right, area.bottom))
-    has_title = _has_caption(above) or (len(above) > 2 and not any(map(has_several_phrases, above)))
+    has_caption = any(CAPTION.match(row.text) for row in above)
+    has_title = has_caption or (len(above) > 2 and not any(map(has_several_phrases, above)))
     has_notes = any(NOTE.match(row.text) for row in below)
     top, bottom = top if has_title else area.top, bottom if has_notes else area.bottom
     return Rect(area.left, top, area.right, bottom)
 
 
-def _has_caption(rows: Sequence[TextRow]) -> bool:
-    return any(CAPTION.match(row.text) for row in rows)
+def without_captions(area: Rect, words: FreeWords) -> Rect:
+    """Cut off a caption in its first rows of text, and notes in its last ones."""
+    rows = words.rows(area)
+    top, bottom = area.top, area.bottom
+    for above, below in pairwise(rows[:3]):
+        if CAPTION.match(above.text):
+            top = (above.bottom + below.top) / 2
+    for above, below in reversed(list(pairwise(rows[1:][-4:]))):
+        if is_caption_or_note(below.text) and not has_several_phrases(below):
+            bottom = (above.bottom + below.top) / 2
+    return Rect(area.left, top, area.right, bottom) if top < bottom else area
 
 
-def with_outlying_rows(
-    area: Rect, dividers: Sequence[float], words: FreeWords, size: float, ruled: bool
+def extended(
+    area: Rect,
+    rows: Sequence[TextRow],
+    dividers: Sequence[float],
+    size: float,
+    page: PageFeatures,
+    words: FreeWords,
+    others: Sequence[Rect],
 ) -> Rect:
-    """Extend it over a header above and totals below, if they fit its columns."""
-    reach = (1.9 if ruled else 2.2) * size
+    """Extend it over the rows above and below that fit its columns, but not into `others`."""
     for upwards in (True, False):
-        while True:
-            top = area.top - reach if upwards else area.bottom
-            bottom = area.top if upwards else area.bottom + reach
-            rows = words.rows(Rect(area.left - 2 * size, top, area.right + 2 * size, bottom))
-            if not rows:
-                break
-            row = rows[-1 if upwards else 0]
-            crossing = sum(
-                any(x.left + size < place < x.right - size for place in dividers)
-                for x in row.phrases
-            )
-            beside = dividers and row.left > dividers[0] and not crossing and not ruled
-            heads = upwards and not ruled and row.left > dividers[0] and len(row.phrases) > 1
-            columns = {bisect(dividers, x.x) for x in row.phrases}
-            fits = has_several_phrases(row) and not crossing and len(columns) == len(row.phrases)
-            if not (fits or beside or heads) or is_caption_or_note(row.text):
-                break
-            area = around([area, row.padded(0, 0.05 * size)])
+        nearest = rows[:_SAMPLE_ROWS] if upwards else rows[-_SAMPLE_ROWS:]
+        area = _Growth(area, nearest, dividers, size, page.graphics, upwards).over(words, others)
     return area
+
+
+class _Growth:
+    """Extends an area in one direction. Distances are measured outwards from it."""
+
+    def __init__(
+        self,
+        area: Rect,
+        rows: Sequence[TextRow],
+        dividers: Sequence[float],
+        size: float,
+        graphics: Graphics,
+        upwards: bool,
+    ) -> None:
+        self._area, self._dividers, self._size = area, dividers, size
+        self._graphics, self._upwards = graphics, upwards
+        self._phrases = [phrase for row in rows for phrase in row.phrases]
+        self._lacks_header = upwards and is_record(rows[0])
+
+    def over(self, words: FreeWords, others: Sequence[Rect]) -> Rect:
+        lone: list[TextRow] = []  # they belong to it only if a full row or its rule follows
+        while len(lone) <= _MAX_LONE_ROWS:
+            reached = around([self._area, *lone])
+            row = self._next_row(reached, words)
+            if not row or is_caption_or_note(row.text) or any(x.contains(row) for x in others):
+                break
+            if row.shared_width(self._area) < row.width - 4 * self._size:
+                break
+            is_closed = self._has_rule_beyond(reached, row)
+            if is_closed and self._gap(reached, row) > 1.7 * self._size:
+                break
+            if self._is_full(row) or (not lone and self._continues(reached, row, is_closed)):
+                self._area, lone = around([reached, row.padded(0, 0.05 * self._size)]), []
+            elif self._crossings(row):
+                break
+            else:
+                lone.append(row)
+        return self._area
+
+    def _next_row(self, reached: Rect, words: FreeWords) -> TextRow | None:
+        reach, area = 2.6 * self._size, self._area
+        top = reached.top - reach if self._upwards else reached.bottom
+        # Whole phrases are needed, to tell a neighbouring column's text from the table's.
+        for row in words.rows(Rect(-inf, top, inf, top + reach))[:: -1 if self._upwards else 1]:
+            if own := [x for x in row.phrases if x.shared_width(area) > 0]:
+                return TextRow(own[0].left, row.top, own[-1].right, row.bottom, own)
+        return None
+
+    def _gap(self, reached: Rect, row: Rect) -> float:
+        return reached.top - row.bottom if self._upwards else row.top - reached.bottom
+
+    def _crossings(self, row: TextRow) -> int:
+        size = self._size
+        return sum(
+            any(x.left + size < place < x.right - size for place in self._dividers)
+            for x in row.phrases
+        )
+
+    def _is_full(self, row: TextRow) -> bool:
+        """Whether it has several cells, each in a column of its own."""
+        columns = {bisect(self._dividers, x.x) for x in row.phrases}
+        is_spread = has_several_phrases(row) and len(columns) == len(row.phrases)
+        aligned = sum(map(self._is_aligned, row.phrases[1:]))
+        return is_spread and not self._crossings(row) and 3 * aligned >= 2 * (len(columns) - 1)
+
+    def _is_aligned(self, phrase: Rect) -> bool:
+        """Whether it has the left edge, the centre or the right edge of one of the table's."""
+        return any(
+            min(abs(x.left - phrase.left), abs(x.x - phrase.x), abs(x.right - phrase.right))
+            < 0.6 * self._size
+            for x in self._phrases
+        )
+
+    def _continues(self, reached: Rect, row: TextRow, is_closed: bool) -> bool:
+        """Whether it is a heading over some columns, or a further line of a cell."""
+        gap = self._gap(reached, row) / self._size
+        is_indented = row.left > self._dividers[0] - self._size
+        first, _ = columns_of(row, self._dividers, self._size)
+        if self._is_inside_rule(row) and gap < 1.2:
+            return not self._crossings(row) or (self._upwards and is_indented)
+        if (is_closed and not self._lacks_header) or gap > 1.7:
+            return False
+        if self._upwards:
+            return is_indented and (len(row.phrases) > 1 or not self._crossings(row) or gap < 0.8)
+        is_wrapped = gap < 0.45 and row.text[:1].islower()
+        return not self._crossings(row) and (first > 0 or is_wrapped) and self._is_aligned(row)
+
+    def _has_rule_beyond(self, reached: Rect, row: Rect) -> bool:
+        """Whether a rule across the table lies between what has been reached and the row."""
+        edge = reached.top if self._upwards else reached.bottom
+        inner = edge + (0.4 if self._upwards else -0.4) * self._size
+        return bool(self._rules_between(inner, row.y))
+
+    def _is_inside_rule(self, row: Rect) -> bool:
+        """Whether a rule as long as the table runs along the row's far side."""
+        far = row.top - self._size if self._upwards else row.bottom + self._size
+        rules = self._rules_between(row.y, far)
+        return any(rule.width < self._area.width + 4 * self._size for rule in rules)
+
+    def _rules_between(self, first: float, second: float) -> list[Rect]:
+        top, bottom = sorted((first, second))
+        near = self._graphics.horizontal_index.between(top, bottom)
+        return [
+            rule
+            for rule in joined_rules([x for x in near if top < x.y < bottom], self._size)
+            if rule.shared_width(self._area) > 0.9 * self._area.width
+        ]

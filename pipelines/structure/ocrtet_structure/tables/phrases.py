@@ -11,7 +11,7 @@ from statistics import median_high
 from ocrtet_document.grouping import runs
 from ocrtet_document.text.scripts import is_unspaced
 from ocrtet_structure.boxes import HeightIndex, Rect, edges_of
-from ocrtet_structure.patterns import CURRENCY_SIGN, LEADER, MARKER, NO_VALUE, is_number
+from ocrtet_structure.patterns import CURRENCY_SIGN, LEADER, MARKER, NO_VALUE, YEAR, is_number
 from ocrtet_structure.text import Word
 
 # All in ems, that is, in multiples of the font size.
@@ -68,6 +68,12 @@ class TextRow(Rect):
     @property
     def words(self) -> list[Word]:
         return [word for phrase in self.phrases for word in phrase.words]
+
+
+def is_record(row: TextRow) -> bool:
+    """Whether it has mostly numbers after its label, and so is no header. Years may be one."""
+    values = [x for x in row.phrases[1:] if x.is_value and not YEAR.fullmatch(x.text)]
+    return 2 * len(values) >= max(1, len(row.phrases) - 1)
 
 
 def text_rows(words: Iterable[Word], vertical: HeightIndex) -> list[TextRow]:

@@ -13,9 +13,9 @@ from ocrtet.graphs.editor import Editor
 from ocrtet.graphs.folding import fold_into_convolutions
 from ocrtet.weights.manifest import Entry
 from ocrtet.weights.registry import Source
-from ocrtet_structure.layout import GEAR, LABELS, STRIDES
+from ocrtet_structure.networks.picodet import GEAR, LABELS, STRIDES
+from ocrtet_structure.networks.pixels_graph import take_rgb_pixels
 
-_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _BINS = 8  # the network gives each distance as a distribution over this many values
 
 
@@ -28,14 +28,7 @@ def build(source: Source, folder: Path) -> Entry:
     )
     graph = Editor(model)
     fold_into_convolutions(graph)
-    for first in graph.consumers(graph.input):  # it was trained on BGR
-        kernel, bias = graph.weights(first)
-        graph.set_weights(first, kernel[:, ::-1], bias)
-    mean, deviation = (255 * np.reshape(x[::-1], (1, 3, 1, 1)) for x in (_MEAN, _DEVIATION))
-    floats = graph.add("Cast", "pixels", to=TensorProto.FLOAT)
-    planes = graph.add("Transpose", floats, perm=[0, 3, 1, 2])
-    centred = graph.add("Sub", planes, graph.constant(mean))
-    graph.add("Mul", centred, graph.constant(1 / deviation), output=graph.input)
+    take_rgb_pixels(graph)
 
     graph.add("Concat", *outputs[: len(STRIDES)], axis=1, output="scores")
     bins = graph.add("Concat", *outputs[len(STRIDES) :], axis=1)
