@@ -11,6 +11,7 @@ from ocrtet_client import Line, Page
 from ocrtet_document.text.scripts import runs_right_to_left
 from ocrtet_ocr.language.scripts import scripts_of_lines
 from ocrtet_ocr.layout import arrange
+from ocrtet_ocr.layout.drop_capitals import with_drop_capitals_joined
 from ocrtet_ocr.layout.gutters import split_at_gutters
 from ocrtet_ocr.layout.sheets import sheets_in_order
 from ocrtet_ocr.layout.words import boxes_on_page, inked_quad, split_words
@@ -52,6 +53,7 @@ def _paragraphs(
 ) -> list[list[list[Line]]]:
     """One sheet's paragraphs of rows of lines. A curled sheet is laid out as if it were flat."""
     found = split_at_gutters([_flattened(line, curl) for line in found] if curl else found)
+    found = with_drop_capitals_joined(found)
     size = settings.width, settings.height
     boxes = boxes_on_page(np.array([line.quad for line in found]), *size, curl)
     scripts = scripts_of_lines([line.text for line in found])

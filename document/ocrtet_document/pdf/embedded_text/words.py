@@ -46,8 +46,9 @@ class Word:
         """The glyph that gives its style and baseline: not a drop capital or a footnote mark."""
         if all(glyph.style is self.glyphs[0].style for glyph in self.glyphs):
             return self.glyphs[-1]
+        has_capital = any(_is_drop_capital(*pair) for pair in pairwise(self.glyphs[:3]))
         sizes = sorted(self.glyphs, key=lambda glyph: glyph.style.size)
-        return sizes[-2] if len(sizes) > 1 and _is_drop_capital(sizes[-1], sizes[-2]) else sizes[-1]
+        return self.glyphs[-1] if has_capital else sizes[-1]
 
     @property
     def style(self) -> TextStyle:
