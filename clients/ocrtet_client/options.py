@@ -13,6 +13,7 @@ from ocrtet_client.errors import InvalidOptions
 _Model = TypeVar("_Model", bound=BaseModel)
 _Self = TypeVar("_Self", bound="Options")
 _STEP_OPTION_PREFIX = "x_"
+_VLM_TASK = "(formulas|tables|handwriting)"
 PDF_TEXT = "pdf_text"
 """The key under which the gateway sends a PDF page's embedded text to the ensemble."""
 
@@ -60,6 +61,12 @@ class Options(BaseModel):
         default=True,
         description="On English pages, correct low-confidence letters with a word list.",
     )
+    vlm_reads: str | None = Field(
+        default=None,
+        pattern=f"^(none|{_VLM_TASK}(,{_VLM_TASK})*)$",
+        description="What the model of --vlm reads: `none`, or any of `formulas,tables,"
+        "handwriting`. By default it reads formulas.",
+    )
     detect_scale: float | None = Field(
         default=None,
         ge=0.05,
@@ -76,6 +83,10 @@ class Options(BaseModel):
     unclip_ratio: float = Field(
         default=1.6, ge=0, le=5, description="How far each detected box is expanded."
     )
+
+    @property
+    def needs_vlm(self) -> bool:
+        return self.vlm_reads not in (None, "none")
 
     @model_validator(mode="after")
     def _refuse_unknown(self: _Self) -> _Self:

@@ -101,7 +101,7 @@ class _RestClient(Generic[_Http]):
 class Client(_RestClient[httpx.Client]):
     """Reads files through the gateway, and retries while it is overloaded or out of reach.
 
-    Every method takes the query options `pages`, `dpi`, `pipeline`, `text_layer` and `on_error`,
+    Every method takes the query options `pages`, `dpi`, `pipeline`, `figures` and the like,
     and a PDF's `password`, as keywords. Failures are raised as subclasses of `OcrError`, and
     a result's warnings are also logged, to the logger `ocrtet_client`.
     """

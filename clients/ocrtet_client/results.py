@@ -17,6 +17,10 @@ RegionKind = Literal[
 ]  # fmt: skip
 TextSource = Literal["ocr", "pdf"]
 _Script = Annotated[str, Field(pattern="^[A-Z][a-z]{3}$")]
+LINK_PATTERN = r"^(?:https?://|mailto:|tel:)[A-Za-z0-9%/:?#@!$&*+,;=._~-]+$"
+"""Only schemes that run nothing, and only characters that end no link in Markdown or HTML."""
+_Link = Annotated[str, Field(pattern=LINK_PATTERN)]
+_Picture = Annotated[str, Field(pattern="^data:image/(?:png|jpeg);base64,[A-Za-z0-9+/]+=*$")]
 _Number = TypeVar("_Number", bound=float)
 _Corner = tuple[_Number, _Number]
 
@@ -97,12 +101,18 @@ class Word(_Extensible):
         description="Whether a stroke runs through it. Absent if none does.",
         exclude_if=lambda struck_out: not struck_out,
     )
+    link: _Link | None = Field(
+        default=None,
+        description="The address of the PDF's link that lies on it. Absent if none does.",
+        exclude_if=lambda link: link is None,
+    )
     extras: _Extras = {}
 
     _newer_fields: ClassVar = {
         "extras": TypeAdapter(dict),
         "corrected": TypeAdapter(bool),
         "struck_out": TypeAdapter(bool),
+        "link": TypeAdapter(_Link | None),
     }
 
 
@@ -143,6 +153,14 @@ class Cell(BaseModel):
     )
 
 
+class InlineFormula(BaseModel):
+    """A formula inside a line of prose."""
+
+    line: int = Field(description="An index in the page's `lines`.")
+    text: str = Field(description="The part of that line's text for which it stands.")
+    latex: str
+
+
 class Region(BaseModel):
     """A part of a page, such as a paragraph or a table. Every line is in exactly one."""
 
@@ -164,6 +182,27 @@ class Region(BaseModel):
         default=None,
         description="A table's cells, row by row. They cover its grid, so some are empty.",
         exclude_if=lambda cells: cells is None,
+    )
+    confidence: float | None = Field(
+        default=None,
+        description="From 0 to 1: how far independent readings agree on a table's cells, or on a "
+        "formula's `latex`. Absent if there was only one.",
+        exclude_if=lambda confidence: confidence is None,
+    )
+    latex: str | None = Field(
+        default=None,
+        description="A displayed formula, as a vision-language model read it.",
+        exclude_if=lambda latex: latex is None,
+    )
+    formulas: list[InlineFormula] = Field(
+        default=[],
+        description="The formulas inside its lines that such a model read. Absent if none.",
+        exclude_if=lambda formulas: not formulas,
+    )
+    image: _Picture | None = Field(
+        default=None,
+        description="With `figures=embed`: a figure or an unread formula, as a data URL.",
+        exclude_if=lambda image: image is None,
     )
 
 

@@ -12,6 +12,16 @@ from ocrtet_document.text.words import PlacedWord, cell_text, words_of
 
 WATERMARK = "watermark"
 """The `style` of the paragraph that holds a page's watermarks and stamps."""
+LINE_NUMBERS = "line_numbers"
+"""The `style` of the page header that holds the numbers in a page's margin."""
+CIRCLE_BULLET = "circle"
+"""The `style` of a list item whose bullet is read as the letter o or as 0."""
+UNREAD = "unread"
+"""The `style` of a formula whose lines are only scraps of it."""
+DOUBTFUL = "doubtful"
+"""The `style` of a formula whose `latex` differs from its lines."""
+FORMULA_UNREAD = "formula_unread"
+"""The code of the warning for each unread formula."""
 
 
 def regions_of(page: Page) -> list[Region]:
@@ -26,6 +36,10 @@ def regions_of(page: Page) -> list[Region]:
     if sorted(n for region in regions for n in region.lines) != list(range(len(page.lines))):
         regions = _placed_by_their_boxes(page, regions)
     for region in regions:
+        own = set(region.lines) if region.formulas else ()
+        region.formulas = [
+            x for x in region.formulas if x.line in own and x.text in page.lines[x.line].text
+        ]
         if region.cells:
             _fill_cells(page, region)
         elif region.kind == "table":

@@ -18,6 +18,7 @@ from ocrtet_client import PageWarning
 from ocrtet_client.limits import MAX_UPLOAD_BYTES
 from ocrtet_document.images.decoding import is_pdf
 from ocrtet_document.images.pixels import encoded
+from ocrtet_document.links import PageLink
 
 _LARGEST_RAW = 32 << 20  # bytes; colour A4 at 300 dpi is under this
 _LONGEST_PNG = 1_000_000  # pixels a side, in libpng
@@ -58,6 +59,7 @@ class Rendering:
     """A `PdfText` as JSON, if the page has visible text of its own."""
     pixel_aspect: float = 1.0
     """A pixel's height divided by its width."""
+    links: Sequence[PageLink] = ()
 
 
 @contextmanager

@@ -92,6 +92,23 @@ class EngineConfig(Limits, RepositoryConfig, RuntimeConfig):
     image_folder: DirectoryPath | None = Field(
         default=None, description="The only folder whose files ocr_npu's callers may name."
     )
+    vlm: str | None = Field(
+        default=None,
+        description="A vision-language model that reads formulas, such as "
+        "ibm-granite/granite-docling-258M.",
+    )
+    vlm_url: str | None = Field(
+        default=None,
+        pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$",
+        description="An OpenAI-compatible server that runs it. Parts of pages are sent there.",
+    )
+    vlm_key: str | None = Field(
+        default=None, pattern=r"^[!-~]+$", repr=False, description="That server's API key."
+    )
+    vlm_timeout: float = Field(default=120, gt=0, description="Seconds for it to read one region.")
+    vlm_page_timeout: float = Field(
+        default=240, gt=0, description="Seconds for all of a page's; keep it under --page-timeout."
+    )
     max_lines: int = Field(default=MAX_LINES, gt=0, description="The most lines on a page.")
     step_timeout: float = Field(
         default=60, gt=0, description="Seconds without progress after which a step counts as hung."

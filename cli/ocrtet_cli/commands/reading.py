@@ -39,6 +39,11 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @flag("--dpi", type=int, help="The resolution at which PDFs are rendered.")
 @flag("--pipeline", help="The ensemble to use instead of ocr.")
 @flag("--text-layer", type=click.Choice(["auto", "ignore"]), help="ignore skips embedded text.")
+@flag(
+    "--figures",
+    type=click.Choice(["mark", "embed"]),
+    help="By default, Markdown in --out gets its figures as files beside it.",
+)
 @flag("--on-error", type=click.Choice(["fail", "skip"]), help="skip leaves a bad page empty.")
 @flag("--password", help="For locked PDFs. OCRTET_PASSWORD keeps it out of the process list.")
 def read(
@@ -79,7 +84,10 @@ def read(
         raise click.UsageError(
             f"The {format} file would garble the terminal; add --out, or redirect the output."
         )
-    if any(FORMATS[name].structured for name in formats) and not query["pipeline"]:
+    needs_regions = query["figures"] == "embed" or options.needs_vlm
+    if (needs_regions or any(FORMATS[name].structured for name in formats)) and not query[
+        "pipeline"
+    ]:
         query["pipeline"] = STRUCTURE
     if query["pipeline"] == STRUCTURE and not url:
         from ocrtet_server.repository.structure import prepare_structure

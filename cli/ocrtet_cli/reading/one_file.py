@@ -27,6 +27,11 @@ log = logging.getLogger("ocrtet")
 _NO_PIXEL_LIMIT = 1 << 40  # the server has already applied its own limit
 
 
+def _without_pictures(page: Page) -> Page:
+    regions = page.regions and [x.model_copy(update={"image": None}) for x in page.regions]
+    return page.model_copy(update={"regions": regions})
+
+
 class FileReading:
     """Call `read`, and then `result` for each of `formats`."""
 
@@ -92,7 +97,8 @@ class FileReading:
     async def _read_pages(self, formats: Sequence[Format], journal: Journal | None) -> None:
         fingerprint = self.provenance.server = self.server.fingerprint
         self._encoded_pages, self.warnings = {format: [] for format in formats}, WarningTally()
-        request = self.provenance.sha256, self._plan.options_digest("json"), self._plan.draw
+        digest = self._plan.options_digest("markdown" if self._plan.writes_figures else "json")
+        request = self.provenance.sha256, digest, self._plan.draw
         last = 0
         for page in journal.resume(fingerprint, request) if journal else ():
             self._add(page)
@@ -107,8 +113,9 @@ class FileReading:
     def _add(self, page: Page) -> None:
         self.warnings.add(page.number, page.warnings)
         self.provenance.provisional |= any(SEND_AGAIN in x.detail for x in page.warnings)
+        plain = _without_pictures(page) if self._plan.writes_figures else page
         for format, pages in self._encoded_pages.items():
-            pages.append(encode_page(format, page))
+            pages.append(encode_page(format, page if format == "markdown" else plain))
 
     def _draw(self, page: Page) -> None:
         """Write the page's drawing, and remove the extras that were requested only for that."""

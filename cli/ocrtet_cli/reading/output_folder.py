@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ocrtet_cli.reading.figures import write_figures
 from ocrtet_cli.reading.inputs import Input
 from ocrtet_cli.reading.journal import Journal, open_journal, remove_stale_journals
 from ocrtet_cli.reading.one_file import FileReading
@@ -111,7 +112,10 @@ class OutputFolder:
         for format in reading.formats:
             try:
                 plan.check_not_an_input(path := self._result_path(item, format))
-                journal.write_result(path, await reading.result(format))
+                result = await reading.result(format)
+                if format == "markdown":
+                    result = write_figures(result, path, plan, journal)
+                journal.write_result(path, result)
                 reading.provenance.options[format] = plan.options_digest(format)
             except (OcrError, OSError) as error:  # a signed PDF, say: write the other formats
                 reading.fail(error)

@@ -38,10 +38,16 @@ class Plan:
         except ValueError as error:
             raise InvalidOptions(f"--pages: {error}.") from None
 
+    @property
+    def writes_figures(self) -> bool:
+        """Whether Markdown gets its pictures as files beside it."""
+        return bool(self.out) and "markdown" in self.formats and not self.query.get("figures")
+
     def options_digest(self, format: Format) -> str:
         """Hash all the options that affect a result in this format."""
         query = {name: value for name, value in self.query.items() if value and name != "password"}
         pdf = self.pdf.model_dump(exclude_defaults=True) if format == "pdf" else {}
+        query |= {"figures": "files"} if format == "markdown" and self.writes_figures else {}
         chosen = {**self.options.model_dump(exclude_defaults=True), **query, **pdf}
         return hashlib.sha256(ascii(sorted(chosen.items())).encode()).hexdigest()[:16]
 

@@ -45,6 +45,7 @@ class Server:
         """
         plan, last = self._plan, after
         query = {**plan.query, "preview": _PREVIEW_SIDE if plan.draw else None}
+        query |= {"figures": "embed"} if plan.writes_figures else {}
         # Only a reply tells how many pages there are, so start with one page that must exist.
         numbers = [after or plan.first_page]
         wanted: list[int] = []

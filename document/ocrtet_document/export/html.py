@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement
 
+from ocrtet_document.export.document.inline import spans_of, unmarked
 from ocrtet_document.export.document.parts import Part
 from ocrtet_document.export.document.struck import runs_of
 from ocrtet_document.export.markup import serialized
+from ocrtet_document.regions import DOUBTFUL, UNREAD
 from ocrtet_document.text.bidi import is_read_from_right
 
 _HEAD = """<!DOCTYPE html>
@@ -22,18 +25,21 @@ table { border-collapse: collapse; margin: 1rem 0 }
 td, th { border: 1px solid #999; padding: .2rem .5rem; vertical-align: top }
 header, footer, aside, figure { color: #555; font-size: .85rem }
 pre { overflow-x: auto }
+img { display: block; max-width: 100% }
 li.numbered { list-style: none }
 .caption { font-style: italic }
+.doubtful { border-inline-start: 3px solid #c80; padding-inline-start: .5rem }
 </style>
 </head>
 <body>
 """
-_CLASSES = ("caption", "formula", "watermark")
+_CLASSES = ("caption", "formula", "watermark", "line_numbers")
 _TAGS = {
     "code": "pre",
     "figure": "figure",
     "footnote": "aside",
     "watermark": "aside",
+    "line_numbers": "aside",
     "page_header": "header",
     "page_footer": "footer",
 }
@@ -66,7 +72,8 @@ def table_markup(table: Part) -> str:
 
 
 def _markup(element: Element) -> str:
-    return serialized(element, short_empty_elements=False).replace("<br></br>", "<br>")
+    markup = serialized(element, short_empty_elements=False)
+    return markup.replace("</br>", "").replace("</img>", "")
 
 
 def _block(part: Part) -> Element:
@@ -75,19 +82,45 @@ def _block(part: Part) -> Element:
     else:
         tag = f"h{part.heading_level}" if part.kind == "heading" else _TAGS.get(part.kind, "p")
         element = Element(tag, {"class": part.kind} if part.kind in _CLASSES else {})
-        _append(element, part.text)
+        _fill(element, part)
     element.attrib |= {"data-page": str(part.page), "dir": _direction(part)}
     return element
 
 
+def _fill(element: Element, part: Part) -> None:
+    if part.label:
+        element.set("id", f"footnote-{part.label}")
+        SubElement(element, "sup").text = unicodedata.normalize("NFKC", part.marker)
+    if part.style in (DOUBTFUL, UNREAD):
+        element.set("class", f"formula {part.style}")
+    if part.latex:
+        element.text = rf"\[{part.latex}\]"
+    elif part.style == UNREAD:  # its scraps must not pass for prose
+        element.set("title", unmarked(part.text))
+        element.text = "" if part.image else "[Formula]"
+    if part.image:
+        SubElement(element, "img", src=part.image, alt=part.kind.capitalize())
+    if not (part.latex or part.style == UNREAD):
+        _append(element, " " * bool(part.label) + part.text)
+
+
 def _append(element: Element, text: str) -> None:
+    for span in spans_of(text):
+        if span.kind in ("link", "footnote"):
+            address = span.target if span.kind == "link" else f"#footnote-{span.target}"
+            _append_plain(SubElement(element, "a", href=address), span.text)
+        else:
+            _append_plain(element, rf"\({span.target}\)" if span.kind == "formula" else span.text)
+
+
+def _append_plain(element: Element, text: str) -> None:
     for piece, is_struck in runs_of(text):
         if is_struck:
             SubElement(element, "del").text = piece
         elif len(element):
-            element[-1].tail = piece
+            element[-1].tail = (element[-1].tail or "") + piece
         else:
-            element.text = piece
+            element.text = (element.text or "") + piece
 
 
 def _direction(part: Part) -> str:
@@ -104,7 +137,7 @@ def _table(table: Part) -> Element:
         for cell in cells:
             spans = {"rowspan": cell.row_span, "colspan": cell.column_span}
             attributes = {name: str(span) for name, span in spans.items() if span > 1}
-            if from_right != is_read_from_right(cell.text):
+            if from_right != is_read_from_right(unmarked(cell.text)):
                 attributes["dir"] = "auto"  # otherwise a minus or a date's parts would swap sides
             data = SubElement(row, "th" if cell.header else "td", attributes)
             for number, line in enumerate(cell.text.split("\n")):

@@ -7,13 +7,19 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ocrtet_document.export.controls import without_controls
+from ocrtet_document.export.document.inline import spans_of, unmarked
 from ocrtet_document.export.document.parts import Part
 from ocrtet_document.export.document.struck import runs_of, with_tildes
 from ocrtet_document.export.html import table_markup
+from ocrtet_document.regions import DOUBTFUL, UNREAD
 
 _INLINE = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _NUMBER = re.compile(r"\d{1,3}[.)]")
-_NOTES = {"page_header": "page header", "page_footer": "page footer"}
+_CLOSING_HASH = re.compile(r"#(?![^\s(]*\))")  # any but those in a link's address
+_ENTITY = re.compile(r"&(?=#?\w+;)")
+_COMMENTS = ("page_header", "page_footer", "line_numbers")
+# Plain CommonMark would take such a footnote for the definition of a link, and show none of it.
+_LIKE_AN_ADDRESS = re.compile(r"\S+(?: [\"'(].*[\"')])?")
 
 
 def markdown(parts: Sequence[Part]) -> str:
@@ -21,17 +27,31 @@ def markdown(parts: Sequence[Part]) -> str:
 
 
 def _escaped(text: str) -> str:
-    pieces = [
-        (_INLINE.sub(r"\\\g<0>", piece), is_struck)
-        for piece, is_struck in runs_of(" ".join(text.split()))
-    ]
+    spans = list(spans_of(" ".join(text.split())))
+    # Many viewers set what lies between two dollar signs as a formula.
+    has_dollars = sum(2 if x.kind == "formula" else x.text.count("$") for x in spans) > 1
+    markup = ""
+    for span in spans:
+        own = _plain(span.text).replace("$", r"\$") if has_dollars else _plain(span.text)
+        if span.kind == "text":
+            # After a reference, these would make it a link or a footnote's definition.
+            markup += "\\" * (markup.endswith("]") and own[0] in "(:") + own
+            continue
+        markup = markup.removesuffix("!") + r"\!" * markup.endswith("!")  # or it is a picture
+        if span.kind == "link":
+            markup += f"[{own}]({_ENTITY.sub('&amp;', span.target)})"
+        else:
+            markup += f"${span.target}$" if span.kind == "formula" else f"[^{span.target}]"
+    return markup
+
+
+def _plain(text: str) -> str:
+    pieces = [(_INLINE.sub(r"\\\g<0>", piece), is_struck) for piece, is_struck in runs_of(text)]
     around = [" ", *(piece for piece, _ in pieces), " "]
-    text = "".join(
+    return "".join(
         _struck(piece, around[n][-1], around[n + 2][0]) if is_struck else piece
         for n, (piece, is_struck) in enumerate(pieces)
     )
-    # Many viewers set what lies between two dollar signs as a formula.
-    return text.replace("$", r"\$") if text.count("$") > 1 else text
 
 
 def _struck(text: str, before: str, after: str) -> str:
@@ -70,17 +90,30 @@ def _blocks(parts: Sequence[Part]) -> Iterator[str]:
 
 def _block(part: Part) -> str:
     if part.kind == "heading":
-        return "#" * part.heading_level + " " + _escaped(part.text).replace("#", r"\#")
+        return "#" * part.heading_level + " " + _CLOSING_HASH.sub(r"\\#", _escaped(part.text))
     if part.kind == "table":
         return _table(part)
     if part.kind == "code":
         fence = "`" * max(3, 1 + max(map(len, re.findall("`+", part.text)), default=0))
         return f"{fence}\n{with_tildes(part.text)}\n{fence}"
-    if part.kind in _NOTES:
-        return _comment(f"{_NOTES[part.kind]}: {with_tildes(part.text)}")
+    if part.kind in _COMMENTS:
+        return _comment(part)
     if part.kind in ("figure", "formula", "watermark"):
-        return f"<!-- {part.kind} -->\n\n{_paragraph(part.text)}".rstrip()
-    return _paragraph(part.text)
+        return "\n\n".join(filter(None, _marked(part)))
+    text = _paragraph(part.text)
+    if part.label:
+        return f"[^{part.label}]: {text}" + " <!-- -->" * bool(_LIKE_AN_ADDRESS.fullmatch(text))
+    return text
+
+
+def _marked(part: Part) -> list[str]:
+    """The scraps of a formula go into its mark, so that they do not pass for prose."""
+    if part.latex:
+        return ["<!-- doubtful formula -->" * (part.style == DOUBTFUL), f"$${part.latex}$$"]
+    picture = f"![{part.kind.capitalize()}]({part.image})" if part.image else ""
+    if part.style == UNREAD:
+        return [_comment(part), picture]
+    return [f"<!-- {part.kind} -->", picture, _paragraph(part.text)]
 
 
 def _paragraph(text: str) -> str:
@@ -92,7 +125,8 @@ def _paragraph(text: str) -> str:
     return f"{text[: first.end() - 1]}\\{text[first.end() - 1 :]}"
 
 
-def _comment(text: str) -> str:
+def _comment(part: Part) -> str:
+    text = f"{part.kind.replace('_', ' ')}: {with_tildes(unmarked(part.text))}"
     return f"<!-- {html.escape(' '.join(text.split()), quote=False).replace('--', '-&#45;')} -->"
 
 

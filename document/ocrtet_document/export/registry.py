@@ -18,8 +18,10 @@ from ocrtet_client.formats import Format
 from ocrtet_document.export import alto, csv, hocr, html, markdown
 from ocrtet_document.export.controls import without_controls
 from ocrtet_document.export.corrections import remove_emptied_lines
-from ocrtet_document.export.document.assembly import parts_of, slimmed
+from ocrtet_document.export.document.assembly import parts_of
+from ocrtet_document.export.document.footnotes import link_footnotes
 from ocrtet_document.export.document.parts import Part
+from ocrtet_document.export.document.slimming import slimmed
 from ocrtet_document.export.excel.workbook import workbook
 from ocrtet_document.export.options import PdfOptions
 from ocrtet_document.export.stored import check_file, stored_pages
@@ -64,10 +66,16 @@ def _whole_document(
     """For formats in which paragraphs and tables continue across pages."""
 
     def join(pages: Sequence[bytes]) -> bytes:
-        content = write(parts_of(list(_DecodedPages(pages))))
+        parts = parts_of(list(_DecodedPages(pages)))
+        if not holds_only_tables:
+            link_footnotes(parts)
+        content = write(parts)
         return content if isinstance(content, bytes) else content.encode()
 
-    return Writer(lambda page: slimmed(page).model_dump_json(), join, holds_only_tables)
+    def encode(page: Page) -> str:
+        return slimmed(page, with_markup=not holds_only_tables).model_dump_json()
+
+    return Writer(encode, join, holds_only_tables)
 
 
 def _join_json(pages: Sequence[bytes]) -> bytes:

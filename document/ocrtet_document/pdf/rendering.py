@@ -16,6 +16,7 @@ from ocrtet_client import DamagedFile, PageWarning, PasswordRequired
 from ocrtet_client.limits import check_pixels
 from ocrtet_document.pdf.content import is_invisible
 from ocrtet_document.pdf.fonts import missing_fonts, undrawn_characters
+from ocrtet_document.pdf.links import links_of
 from ocrtet_document.pdf.placeholders import refuse_placeholder
 from ocrtet_document.pdf.scans import damaged_scans
 from ocrtet_document.source import Rendering, Source, rendering_of
@@ -81,10 +82,11 @@ def render_page(
         bitmap = page.render(scale=scale, rev_byteorder=True)
         warnings, undrawn = damaged_scans(page, bitmap), undrawn_characters(page, bitmap)
         pixels = bitmap.to_numpy()[..., :3]
+        links = links_of(page, *size)
         text, unused = _text(source, number, page, pixels, dpi, scale) if with_text else (None, [])
         warnings += [*missing_fonts(undrawn, text), *unused]
         rendering = rendering_of(pixels, dpi, preview, warnings, source.max_bytes)
-        return replace(rendering, pdf_text=text.model_dump_json() if text else "")
+        return replace(rendering, pdf_text=text.model_dump_json() if text else "", links=links)
 
 
 def _text(

@@ -18,6 +18,8 @@ DASH = "[-–—*]"
 ENUMERATOR = (
     r"(?:\d{1,3}[.)、]|[(（]\d{1,3}[)）]|\(?[a-z]\)|[a-z]\.|\(?[ivx]{2,4}[.)]|\[\d{1,3}\]|[①-⑳])"
 )
+CAPITAL_ENUMERATOR = r"(?:\(?[A-Z]\)|[A-Z]\.|\(?[IVX]{2,4}[.)])"
+"""It counts only beside the next or the previous one, since it can be an initial."""
 
 _NUMBERED = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)\.?(?= |[^\W\d])")
 _STYLE = re.compile(r"(\d+\.?\d*)(.*)")

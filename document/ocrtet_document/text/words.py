@@ -18,6 +18,7 @@ class PlacedWord(NamedTuple):
     spaced: bool
     """Whether a space comes before it in its line."""
     struck_out: bool = False
+    link: str | None = None
 
 
 def words_of(line: Line) -> list[PlacedWord]:
@@ -30,14 +31,14 @@ def words_of(line: Line) -> list[PlacedWord]:
         start = line.text.find(word.text, end)
         if start < 0 or line.text[end:start].strip():
             break
-        placed.append(PlacedWord(word.text, word.box, start > end, word.struck_out))
+        placed.append(PlacedWord(word.text, word.box, start > end, word.struck_out, word.link))
         end = start + len(word.text)
     if len(placed) == len(line.words) and not line.text[end:].strip():
         return placed
     found = list(re.finditer(r"\S+", line.text))
     if len(found) == len(line.words):
         return [
-            PlacedWord(m[0], x.box, m.start() > 0, x.struck_out)
+            PlacedWord(m[0], x.box, m.start() > 0, x.struck_out, x.link)
             for m, x in zip(found, line.words, strict=True)
         ]
     count, from_right = len(line.text), runs_right_to_left(line.text)
@@ -83,6 +84,7 @@ def update_words(line: Line, confidence: float) -> bool:
             confidence=known.get(x.text, confidence),
             box=x.box,
             struck_out=x.struck_out,
+            link=x.link,
         )
         for x in words_of(line)
     ]

@@ -47,6 +47,11 @@ class ReadOptions(ExportOptions, Options):
         description="With `skip`, a page that cannot be read comes back empty, with the warning "
         "`page_failed`.",
     )
+    figures: Literal["mark", "embed"] = Field(
+        default="mark",
+        description="`embed` gives figures and unread formulas as pictures: in Markdown and HTML, "
+        "and as `image` in JSON's regions.",
+    )
     preview: int | None = Field(
         default=None,
         ge=SMALLEST_PREVIEW,
@@ -57,9 +62,10 @@ class ReadOptions(ExportOptions, Options):
 
     @property
     def ensemble(self) -> str:
-        """The model to call: `pipeline` if it was given, or else the one that `format` needs."""
+        """The model to call: `pipeline` if it was given, or else the one that the others need."""
         is_named = "pipeline" in self.model_fields_set
-        return STRUCTURE if FORMATS[self.format].structured and not is_named else self.pipeline
+        needs_regions = FORMATS[self.format].structured or self.figures == "embed" or self.needs_vlm
+        return STRUCTURE if needs_regions and not is_named else self.pipeline
 
     @property
     def uses_embedded_text(self) -> bool:

@@ -27,7 +27,9 @@ from ocrtet_client.options import PDF_TEXT
 from ocrtet_client.page_ranges import select_pages
 from ocrtet_client.triton import page_of
 from ocrtet_document import pages
+from ocrtet_document.links import add_links
 from ocrtet_document.masked import masked_png, masked_preview
+from ocrtet_document.pictures import embed_pictures
 from ocrtet_document.regions import regions_of
 from ocrtet_document.source import Rendering
 from ocrtet_gateway.context import Context
@@ -180,7 +182,7 @@ class _PageReader:
         return page, rendering
 
     async def _finish(self, number: int, page: Page, rendering: Rendering) -> Page:
-        """Add what only the gateway knows: the number, the dpi, the preview and some warnings."""
+        """Add what only the gateway knows: the number, dpi, pictures, links and some warnings."""
         preview, side = rendering.preview, self._options.preview
         if page.redactions and side:
             preview = await to_thread.run_sync(masked_preview, rendering, page, side)
@@ -188,6 +190,11 @@ class _PageReader:
             page.extras |= {"preview": preview, "page_count": self._document.page_count}
             if rendering.pixel_aspect != 1:
                 page.extras["pixel_aspect"] = rendering.pixel_aspect
+        if self._options.figures == "embed":
+            limit = self._service.config.max_pixels
+            await to_thread.run_sync(embed_pictures, page, rendering.image, limit)
+        if rendering.links:
+            await to_thread.run_sync(add_links, page, rendering.links)
         page.number, page.dpi = number, rendering.dpi or page.dpi
         page.warnings[:0] = rendering.warnings
         self._context.warnings.add(number, page.warnings)

@@ -17,6 +17,7 @@ _TALL = re.compile("[A-Z0-9bdfhklÀ-Þ]")
 # Heights above the baseline, in ems.
 _ASCENDER, _CAPITAL, _SMALL_LETTER, _IDEOGRAPH = 0.72, 0.68, 0.5, 0.9
 _BOLD = 1.2  # strokes are bold if they are this many times as wide as the page's regular ones
+_CLEARLY_BOLD = 1.35
 
 
 @dataclass(eq=False, slots=True)
@@ -106,4 +107,7 @@ def mark_bold(lines: Sequence[tuple[Style, str]]) -> None:
     strokes /= [1.08 if text.isupper() else 1 for _, text in measured]
     regular = np.percentile(np.repeat(strokes, weights), 40)
     for (style, _), stroke in zip(measured, strokes, strict=True):
-        style.bold = bool(stroke > _BOLD * regular)
+        if style.from_pdf:  # a font's name may hide its weight, or its strokes are drawn thicker
+            style.bold |= bool(stroke > _CLEARLY_BOLD * regular)
+        else:
+            style.bold = bool(stroke > _BOLD * regular)

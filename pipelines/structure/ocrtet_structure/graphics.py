@@ -18,7 +18,7 @@ from ocrtet_structure.text import TextLine
 _CONTRAST = 9  # grey levels: pale shading differs little from paper
 _PICTURE_CONTRAST = 28  # grey levels
 _MANY_ROWS = 4  # font sizes. No letter is this tall, so such a rule counts where text runs into it
-_COARSE = 4  # `picture_edges` is this many times smaller than the page
+COARSE = 4  # `picture_edges` is this many times smaller than the page
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,15 @@ class Graphics:
 
     def picture_density(self, area: Rect) -> float:
         """The fraction of the area that is `picture_edges`. In a table it is nearly 0."""
-        part = Rect(*(x / _COARSE for x in edges_of([area]))).crop(self.picture_edges)
+        part = Rect(*(x / COARSE for x in edges_of([area]))).crop(self.picture_edges)
         return float(part.mean()) if part.size else 0.0
 
     def pictures(self, size: float) -> list[Rect]:
         """Clusters of `picture_edges` that are larger than a few letters of this font size."""
-        reach = 2 * round(size / _COARSE / 2) + 1
+        reach = 2 * round(size / COARSE / 2) + 1
         square = np.ones((reach, reach), np.uint8)
         joined = cv2.morphologyEx(self.picture_edges, cv2.MORPH_CLOSE, square)
-        boxes = cv2.connectedComponentsWithStats(joined)[2][1:, :4] * _COARSE
+        boxes = cv2.connectedComponentsWithStats(joined)[2][1:, :4] * COARSE
         large = boxes[boxes[:, 2:].min(axis=1) > 3.5 * size]
         return [Rect(x, y, x + width, y + height) for x, y, width, height in large.tolist()]
 
@@ -96,7 +96,7 @@ def find_graphics(
         rule.padded(3, 3).crop(explained)[:] = 1
     edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     rest = np.where((edges > _PICTURE_CONTRAST) & (explained == 0), np.uint8(255), np.uint8(0))
-    small = [-(-side // _COARSE) for side in rest.shape[::-1]]
+    small = [-(-side // COARSE) for side in rest.shape[::-1]]
     coarse = cv2.resize(rest, small, interpolation=cv2.INTER_AREA)
     return Graphics(horizontal, vertical, (coarse > 40).view(np.uint8))
 

@@ -16,7 +16,6 @@ NO_VALUE = re.compile(r"[-–—−.…†‡#*xX✓]{1,3}|n\.?/?a\.?", re.IGNOR
 YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?[*⁰¹²³⁴-⁹]*")
 LEADER = re.compile(r"[.·…_]{4,}|…+")
 TYPED_RULE = re.compile(r"[-=_─═ ]{12,}")
-EQUATION_NUMBER = re.compile(r"[(（][A-Z]?\.?\d{1,3}(?:[.-]\d{1,3})?[a-z]?[)）]")
 CURRENCY_SIGN = re.compile(f"[{_CURRENCY}]")
 MARKER = re.compile(f"{BULLET}|{ENUMERATOR}")
 CAPTION = re.compile(
@@ -29,6 +28,8 @@ NOTE = re.compile(r"(?:sources?|notes?|资料来源|来源|注) ?[:：.]|exhibit
 SECTION_NUMBER = re.compile(
     r"(?:\d{1,2}(?:\.\d{1,2})*\.?|[A-Z](?:\.\d{1,2})+\.?|[IVX]{1,4}\.|[A-Z]\.) +(?=[^\W\d])"
     r"|\d{1,2}(?:\.\d{1,2})+\.?(?=[^\W\da-z])|第.{1,3}[章节条]|[一二三四五六七八九十]{1,3}、|[（(][一二三四五六七八九十]+[)）]"
+    r"|\d{1,2}、|\(\d{1,2}\)\."
+    r"|(?i:item|part|section|article|chapter) (?:\d{1,2}[A-Z]?|[IVX]{1,4})[.:]"
 )
 
 

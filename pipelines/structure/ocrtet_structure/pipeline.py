@@ -11,7 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from ocrtet import Array, report_progress
-from ocrtet_client import Cell, Page, Region
+from ocrtet_client import Cell, Page, PageWarning, Region
+from ocrtet_document.regions import FORMULA_UNREAD, UNREAD
 from ocrtet_document.text.embedded import PdfLine
 from ocrtet_document.text.outline import heading_levels
 from ocrtet_document.text.words import cell_text
@@ -21,6 +22,7 @@ from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.graphics import find_graphics
 from ocrtet_structure.layout import Detector, LayoutBox, TableNetworks
 from ocrtet_structure.regions import find_regions
+from ocrtet_structure.regions.line_numbers import line_numbers
 from ocrtet_structure.regions.margins import page_number_lines
 from ocrtet_structure.tables import find_tables
 from ocrtet_structure.tables.cells import TableCell
@@ -29,6 +31,10 @@ from ocrtet_structure.uneven import is_uneven
 from ocrtet_structure.watermarks import watermark_lines
 
 _NO_NETWORKS = TableNetworks()
+_UNREAD_DETAIL = (
+    "OCR cannot read this formula, and its lines are only scraps of it. For its picture, ask for "
+    "figures=embed; for its LaTeX, start the server with --vlm."
+)
 
 
 def structure_page(
@@ -67,8 +73,10 @@ def with_regions(
     if is_uneven(page, deskew.quads([line.box for line in page.lines])):
         graphics = replace(graphics, horizontal=[])  # they do not run along the levelled rows
     features = PageFeatures(Rect(0, 0, *deskew.size), lines, size, graphics, layout)
-    tables = find_tables(features, image, networks, [*page_number_lines(features), *watermarks])
-    blocks = find_regions(features, tables, watermarks)
+    numbers = [line for line in line_numbers(features) if line not in watermarks]
+    excluded = [*page_number_lines(features), *watermarks, *numbers]
+    tables = find_tables(features, image, networks, excluded)
+    blocks = find_regions(features, tables, watermarks, numbers)
     regions = [
         Region(
             kind=block.kind,
@@ -77,10 +85,16 @@ def with_regions(
             level=block.level,
             style=block.style_name,
             cells=_cells(block.cells, deskew) if block.cells else None,
+            confidence=block.confidence and round(block.confidence, 3),
         )
         for block, box in zip(blocks, deskew.on_page([x.area for x in blocks]), strict=True)
     ]
-    page = page.model_copy(update={"regions": regions})
+    unread = [
+        PageWarning(code=FORMULA_UNREAD, detail=_UNREAD_DETAIL, box=region.box)
+        for region in regions
+        if region.style == UNREAD
+    ]
+    page = page.model_copy(update={"regions": regions, "warnings": [*page.warnings, *unread]})
     heading_levels([page])
     return page
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from ocrtet import Step, Tensors, json_tensor, open_named_network, read_bytes, read_json
 from ocrtet.weights.on_demand import OnDemand, open_on_demand
-from ocrtet_client import Page, PageWarning, UnknownPipeline
+from ocrtet_client import InvalidOptions, Page, PageWarning, UnknownPipeline
 from ocrtet_client.limits import MAX_PIXELS
 from ocrtet_client.options import PDF_TEXT
 
@@ -98,6 +98,11 @@ class Tables(Step):
 
         given = read_bytes(inputs["OPTIONS"]).strip() if "OPTIONS" in inputs else b""
         options = json.loads(given or "{}")
+        if (
+            options.get("vlm_reads") not in (None, "none")
+            and "has_vlm" not in self.context.parameters
+        ):
+            raise InvalidOptions("Option 'vlm_reads' needs a server that has --vlm MODEL.")
         page, pdf_lines = _page(inputs), []
         # If no line came from the PDF, a user's step may have changed the page and its size.
         if PDF_TEXT in options and any(line.source == "pdf" for line in page.lines):

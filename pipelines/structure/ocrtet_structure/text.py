@@ -69,7 +69,7 @@ def lines_of(
                 font = fonts.at(line.box)
                 size = max(1.0, font.size * deskew.zoom)
                 traits = font.bold, font.italic, font.monospaced
-                style = Style(size, *traits, style.colour, from_pdf=True)
+                style = Style(size, *traits, style.colour, style.stroke, from_pdf=True)
                 baseline = rect.y + 0.325 * size
             rect.top, rect.bottom = baseline - 0.78 * style.size, baseline + 0.22 * style.size
         placed, words = words_of(line), []

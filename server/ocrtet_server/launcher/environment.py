@@ -16,7 +16,7 @@ from pathlib import Path
 
 from ocrtet.runtimes.devices import nvidia
 from ocrtet_client import SetupError
-from ocrtet_server.config import EngineConfig, WeightsConfig
+from ocrtet_server.config import EngineConfig
 from ocrtet_server.launcher.machine import PYTHON, bundled_triton, libpython
 from ocrtet_server.launcher.run_folder import RunFolder
 
@@ -75,14 +75,15 @@ def hide_nvidia_driver(config: EngineConfig, run: RunFolder) -> None:
     (run.path / "lib/libcuda.so.1").touch()
 
 
-def weights_environment(config: WeightsConfig, run: RunFolder) -> dict[str, str]:
-    """Where a step finds the networks that it asks for by name."""
+def weights_environment(config: EngineConfig, run: RunFolder) -> dict[str, str]:
+    """Where a step finds the networks that it asks for by name, and the key to a remote one."""
     with suppress(OSError):  # with a converted folder, a read-only machine needs no cache
         config.cache.mkdir(parents=True, exist_ok=True)
     return {
         "OCRTET_MODEL": config.model,
         "OCRTET_CACHE_DIR": str(run.alias(config.cache)),
         "OCRTET_WEIGHTS_DIR": str(run.alias(config.weights_dir)) if config.weights_dir else "",
+        "OCRTET_VLM_KEY": config.vlm_key or "",  # any client of Triton can read a config
     }
 
 

@@ -11,7 +11,15 @@ from ocrtet.weights.manifest import FILE_NAME
 from ocrtet_server.repository.models import Model
 
 # These differ between machines or runs, and change only how fast or whether a page is read.
-_IRRELEVANT = ("threads", "devices", "step_timeout", "shared_memory_bytes", "compiled_dir")
+_IRRELEVANT = (
+    "threads",
+    "devices",
+    "step_timeout",
+    "shared_memory_bytes",
+    "compiled_dir",
+    "question_timeout",
+    "page_timeout",
+)
 
 
 def add_fingerprint(model: Model, run_folder: Path) -> None:

@@ -10,12 +10,21 @@ from ocrtet_client.formats import STRUCTURE
 from ocrtet_server.config import EngineConfig
 from ocrtet_server.repository.check import checked_models
 from ocrtet_server.repository.models import Model
+from ocrtet_server.repository.vlm import add_vlm_step
 from ocrtet_server.weights.prepare import can_run, folder_for
 
 log = logging.getLogger("ocrtet")
 
 
 def models_to_serve(config: EngineConfig) -> dict[str, Model]:
+    if config.vlm:
+        config = config.model_copy(update={"load": [*config.load, STRUCTURE]})
+    models = _with_structure(config)
+    add_vlm_step(models, config)
+    return models
+
+
+def _with_structure(config: EngineConfig) -> dict[str, Model]:
     """If `ocr_structure` was not asked for, a reason not to serve it is only a warning."""
     models = checked_models(config)
     if STRUCTURE in models:

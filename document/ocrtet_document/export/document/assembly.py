@@ -12,26 +12,35 @@ import numpy as np
 
 from ocrtet_client import Line, Page, Region
 from ocrtet_document.boxes import on_one_row
+from ocrtet_document.export.document.inline import unmarked
 from ocrtet_document.export.document.joining import Joiner
 from ocrtet_document.export.document.long_tables import append_rows, continues_table
 from ocrtet_document.export.document.parts import Part, Piece
 from ocrtet_document.export.document.struck import (
     STROKE,
-    text_with_strokes,
     with_strokes,
     without_strokes,
 )
 from ocrtet_document.grouping import runs
-from ocrtet_document.regions import WATERMARK, regions_of
-from ocrtet_document.text.outline import BULLET, DASH, ENUMERATOR, heading_levels
+from ocrtet_document.regions import CIRCLE_BULLET, LINE_NUMBERS, WATERMARK
+from ocrtet_document.text.latex import embeddable, fault_of
+from ocrtet_document.text.outline import (
+    BULLET,
+    CAPITAL_ENUMERATOR,
+    DASH,
+    ENUMERATOR,
+    heading_levels,
+)
 from ocrtet_document.text.scripts import is_unspaced
-from ocrtet_document.text.words import cell_text, words_of
+from ocrtet_document.text.words import words_of
 
 _MARGINS = ("page_header", "page_footer")
 # The kinds of region that may stand between the pieces of a table, and of a paragraph.
 _WITHIN_TABLE = (*_MARGINS, "footnote")
 _WITHIN_PARAGRAPH = (*_WITHIN_TABLE, "figure", "caption", "table")
-_MARKER = re.compile(rf"(?:{BULLET} ?|{DASH} (?!\d)|({ENUMERATOR}) ?)(?=\S)")
+_MARKER = re.compile(
+    rf"(?:{BULLET} ?|{DASH} (?!\d)|({ENUMERATOR}|{CAPITAL_ENUMERATOR}(?= )) ?)(?=\S)"
+)
 _FINISHED = re.compile(r"[.:!?。：！？][\"'”’)）\]\d⁰¹²³⁴-⁹]*$")
 _CONTINUED = re.compile(r"\bcont(?:inued|'?d|\.)|续", re.IGNORECASE)  # as in "Table 2, continued"
 _PAGE_NUMBER = re.compile(r"(page|seite|第) ?\d+", re.IGNORECASE)
@@ -39,35 +48,10 @@ _BETWEEN_NUMBERS = re.compile(rf"(?<=[\d{STROKE}])\n(?=[-−]?\d)")
 _LEADER = re.compile(r"(?<=[^\s.]) ?(?:\. ?){5,}$")
 
 
-def slimmed(page: Page) -> Page:
-    """A copy with only what `parts_of` needs, since it holds all of a document's pages at once."""
-    regions = [region.model_copy() for region in regions_of(page)]
-    for region in regions:
-        if region.cells:
-            region.cells = [
-                cell.model_copy(update={"words": [], "text": text})
-                for cell, text in zip(region.cells, _cell_texts(page, region), strict=True)
-            ]
-    code = {n for region in regions if region.kind == "code" for n in region.lines}
-    lines = [
-        x if n in code else x.model_copy(update={"words": [], "text": text_with_strokes(x)})
-        for n, x in enumerate(page.lines)
-    ]
-    return page.model_copy(update={"regions": regions, "lines": lines, "text": "", "extras": {}})
-
-
-def _cell_texts(page: Page, table: Region) -> list[str]:
-    cells, lines = table.cells or [], {n: page.lines[n] for n in table.lines}
-    if not any(word.struck_out for line in lines.values() for word in line.words):
-        return [cell.text for cell in cells]
-    words = {n: list(map(with_strokes, words_of(line))) for n, line in lines.items()}
-    return [cell_text((n, place, words[n][place]) for n, place in cell.words) for cell in cells]
-
-
 def parts_of(pages: Sequence[Page]) -> list[Part]:
     _mark_repeated_margins(pages)
     heading_levels(pages)
-    joiner = Joiner(line.text for page in pages for line in page.lines)
+    joiner = Joiner(unmarked(line.text) for page in pages for line in page.lines)
     parts: list[Part] = []
     prose: Piece | None = None  # the paragraph and the table that a later region may continue
     table: Piece | None = None
@@ -81,10 +65,11 @@ def parts_of(pages: Sequence[Page]) -> list[Part]:
             if region.style == WATERMARK:  # it interrupts no paragraph and no table
                 parts.append(part)
             elif region.kind == "table" and table and continues_table(table, piece):
-                append_rows(table.part, part)
+                append_rows(table.part, part, joiner)
                 table = Piece(table.part, page, region)
             elif region.kind == "paragraph" and prose and not is_below and _continues(prose, part):
                 prose.part.text = joiner.joined([prose.part.text, part.text])
+                prose.part.last_page = page.number
                 prose, table = Piece(prose.part, page, region), None
             else:
                 parts.append(part)
@@ -125,7 +110,10 @@ def _near_the_edges(page: Page) -> Iterator[tuple[Region, tuple[bool, str, int]]
 
 
 def _part(page: Page, region: Region, joiner: Joiner) -> Part:
-    part = Part(region.kind, page.number, level=region.level or 1)
+    part = Part(region.kind, page.number, level=region.level or 1, style=region.style)
+    part.image = region.image
+    if region.kind == "formula" and region.latex and not fault_of(region.latex):
+        part.latex = embeddable(region.latex)
     lines = (page.lines[n] for n in region.lines)
     rows = runs(lines, lambda row, line: on_one_row(row[-1].box, line.box))
     if region.kind == "table":
@@ -137,13 +125,17 @@ def _part(page: Page, region: Region, joiner: Joiner) -> Part:
     elif region.style == WATERMARK:
         part.kind = "watermark"
         part.text = "\n".join(dict.fromkeys(page.lines[n].text for n in region.lines))
+    elif region.style == LINE_NUMBERS:
+        part.kind, part.text = "line_numbers", " ".join(page.lines[n].text for n in region.lines)
     elif region.kind == "code":
         part.text = _with_indentation(rows)
     else:
         texts = [" ".join(line.text for line in row) for row in rows]
         keeps_rows = region.kind in ("figure", "formula")
         part.text = "\n".join(texts) if keeps_rows else joiner.joined(texts)
-    if region.kind == "list_item" and (marker := _MARKER.match(part.text)):
+    if region.style == CIRCLE_BULLET:
+        part.text = re.sub("^[oO0] ", "", part.text)
+    elif region.kind == "list_item" and (marker := _MARKER.match(part.text)):
         part.marker, part.text = marker[1] or "", part.text[marker.end() :]
     return part
 
@@ -180,13 +172,21 @@ def _with_indentation(rows: list[list[Line]]) -> str:
     return "\n".join(text)
 
 
+def _end_of(text: str) -> str:
+    """Enough of it for its last words, even if each has a long link."""
+    return text[-20_000:]
+
+
 def _continues(previous: Piece, part: Part) -> bool:
     """Whether it is the rest of a paragraph that a column, a page or a figure interrupted."""
-    last = without_strokes(previous.part.text[-60:])
+    last, first = (
+        without_strokes(unmarked(_end_of(previous.part.text))[-60:]),
+        unmarked(part.text)[:1],
+    )
     is_near = part.page <= previous.page.number + 1
     if not (last and part.text and is_near) or _FINISHED.search(last[-20:]):
         return False
-    if part.text[0].islower():
+    if first.islower():
         return len(last) > 25 or last.endswith("-")
     lines = [previous.page.lines[n] for n in previous.region.lines]
     lengths = [np.linalg.norm(np.subtract(line.box[1], line.box[0])) for line in lines]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from ocrtet_document.export.document.addresses import continues_address, is_address
+from ocrtet_document.export.document.inline import END, unmarked
 from ocrtet_document.export.document.struck import STROKE, without_strokes
 from ocrtet_document.text.english import commonness
 from ocrtet_document.text.scripts import is_unspaced
@@ -13,6 +14,7 @@ from ocrtet_document.text.scripts import is_unspaced
 _BROKEN = re.compile(r"(?:^|[\s(\"“‘'—])((?:[^\W\d_]+-)*)([^\W\d_]+)[-‐]$")
 _REST = re.compile(r"([^\W\d_]+)(?:-[^\W\d_]+)*(?:['’]s)?[^\w\s]*[⁰¹²³⁴-⁹]*(?=\s|$|—)")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_LAST_HYPHEN = re.compile(f"[-‐][{STROKE} ]*(?={END}?$)")
 _TIED = re.compile(r"\w–\w|[^\W\d]/[^\W\d]")  # a range's dash, or the slash of "and/or"
 _LONGEST_ADDRESS = 400
 _LONGEST_WORD = 80  # characters; no more of a line is searched, however long it is
@@ -29,11 +31,11 @@ class Joiner:
         parts: list[str] = []
         end = ""  # of all the text so far, since an address may run over several lines
         for line in filter(None, map(str.strip, lines)):
-            plain = without_strokes(line).strip() or line
+            plain = without_strokes(unmarked(line)).strip() or line
             if parts and (joint := self._joint(end, plain[:_LONGEST_WORD])) is not None:
                 parts[-1], end = parts[-1] + joint, end + joint
             elif parts:
-                parts[-1], end = parts[-1].rstrip(STROKE + " ")[:-1], end[:-1]
+                parts[-1], end = _LAST_HYPHEN.sub("", parts[-1]), end[:-1]
             parts.append(line)
             end = (end + plain[-_LONGEST_ADDRESS:])[-_LONGEST_ADDRESS:]
         return "".join(parts)

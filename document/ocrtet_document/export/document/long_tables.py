@@ -9,6 +9,8 @@ import numpy as np
 
 from ocrtet.tensors import Array
 from ocrtet_client import Cell, Page, Region
+from ocrtet_document.export.document.inline import unmarked
+from ocrtet_document.export.document.joining import Joiner
 from ocrtet_document.export.document.parts import Part, Piece
 
 _MAX_SHIFT = 0.08  # how far a table's sides may move between pages, in widths of the page
@@ -38,11 +40,33 @@ def continues_table(previous: Piece, piece: Piece) -> bool:
     return True
 
 
-def append_rows(last: Part, table: Part) -> None:
+def append_rows(last: Part, table: Part, joiner: Joiner) -> None:
     repeated = _repeated_rows(last, table)
+    if repeated < table.row_count and _join_cut_row(last, table, repeated, joiner):
+        repeated += 1
     shift = last.row_count - repeated
     rest = [cell for cell in table.cells if cell.row >= repeated]
     last.add_cells([x.model_copy(update={"row": x.row + shift, "header": False}) for x in rest])
+
+
+def _join_cut_row(last: Part, table: Part, row: int, joiner: Joiner) -> bool:
+    """If this row of `table` holds only the rest of the last row's cells, add it to those."""
+    rows = table.rows()
+    cut = [cell for cell in rows[row] if cell.text]
+    above = {x.column: x for x in last.cells[-last.columns :] if x.row == last.row_count - 1}
+    if not cut or any(x.row_span > 1 or x.column not in above for x in rows[row]):
+        return False
+    if not all(above[x.column].text and any(map(str.isalpha, unmarked(x.text))) for x in cut):
+        return False  # an amount of its own makes it a row of its own
+    # A row with no key, where the others have one, or text that starts in mid-sentence.
+    keys = [cells[0].text for cells in rows[row + 1 :] if cells and cells[0].column == 0]
+    lacks_key = cut[0].column > 0 and 0 in above and bool(above[0].text) and all(keys)
+    is_partial = len(cut) < sum(bool(cell.text) for cell in above.values())
+    if not (is_partial and (lacks_key or all(unmarked(x.text)[:1].islower() for x in cut))):
+        return False
+    for cell in cut:
+        above[cell.column].text = joiner.joined([above[cell.column].text, cell.text])
+    return True
 
 
 def _repeated_rows(last: Part, table: Part) -> int:
@@ -64,7 +88,7 @@ def _has_a_header_of_its_own(table: Part) -> bool:
     by_column: dict[int, list[str]] = defaultdict(list)
     for cell in table.cells:
         if cell.row and cell.text:
-            by_column[cell.column].append(cell.text)
+            by_column[cell.column].append(unmarked(cell.text))
     for cell in table.rows()[0]:
         below = by_column[cell.column]
         numbers = sum(2 * sum(map(str.isdigit, text)) >= len(text) for text in below)

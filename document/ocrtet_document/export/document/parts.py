@@ -10,6 +10,7 @@ import numpy as np
 from ocrtet_client import Cell, Page, Region
 from ocrtet_client.results import RegionKind
 from ocrtet_document.boxes import centre
+from ocrtet_document.export.document.inline import unmarked
 from ocrtet_document.text.bidi import is_read_from_right
 
 
@@ -17,19 +18,26 @@ from ocrtet_document.text.bidi import is_read_from_right
 class Part:
     """A heading, paragraph, table or other region, joined with its rest from later pages."""
 
-    kind: RegionKind | Literal["watermark"]
+    kind: RegionKind | Literal["watermark", "line_numbers"]
     page: int
     """The number of the page on which it begins."""
     text: str = ""
     level: int = 1
     marker: str = ""
-    """A list item's number or letter, as printed. A bullet leaves it empty."""
+    """A list item's number or letter, or a footnote's mark. A bullet leaves it empty."""
+    label: str = ""
+    """The name by which references know a footnote, if it has any."""
+    style: str | None = None
+    latex: str | None = None
+    image: str | None = None
+    last_page: int = 0
     cells: list[Cell] = field(default_factory=list)
     columns: int = 0
     row_count: int = 0
     header_rows: int = 0
 
     def __post_init__(self) -> None:
+        self.last_page = self.page
         self._measure(self.cells)
 
     @property
@@ -40,7 +48,7 @@ class Part:
     def runs_right_to_left(self) -> bool:
         """For a table: whether its first column is at the right."""
         if not self.cells:
-            return is_read_from_right(self.text)
+            return is_read_from_right(unmarked(self.text))
         row = next((row for row in self.rows() if len(row) > 1), self.cells[:1])
         first, last = row[0].box, row[-1].box
         along = np.subtract(first[1], first[0])

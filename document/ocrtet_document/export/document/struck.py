@@ -9,8 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ocrtet_client import Line
-from ocrtet_document.text.words import PlacedWord, words_of
+from ocrtet_document.text.words import PlacedWord
 
 STROKE = "\u0336"
 _RUN = re.compile(f"(\\S{STROKE}(?: ?\\S{STROKE})*)")
@@ -20,12 +19,6 @@ def with_strokes(word: PlacedWord) -> PlacedWord:
     if not word.struck_out:
         return word
     return word._replace(text="".join(c + STROKE for c in without_strokes(word.text)))
-
-
-def text_with_strokes(line: Line) -> str:
-    if not any(word.struck_out for word in line.words):
-        return line.text
-    return "".join(" " * word.spaced + with_strokes(word).text for word in words_of(line))
 
 
 def without_strokes(text: str) -> str:

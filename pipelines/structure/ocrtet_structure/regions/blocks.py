@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from statistics import fmean, pstdev
 
 from ocrtet_client.results import RegionKind
 from ocrtet_document.grouping import runs
@@ -21,8 +23,8 @@ _ITEM = re.compile(rf"{BULLET}|{DASH} (?!\d)|{ENUMERATOR}(?: |$|(?=[^\x00-\x7f]|
 @dataclass(eq=False)
 class Row(Rect):
     lines: list[TextLine]
-    bulleted: bool = False
-    """Whether a bullet that OCR did not read is drawn before it."""
+    marker_left: float | None = None
+    """Where its marker begins, if it has one that only the page shows, such as an unread bullet."""
 
     @cached_property
     def text(self) -> str:
@@ -34,7 +36,7 @@ class Row(Rect):
 
     @property
     def is_item(self) -> bool:
-        return self.bulleted or _ITEM.match(self.text) is not None
+        return self.marker_left is not None or _ITEM.match(self.text) is not None
 
     @property
     def is_bold(self) -> bool:
@@ -49,8 +51,9 @@ class Block:
     level: int | None = None
     style_name: str | None = None
     cells: list[TableCell] | None = None
+    confidence: float | None = None
     extent: Rect | None = None
-    """The area of a table or a figure, which is larger than that of its text."""
+    """The area of a table, a figure or a formula, which is larger than that of its text."""
 
     @property
     def area(self) -> Rect:
@@ -87,3 +90,20 @@ def _is_beside(last: TextLine, line: TextLine) -> bool:
         few > 3 or (many > 5 and large > 1.4 * small and len(last.text) > 3)
     )
     return not are_columns and last.shared_height(line) > 0.4 * min(last.height, line.height)
+
+
+def has_known_pitch(row: Row) -> bool:
+    return row.style.from_pdf or len(row.text) >= 12
+
+
+def is_monospaced(row: Row) -> bool:
+    if row.style.from_pdf:
+        return all(line.style.monospaced for line in row.lines)
+    words = [word for line in row.lines for word in line.words]
+    if not has_known_pitch(row) or not row.text.isascii():
+        return False
+    if len(words) < 3:
+        return 0.53 < row.width / len(row.text) / row.style.size < 0.8
+    # From the start of one word to that of the next, every character and space takes the same room.
+    steps = [(b.left - a.left) / (len(a.text) + 1) for a, b in pairwise(words)]
+    return fmean(steps) > 0.53 * row.style.size and pstdev(steps) < 0.1 * fmean(steps)

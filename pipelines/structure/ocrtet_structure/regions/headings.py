@@ -44,7 +44,13 @@ def mark_headings(blocks: list[Block], page: PageFeatures) -> None:
 
 def body_style(blocks: Sequence[Block], page: PageFeatures) -> Style:
     """The style of the running text. The small print of tables and notes may be more common."""
-    rows = [row for block in blocks if block.kind == "paragraph" for row in block.rows]
+    paragraphs = (block for block in blocks if block.kind == "paragraph")
+    rows = [
+        row
+        for block in paragraphs
+        if len(block.rows) > 2 or not SECTION_NUMBER.match(block.text)
+        for row in block.rows
+    ]
     prose = [row for row in rows if len(row.text) > 30 or any(map(is_unspaced, row.text[12:]))]
     if len(prose) < 3:
         return Style(page.font_size, from_pdf=any(row.style.from_pdf for row in rows))
@@ -53,7 +59,8 @@ def body_style(blocks: Sequence[Block], page: PageFeatures) -> Style:
     colours = sorted((row.style.colour for row in prose), key=lambda rgb: max(rgb) - min(rgb))
     bold = 2 * sum(row.is_bold for row in prose) > len(prose) + 2
     italic = 2 * sum(row.style.italic for row in prose) > len(prose)
-    return Style(middle.size, bold, italic, colour=colours[len(prose) // 3])
+    colour = colours[len(prose) // 3]
+    return Style(middle.size, bold, italic, colour=colour, from_pdf=middle.from_pdf)
 
 
 def _score(
@@ -62,10 +69,10 @@ def _score(
     text, style, area = block.text, block.style, block.area
     letters = sum(2 if is_unspaced(c) else c.isalpha() for c in text)
     is_long = len(block.rows) > 4 or len(text) > _MAX_LENGTH
-    if is_long or letters < max(3, 0.45 * len(text)) or not block.lines[0].is_horizontal:
+    if is_long or letters < max(3, 0.3 * len(text)) or not block.lines[0].is_horizontal:
         return 0
     numbered = SECTION_NUMBER.match(text)
-    if block.rows[0].is_item and not text[0].isdigit():
+    if block.rows[0].is_item and not numbered:
         return 0
     larger = math.log2(style.size / body.size)
     if not style.from_pdf:  # a measured size may be a little off
@@ -86,10 +93,22 @@ def _score(
         + 0.4 * (above > 0.9 or above < -3)
         - 0.8 * (-3 < above < 0.35)
         - 1.0 * (after is None or below > 6)
-        - 1.4 * text.endswith((".", ",", ";", "。", "，", "；"))
-        - 2.5 * text[0].islower()
+        - (0.5 if bold and numbered else 1.4) * text.endswith((".", ",", ";", "。", "，", "；"))
+        - (1.0 if bold and above > 0.7 else 2.5) * text[0].islower()
+        - 1.0 * (letters < 0.45 * len(text))
+        - 1.0 * (body.from_pdf and not style.from_pdf)  # it is in a picture
+        + 0.9 * _is_underlined(block, page)
         - 1.5 * bool(re.search(r"[=@]|://|: *\S*\d", text))
         - 2.0 * (max(gaps[bool(numbered) :], default=0) > 2.5 * style.size)
         - max(0, len(text) - 70) / 50
         - 0.5 * max(0, len(block.rows) - 2)
+    )
+
+
+def _is_underlined(block: Block, page: PageFeatures) -> bool:
+    row, size = block.rows[-1], block.style.size
+    return any(
+        abs(rule.left - row.left) < size and abs(rule.right - row.right) < size
+        for rule in page.graphics.horizontal_index.between(row.y, row.bottom + 0.3 * size)
+        if row.y < rule.y < row.bottom + 0.3 * size
     )

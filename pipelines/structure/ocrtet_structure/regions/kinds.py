@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
-from statistics import fmean, pstdev
 
-from ocrtet_document.grouping import clusters
 from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.patterns import CAPTION, NOTE
-from ocrtet_structure.regions.blocks import Block, Row
+from ocrtet_structure.regions.blocks import Block, has_known_pitch, is_monospaced
 
 _REFERENCE = re.compile(r"\S+ ?\S*\d\S* (?:[a-z]{2,}|\(\w+\) [a-z]{2,})")  # "Table 2 shows"
-_MATHEMATICS = re.compile("[=∑∫∏√≤≥≈≠∂∇∈]")
 _PROGRAM = re.compile(
     r"[{};]$|\w\(.*\)|^(?:def|class|import|return|if|for|\$|#|//) |[=<>!]=| = |</?\w+>"
 )
@@ -27,26 +23,18 @@ def mark_captions(blocks: Sequence[Block]) -> None:
             block.kind = "caption"
 
 
-def mark_formulas(blocks: Sequence[Block], page: PageFeatures) -> None:
-    for block in _paragraphs(blocks):
-        worded = sum(map(len, re.findall(r"[^\W\d]{4,}", block.text))) / max(1, len(block.text))
-        score = page.layout_score(block.area, "equation")
-        if (score > 0.4 and worded < 0.5) or (_MATHEMATICS.search(block.text) and worded < 0.2):
-            block.kind = "formula"
-
-
 def mark_code(blocks: list[Block]) -> None:
     """Monospaced text is code if it looks like a program, or if the page's other text is not."""
     rows = [row for block in _paragraphs(blocks) for row in block.rows]
-    monospaced = {row for row in rows if _is_monospaced(row)}
+    monospaced = {row for row in rows if is_monospaced(row)}
     characters = sum(len(row.text) for row in rows)
     is_typewritten = sum(len(row.text) for row in monospaced) > 0.8 * characters
     for block in _paragraphs(blocks):
-        known = [row for row in block.rows if _has_known_pitch(row)]
+        known = [row for row in block.rows if has_known_pitch(row)]
         program_rows = sum(bool(_PROGRAM.search(row.text)) for row in block.rows)
         stands_out = block.style.from_pdf and not is_typewritten
-        is_monospaced = sum(row in monospaced for row in known) > 0.7 * len(known)
-        if is_monospaced and (3 * program_rows >= len(block.rows) or stands_out):
+        is_code_font = sum(row in monospaced for row in known) > 0.7 * len(known)
+        if is_code_font and (3 * program_rows >= len(block.rows) or stands_out):
             block.kind = "code"
     index = 1
     while index < len(blocks):
@@ -61,7 +49,7 @@ def _continues_code(before: Block, block: Block) -> bool:
     is_short_code = (
         block.kind == "paragraph"
         and before.kind == "code"
-        and not any(map(_has_known_pitch, block.rows))
+        and not any(map(has_known_pitch, block.rows))
         and block.area.left > before.area.left - before.style.size
         and _PROGRAM.search(block.text)
     )
@@ -70,27 +58,13 @@ def _continues_code(before: Block, block: Block) -> bool:
     return 0 < block.area.top - before.area.bottom + 1 < 3 * block.style.size
 
 
-def _has_known_pitch(row: Row) -> bool:
-    return row.style.from_pdf or len(row.text) >= 12
-
-
-def _is_monospaced(row: Row) -> bool:
-    if row.style.from_pdf:
-        return all(line.style.monospaced for line in row.lines)
-    words = [word for line in row.lines for word in line.words]
-    if not _has_known_pitch(row) or not row.text.isascii():
-        return False
-    if len(words) < 3:
-        return 0.53 < row.width / len(row.text) / row.style.size < 0.8
-    # From the start of one word to that of the next, every character and space takes the same room.
-    steps = [(b.left - a.left) / (len(a.text) + 1) for a, b in pairwise(words)]
-    return fmean(steps) > 0.53 * row.style.size and pstdev(steps) < 0.1 * fmean(steps)
-
-
 def mark_footnotes(blocks: list[Block], size: float, page: PageFeatures) -> None:
     """Marked small print at the foot of a column. It is moved to the end of the page."""
     low = [x for x in blocks if x.area.top > 0.5 * page.bounds.height][-_MAX_FOOTNOTES:]
-    small = [x for x in low if x.kind == "paragraph" and x.style.size < 0.95 * size]
+    under_rules = _under_separators(blocks, low, page)
+    small = [
+        x for x in low if x.kind == "paragraph" and (x.style.size < 0.95 * size or x in under_rules)
+    ]
     others = [x.area for x in low if x not in small]
     last = [
         x
@@ -100,27 +74,29 @@ def mark_footnotes(blocks: list[Block], size: float, page: PageFeatures) -> None
     marked = [x.area for x in last if _NOTE_MARK.match(x.text)]
     for block in last:
         # One with no mark is the rest of another, which may have begun on the page before.
-        if any(x.top <= block.area.bottom + size for x in marked) and not NOTE.match(block.text):
+        is_note = any(x.top <= block.area.bottom + size for x in marked) or block in under_rules
+        if is_note and marked and not NOTE.match(block.text):
             block.kind = "footnote"
     blocks.sort(key=lambda block: block.kind == "footnote")
 
 
-def mark_list_items(blocks: Sequence[Block], size: float) -> None:
-    """An item's level is the rank of its indent among those of its list."""
-    lists: list[list[Block]] = [[]]
-    for block in blocks:
-        if block.kind == "paragraph" and block.rows[0].is_item:
-            block.kind = "list_item"
-            if lists[-1] and block.area.top < lists[-1][-1].area.top:
-                lists.append([])  # a new column
-            lists[-1].append(block)
-        elif lists[-1]:
-            lists.append([])
-    for items in lists:
-        by_indent = clusters(items, lambda item: item.rows[0].left, 0.9 * size)
-        for level, alike in enumerate(by_indent, 1):
-            for item in alike:
-                item.level = level
+def _under_separators(blocks: list[Block], low: list[Block], page: PageFeatures) -> set[Block]:
+    """Those under a short rule, in smaller print than the text above it.
+
+    They may be most of the page's text, and so in its usual size.
+    """
+    found: set[Block] = set()
+    short = (x for x in page.graphics.horizontal if x.width < 0.4 * page.bounds.width)
+    for rule in [x for x in short if x.y > 0.5 * page.bounds.height][-_MAX_FOOTNOTES:]:
+        above = [
+            x for x in _paragraphs(blocks) if x.area.shared_width(rule) > 0 and x.area.y < rule.y
+        ]
+        body = max(above, key=lambda block: block.area.bottom, default=None)
+        if body and len(body.rows) > 1 and abs(body.area.left - rule.left) < page.font_size:
+            below = [x for x in low if x.area.shared_width(body.area) > 0 and x.area.y > rule.y]
+            if all(x.style.size < 0.95 * body.style.size for x in below):
+                found.update(below)
+    return found
 
 
 def _paragraphs(blocks: Sequence[Block]) -> list[Block]:

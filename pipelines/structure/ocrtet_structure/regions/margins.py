@@ -25,6 +25,7 @@ _NAMED_PAGE = re.compile(r"\b(?:page|seite) \d|第 ?\d+ ?页", re.IGNORECASE)
 _AMOUNT = re.compile(r"\d[.,]\d\d\b(?![./-])|[$€£¥] ?\d")
 _FOOTNOTE_MARK = re.compile(r"\d{1,3}\b|\d{1,3}[A-Z]|[*†‡⁰¹²³⁴-⁹]")
 _MARGIN = 0.13  # of the page's height; headers and footers lie within this
+_SIDE_MARGIN = 0.08  # of its width
 # In characters. Anything longer is more likely a footnote, or the end of the body text.
 _MAX_LENGTH, _MAX_SMALL_PRINT = 130, 320
 _MIN_SCORE = 1.3  # a band is a header or a footer if its score is higher
@@ -51,7 +52,7 @@ def margin_lines(
     if page.bounds.height < 20 * page.font_size or len(horizontal) + len(tables) < 2:
         return  # a snippet of a page has no margins
     for is_top in (True, False):
-        found: list[TextLine] = []
+        found = _down_the_sides(lines, tables, page) if is_top else []
         for band in _bands(horizontal, tables, is_top, page):
             is_in_chart = band.depth > 0.06 and any(x.contains(around(band.lines)) for x in charts)
             if band.gap < -1 or is_in_chart:
@@ -63,6 +64,23 @@ def margin_lines(
         if found:
             yield ("page_header" if is_top else "page_footer"), found
             horizontal = [line for line in horizontal if line not in found]
+
+
+def _down_the_sides(
+    lines: Sequence[TextLine], tables: Sequence[Rect], page: PageFeatures
+) -> list[TextLine]:
+    """Turned lines near the left or the right edge, outside all the other text."""
+    horizontal = [line for line in lines if line.is_horizontal]
+    if len(horizontal) < 10:
+        return []
+    body = around([*(x for x in horizontal if len(x.text) > 10), *tables] or horizontal)
+    return [
+        line
+        for line in lines
+        if not line.is_horizontal and line.shared_width(body) < 0 and line.height > 3 * line.width
+        if min(line.x, page.bounds.right - line.x) < _SIDE_MARGIN * page.bounds.width
+        if not _AMOUNT.search(line.text)
+    ]
 
 
 def page_number_lines(page: PageFeatures) -> list[TextLine]:

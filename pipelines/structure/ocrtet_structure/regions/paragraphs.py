@@ -9,20 +9,20 @@ from itertools import pairwise
 from statistics import median
 
 from ocrtet_document.text.outline import BULLET
-from ocrtet_structure.boxes import Rect
 from ocrtet_structure.font_style import differ_in_colour, same_size
 from ocrtet_structure.graphics import Graphics
-from ocrtet_structure.patterns import is_caption_or_note
+from ocrtet_structure.patterns import SECTION_NUMBER, is_caption_or_note
 from ocrtet_structure.regions.blocks import Block, Row
+from ocrtet_structure.regions.items import mark_items
 
 _SENTENCE_END = re.compile(r"[.:;!?。：；！？][\"'”’)）\d⁰¹²³⁴-⁹]*$")
 _NEARBY = 6  # rows
 _INDENT = 0.7  # ems
+_SHORT = 45  # characters. A row with fewer seldom fills its column
 
 
 def paragraphs_of(rows: Sequence[Row], graphics: Graphics) -> list[Block]:
-    for row in rows:
-        row.bulleted = _has_bullet(row, graphics)
+    mark_items(rows, graphics)
     blocks: list[Block] = []
     for index, row in enumerate(rows):
         around = rows[max(0, index - _NEARBY) : index + _NEARBY]
@@ -34,18 +34,6 @@ def paragraphs_of(rows: Sequence[Row], graphics: Graphics) -> list[Block]:
         else:
             blocks.append(Block([row]))
     return blocks
-
-
-def _has_bullet(row: Row, graphics: Graphics) -> bool:
-    size = row.style.size
-    place = Rect(
-        row.left - 2.2 * size, row.y - 0.3 * size, row.left - 0.3 * size, row.y + 0.3 * size
-    )
-    inside, whole = (
-        graphics.picture_density(x) * x.area for x in (place, place.padded(0.5 * size, 0.25 * size))
-    )
-    is_small_mark = 0.04 * size**2 < inside < 0.45 * size**2
-    return row.lines[0].is_horizontal and is_small_mark and whole < 1.3 * inside
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +54,7 @@ class _LineBreak:
             return False
         if self._is_in_code():
             return pitch < 3  # it may have a blank line
-        if row.bulleted or re.match(BULLET, row.text):
+        if row.marker_left is not None or re.match(BULLET, row.text):
             return False
         if pitch > self._widest_pitch() * (1.15 if self._continues_a_sentence else 1):
             return False
@@ -118,9 +106,12 @@ class _LineBreak:
     def _begins_an_item(self) -> bool:
         """Whether it starts a list item, caption or note, and does not just look like one."""
         row, first = self.row, self.block[0]
+        if first.is_bold and SECTION_NUMBER.match(row.text) and len(self._last.text) < _SHORT:
+            return True  # a heading right under another
         if not (row.is_item or is_caption_or_note(row.text)):
             return False
-        is_next_item = first.is_item and abs(first.left - row.left) < 0.6 * self._size
+        is_in_line = abs(first.left - row.left) < 0.6 * self._size
+        is_next_item = first.is_item and (is_in_line or len(self._last.text) < _SHORT)
         return is_next_item or self._ends_a_sentence or not self._is_full
 
     def _fits_the_indents(self) -> bool:
@@ -132,7 +123,9 @@ class _LineBreak:
         if indent > _INDENT:  # only a hanging indent continues the paragraph
             return is_first and (last.is_item or (self._is_full and not self._ends_a_sentence))
         if indent < -_INDENT and (last.is_item or not is_first):
-            return False
+            # The rows beside a drop capital or a picture are indented, and the later ones are not.
+            is_back = abs(row.left - self.block[0].left) < 0.6 * size and len(self.block) > 2
+            return is_back and self._is_full and last.text[-1:].isalpha() and not row.is_item
         usual = median(other.style.size for other in self.near or [last])
         is_title = last.is_bold or last.text.isupper() or size > 1.25 * usual
         is_alike = last.text.isupper() == row.text.isupper()

@@ -42,6 +42,8 @@ class Table:
     area: Rect
     cells: list[TableCell]
     lines: list[int]
+    agreement: float | None
+    """How far two readings of its cells agree, from 0 to 1, if there were several."""
 
 
 def find_tables(
@@ -111,7 +113,11 @@ class _Search:
         is_drawn = all(divider.rules for divider in (*columns, *dividers))
         readings = self._readings(without_spacers(cells), rows, area, size)
         best, agreement = best_reading(readings, page.graphics, trust_first=is_drawn)
-        return Table(area, best, lines) if is_confirmed(candidate, is_drawn, agreement) else None
+        return (
+            Table(area, best, lines, agreement)
+            if is_confirmed(candidate, is_drawn, agreement)
+            else None
+        )
 
     def _readings(
         self, by_rules: Reading, rows: list[TextRow], area: Rect, size: float

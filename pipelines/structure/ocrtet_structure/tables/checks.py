@@ -11,10 +11,11 @@ from itertools import pairwise
 from statistics import median
 from typing import Literal
 
+from ocrtet_document.text.mathematics import EQUATION_NUMBER
 from ocrtet_structure.boxes import Rect
 from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.layout import best_score
-from ocrtet_structure.patterns import EQUATION_NUMBER, MARKER, SECTION_NUMBER, YEAR
+from ocrtet_structure.patterns import MARKER, SECTION_NUMBER, YEAR
 from ocrtet_structure.tables.cells import TableCell
 from ocrtet_structure.tables.phrases import Phrase, TextRow
 

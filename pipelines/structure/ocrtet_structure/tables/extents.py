@@ -110,6 +110,7 @@ class _Growth:
 
     def over(self, words: FreeWords, others: Sequence[Rect]) -> Rect:
         lone: list[TextRow] = []  # they belong to it only if a full row or its rule follows
+        was_closed = False
         while len(lone) <= _MAX_LONE_ROWS:
             reached = around([self._area, *lone])
             row = self._next_row(reached, words)
@@ -119,6 +120,9 @@ class _Growth:
                 break
             is_closed = self._has_rule_beyond(reached, row)
             if is_closed and self._gap(reached, row) > 1.7 * self._size:
+                break
+            was_closed |= is_closed
+            if lone and was_closed and self._is_full(row) and not is_record(row):
                 break
             if self._is_full(row) or (not lone and self._continues(reached, row, is_closed)):
                 self._area, lone = around([reached, row.padded(0, 0.05 * self._size)]), []

@@ -1,0 +1,1 @@
+"""A vision-language model reads the regions that OCR cannot, and OCR's reading checks it."""
