@@ -102,7 +102,7 @@ def one_page(browser, blocks, chance, with_table):
         return None
     first = max(0, chance.choice(starts) - chance.randint(0, 3))
     chosen, css = blocks[first : first + 14], style(chance)
-    foot = f"{text_of(blocks[0])[:40]} | {chance.randint(2, 300)}"
+    foot = f"Reference manual, edition {chance.randint(2, 9)} | {chance.randint(2, 300)}"
     footer = f'<p style="font: 7pt Liberation Sans; margin: 0 20mm 6mm">{escape(foot)}</p>'
     while len(chosen) > 2 and with_table == any(x.tag == "table" for x in chosen):
         body = "".join(lxml.html.tostring(x, encoding="unicode") for x in chosen)

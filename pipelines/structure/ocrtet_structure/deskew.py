@@ -36,7 +36,8 @@ class Deskew:
         method = cv2.INTER_AREA if self.zoom < 0.6 else cv2.INTER_LINEAR
         small = cv2.resize(pixels, size, interpolation=method)
         matrix = self.matrix * [self.page_size[0] / size[0], self.page_size[1] / size[1], 1]
-        if np.allclose(matrix, np.eye(2, 3), atol=1e-3):
+        is_level = not (self.mirrored or matrix[0, 1] or matrix[0, 0] < 0)
+        if is_level or np.allclose(matrix, np.eye(2, 3), atol=1e-3):
             return small
         return cv2.warpAffine(small, matrix, self.size, borderMode=cv2.BORDER_REPLICATE)
 
@@ -61,9 +62,13 @@ def deskew_of(page: Page) -> Deskew:
     sides = np.linalg.norm(quads[:, [1, 3]] - quads[:, :1], axis=2)
     height = float(np.median(sides.min(axis=1))) if len(quads) else math.inf
     size = max(1, page.width), max(1, page.height)
-    zoom = min(1, math.sqrt(_MAX_PIXELS / math.prod(size)), _MAX_SIDE / max(size))
-    zoom = min(zoom, max(_LINE_HEIGHT / max(height, 1), _MIN_SIDE / max(size)))
     mirrored = runs_right_to_left(page.text)
+    is_level = abs(angle) * max(size) < 0.5 and not mirrored
+    angle = 0 if is_level else angle
+    zoom = min(
+        1, math.sqrt(_MAX_PIXELS / math.prod(size)), 1 if is_level else _MAX_SIDE / max(size)
+    )
+    zoom = min(zoom, max(_LINE_HEIGHT / max(height, 1), _MIN_SIDE / max(size)))
     cos, sin = math.cos(angle), math.sin(angle)
     linear = zoom * np.array([[cos, sin], [-sin, cos]]) * [[-1 if mirrored else 1], [1]]
     corners = (np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * size) @ linear.T

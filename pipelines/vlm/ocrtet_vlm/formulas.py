@@ -36,6 +36,7 @@ _DELIMITED = re.compile(r"(?:```(?:latex)?|\$\$?|\\[\[(])(.*?)(?:```|\$\$?|\\[\]
 _ONE_ROW_ARRAY = re.compile(
     r"\\begin\{array\} ?\{[ lcr]*\} ?((?:(?!\\\\|\\begin).)*?) ?\\end\{array\}"
 )
+_ACCENT = re.compile(r"\\(?:d?dot|bar|hat|tilde|check|breve|acute|grave)\b")
 _SHORT_WORD = re.compile(
     r"\W*(?:a[nst]?|b[ey]|do|i[fnst]|no|o[fnr]|[st]o|u[ps]|we)\W*", re.IGNORECASE
 )
@@ -71,8 +72,8 @@ def _without_number(box: Box, lines: list[Line]) -> tuple[Box, Line | None]:
 
 def _accept(region: Region, text: str, tag: str, answer: str) -> PageWarning | None:
     latex = latex_in(answer)
-    agreement, has_same_digits = compare(latex, text)
-    is_sure = agreement >= _SURE and has_same_digits
+    agreement, has_same_figures = compare(latex, text)
+    is_sure = agreement >= _SURE and has_same_figures
     if agreement < _PLAUSIBLE or not (is_sure or region.style == UNREAD):
         raise NoAnswer("its answer differs from what OCR read")
     region.latex, region.confidence = latex + rf" \tag{{{tag}}}" * bool(tag), round(agreement, 3)
@@ -107,10 +108,18 @@ def _needs_latex(text: str) -> bool:
 def _accept_inline(region: Region, line: int, text: str, answer: str) -> None:
     """A sentence has no place for a mark of doubt, so a doubtful answer is not used."""
     latex = re.sub(r"(?:\\[,;: ]|(?<!\\right)(?<!\\right )[.,;:]|\s)+$", "", latex_in(answer))
-    agreement, has_same_digits = compare(latex, text)
-    if agreement < _SURE or not has_same_digits or fault_of(latex):
+    agreement, has_same_figures = compare(latex, text)
+    # The tail of a letter in the line above looks like an accent.
+    has_new_accent = _ACCENT.search(latex) and not any(
+        map(_is_accent, unicodedata.normalize("NFKD", text))
+    )
+    if agreement < _SURE or not has_same_figures or has_new_accent or fault_of(latex):
         raise NoAnswer("its answer differs from what OCR read")
     region.formulas = [*region.formulas, InlineFormula(line=line, text=text, latex=latex)]
+
+
+def _is_accent(character: str) -> bool:
+    return unicodedata.category(character) in ("Mn", "Sk", "Lm")
 
 
 def latex_in(answer: str) -> str:
@@ -129,15 +138,16 @@ def latex_in(answer: str) -> str:
 
 
 def compare(latex: str, text: str) -> tuple[float, bool]:
-    """The F1 of their letters and digits, in any order, and whether their digits are the same."""
+    """The F1 of their characters, in any order, and whether digits and signs are equal."""
     bare = re.sub(r"(\\begin *\{array\}) *\{[^{}]*\}", r"\1", latex)
     ours, theirs = _characters(text), _characters("".join(map(_as_printed, tokens_of(bare))))
     agreement = 2 * (ours & theirs).total() / max(1, ours.total() + theirs.total())
-    return agreement, not any(map(str.isdigit, (ours - theirs) + (theirs - ours)))
+    return agreement, all(map(str.isalpha, (ours - theirs) + (theirs - ours)))
 
 
 def _characters(text: str) -> Counter[str]:
-    return Counter(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+    plain = re.sub("[−–]", "-", unicodedata.normalize("NFKD", text).casefold())
+    return Counter(character for character in plain if character.isalnum() or character in "+-=")
 
 
 def _as_printed(token: str) -> str:

@@ -6,6 +6,8 @@ import math
 from collections.abc import Collection
 from statistics import median
 
+import cv2
+import numpy as np
 from PIL import Image, ImageOps
 
 from ocrtet import Array
@@ -22,6 +24,7 @@ from ocrtet_vlm.requests import Request
 from ocrtet_vlm.tables import hard_tables
 
 _FONT_SIZE = 32  # pixels: larger text is scaled down to this
+_INK = 200  # grey levels
 _LINE_HEIGHT = 1.2  # ems
 
 
@@ -73,7 +76,20 @@ def _question(request: Request, page: Image.Image, font_size: float) -> Question
     crop, zoom = upright_crop(page, request.box), min(1, _FONT_SIZE / font_size)
     crop = crop.resize([max(1, round(zoom * side)) for side in crop.size], Image.Resampling.LANCZOS)
     size = zoom * font_size
+    if request.task != "table":
+        crop = _without_neighbours(crop, size)
     return Question(request.task, ImageOps.expand(crop, round(size / 5), "white"), size)
+
+
+def _without_neighbours(crop: Image.Image, font_size: float) -> Image.Image:
+    """Whiten the tips of letters that reach in from the lines above and below."""
+    is_ink = (np.asarray(crop.convert("L")) < _INK).view(np.uint8)
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(is_ink)
+    tops, heights = boxes[:, cv2.CC_STAT_TOP], boxes[:, cv2.CC_STAT_HEIGHT]
+    is_tip = ((tops == 0) | (tops + heights == crop.height)) & (heights < 0.25 * font_size)
+    pixels = np.array(crop)
+    pixels[is_tip[labels.astype(int)]] = 255
+    return Image.fromarray(pixels)
 
 
 def _apply(request: Request, answer: str | NoAnswer) -> PageWarning | None:

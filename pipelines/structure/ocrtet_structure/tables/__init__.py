@@ -24,10 +24,19 @@ from ocrtet_structure.tables.candidates import (
     sure_areas,
 )
 from ocrtet_structure.tables.cells import Grid, TableCell, without_spacers
-from ocrtet_structure.tables.checks import Candidate, TableSource, is_confirmed, is_table
+from ocrtet_structure.tables.checks import (
+    BY_NETWORKS_ALONE,
+    Candidate,
+    TableSource,
+    agreement_needed,
+)
 from ocrtet_structure.tables.columns import column_dividers, split_at_columns
 from ocrtet_structure.tables.consensus import Reading, best_reading
-from ocrtet_structure.tables.extents import extended, without_title_and_notes
+from ocrtet_structure.tables.extents import (
+    extended,
+    split_at_repeated_header,
+    without_title_and_notes,
+)
 from ocrtet_structure.tables.phrases import TextRow, text_rows
 from ocrtet_structure.tables.predicted import predicted_cells
 from ocrtet_structure.tables.rows import row_dividers
@@ -57,11 +66,17 @@ def find_tables(
     detected = networks.detector(image) if networks.detector else None
     page = replace(page, detected=[box for box in detected or [] if box.label == "table"])
     search, grids = _Search(page, image, networks, words), drawn_grids(page, words)
-    sure = sure_areas(page, words, grids)
+    sure = [
+        part
+        for area in sure_areas(page, words, grids)
+        for part in ([area] if area in grids else split_at_repeated_header(area, words))
+    ]
     for area in sure:
         search.try_area(area, "detector", [*sure, *grids])
-    for source, area in other_areas(page, words, grids):
-        search.try_area(area, source, grids)
+    for source, whole in other_areas(page, words, grids):
+        parts = [whole] if source == "frame" else split_at_repeated_header(whole, words)
+        for area in parts:
+            search.try_area(area, source, [*grids, *parts])
     return search.tables
 
 
@@ -90,9 +105,8 @@ class _Search:
         if not (rows := words.rows(area)):
             return None
         size = median_font_size(word for row in rows for word in row.words)
-        if not (columns := column_dividers(rows, page.graphics.vertical, area, size)):
-            return None
-        area = extended(area, rows, [x.place for x in columns], size, page, words, others)
+        if columns := column_dividers(rows, page.graphics.vertical, area, size):
+            area = extended(area, rows, [x.place for x in columns], size, page, words, others)
         # A line belongs to the table with all of its words, or with none.
         inside = Counter(word.line for word in words.within(area))
         lines = sorted(n for n, count in inside.items() if 2 * count >= len(page.lines[n].words))
@@ -104,20 +118,18 @@ class _Search:
         columns = column_dividers(rows, page.graphics.vertical, area, size)
         rows = split_at_columns(rows, [x.place for x in columns], size)
         dividers, header = row_dividers(rows, columns, page.graphics.horizontal, area, size)
-        if not (columns and dividers) or len(columns) * len(dividers) > _MAX_CELLS:
+        if len(columns) * len(dividers) > _MAX_CELLS:
             return None
-        cells = Grid(area, rows, dividers, columns, header, size).cells()
-        candidate = Candidate(cells, rows, area, page)
-        if not is_table(candidate, source):
+        is_grid = bool(columns and dividers)
+        cells = Grid(area, rows, dividers, columns, header, size).cells() if is_grid else []
+        is_drawn = is_grid and all(divider.rules for divider in (*columns, *dividers))
+        needed = agreement_needed(Candidate(cells, rows, area, page), source, is_drawn)
+        if needed is None:
             return None
-        is_drawn = all(divider.rules for divider in (*columns, *dividers))
-        readings = self._readings(without_spacers(cells), rows, area, size)
+        readings = self._readings(cells and without_spacers(cells), rows, area, size)
         best, agreement = best_reading(readings, page.graphics, trust_first=is_drawn)
-        return (
-            Table(area, best, lines, agreement)
-            if is_confirmed(candidate, is_drawn, agreement)
-            else None
-        )
+        is_table = needed < BY_NETWORKS_ALONE if agreement is None else agreement >= needed
+        return Table(area, best, lines, agreement) if best and is_table else None
 
     def _readings(
         self, by_rules: Reading, rows: list[TextRow], area: Rect, size: float

@@ -55,8 +55,8 @@ def framed_areas(page: PageFeatures) -> list[Rect]:
     return sorted(areas, key=lambda area: -area.area)
 
 
-def banded_areas(page: PageFeatures, words: FreeWords) -> Iterator[Rect]:
-    """Runs of horizontal rules of one length, with rows of cells between them."""
+def rule_stacks(page: PageFeatures) -> list[list[Rect]]:
+    """Groups of horizontal rules with the same ends, each from the top. The widest is first."""
     size = page.font_size
     rules = [x for x in joined_rules(page.graphics.horizontal, size) if x.width > 6 * size]
     stacks = [
@@ -65,7 +65,13 @@ def banded_areas(page: PageFeatures, words: FreeWords) -> Iterator[Rect]:
         for stack in clusters(alike, lambda rule: rule.right, size)
         if len(stack) > 1
     ]
-    for stack in sorted(stacks, key=lambda stack: -stack[0].width):
+    return sorted(stacks, key=lambda stack: -stack[0].width)
+
+
+def banded_areas(page: PageFeatures, words: FreeWords) -> Iterator[Rect]:
+    """Runs of horizontal rules of one length, with rows of cells between them."""
+    size = page.font_size
+    for stack in rule_stacks(page):
         run: list[Rect] = []
         without_cells = 0
         for above, below in pairwise(stack):

@@ -12,6 +12,7 @@ from ocrtet_structure.tables.areas import (
     banded_areas,
     framed_areas,
     has_several_phrases,
+    rule_stacks,
 )
 from ocrtet_structure.tables.checks import TableSource
 from ocrtet_structure.tables.extents import snapped, without_captions
@@ -30,6 +31,8 @@ def may_hold_a_table(page: PageFeatures, words: FreeWords) -> bool:
 
     short = list(map(_begins_with_short_cell, words.rows(page.bounds)))
     if any(sum(short[n : n + 6]) >= 3 for n in range(len(short))):
+        return True
+    if any(len(stack) > 2 and words.within(around(stack)) for stack in rule_stacks(page)):
         return True
     boxes = [box for box in page.layout if box.label == "table"]
     areas = (*boxes, *banded_areas(page, words), *aligned_areas(page, words))

@@ -163,12 +163,22 @@ class Grid:
                 if in_header:
                     is_open = same_width and (any(ruled) or not (above and below))
                 elif is_grid:
-                    is_open = any(ruled)
+                    is_open = any(ruled) and not self._are_records(row, column)
                 else:
                     is_label = all(ruled[column + 1 :]) and column + 2 < count
                     is_open = is_label and not (above and below)
                 if is_open:
                     yield (row, column), (row + 1, column)
+
+    def _are_records(self, row: int, column: int) -> bool:
+        """Whether this row and the next are full and level, so that a faint rule was missed."""
+        for number in (row, row + 1):
+            cells = [self._phrases.get((number, n)) for n in range(len(self._xs) - 1)]
+            heights = [cell[0].y for cell in cells if cell and len(cell) == 1]
+            if len(heights) < len(cells) or max(heights) - min(heights) > 0.3 * self._size:
+                return False
+        first = self._phrases[row + 1, column][0].text[0]
+        return first.isupper() or first.isdigit()
 
     def _widen_headings(self) -> None:
         """Span each group heading over the columns that it underlines or is centred on."""

@@ -17,10 +17,12 @@ from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.layout import best_score
 from ocrtet_structure.patterns import MARKER, SECTION_NUMBER, YEAR
 from ocrtet_structure.tables.cells import TableCell
-from ocrtet_structure.tables.phrases import Phrase, TextRow
+from ocrtet_structure.tables.phrases import Phrase, TextRow, is_bold_header
 
 TableSource = Literal["detector", "frame", "bands", "alignment", "network"]
 """What proposed an area: a sure box, a frame, horizontal rules, aligned words, or a weak box."""
+BY_NETWORKS_ALONE = 0.95
+"""The agreement that an area needs if the rules would not take it for a table."""
 
 
 @dataclass(frozen=True)
@@ -97,35 +99,47 @@ class Candidate:
         return best_score(boxes, self.area, "figure")
 
 
-def is_table(table: Candidate, source: TableSource) -> bool:
-    if len(table.filled) < 3 or not table.full_rows or table.pictures > 0.12 or _is_chart(table):
-        return False
+def agreement_needed(table: Candidate, source: TableSource, is_drawn: bool) -> float | None:
+    """How far two readings of its cells must agree for it to be a table, or None if it is none.
+
+    Readings of a real table agree, and those of a chart, a list or prose do not. The less else
+    speaks for it, the more they must. `is_drawn` says that rules enclose every cell.
+    """
+    is_certain = table.detector_score > 0.98
+    if table.pictures > 0.12:
+        return None
+    if len(table.filled) < 3 or not table.full_rows:  # the rules see no grid in it
+        return BY_NETWORKS_ALONE if is_certain and len(table.phrases) > 3 else None
+    if _is_chart(table):
+        return None
+    if (is_certain and source == "detector") or _passes_the_rules(table, source):
+        if is_certain or min(table.detector_score, table.table_score) > 0.5:
+            return 0 if is_drawn else 0.01
+        return 0.5 if is_drawn else 0.75
+    is_seen = (table.detector_score > 0.8 or table.table_score > 0.35) and table.pictures < 0.04
+    has_values = sum(phrase.is_value for phrase in table.phrases) > 0.15 * len(table.phrases)
+    headers = list(map(is_bold_header, table.text))
+    has_header = headers[0] and 3 * sum(headers) < table.full_rows
+    is_likely = has_header or (is_seen and (is_drawn or has_values))
+    return BY_NETWORKS_ALONE if is_likely and not _is_something_else(table, source) else None
+
+
+def _passes_the_rules(table: Candidate, source: TableSource) -> bool:
     if source == "detector":
-        if table.detector_score > 0.98:
-            return True
-        return not (_has_bars(table) or _is_prose(table, source) or _is_list(table))
+        return not _is_something_else(table, source)
     if source == "frame":
         return _is_ruled_table(table)
     if table.full_rows < 2 or table.coverage < 0.4 or table.pictures > 0.04:
         return False
     if table.figure_score > table.table_score and (table.density < 0.8 or table.full_rows < 4):
         return False
-    if _has_bars(table) or _is_formula(table) or _is_prose(table, source):
-        return False
-    return source == "bands" or (not _is_list(table) and _is_unruled_table(table))
+    is_table = source == "bands" or _is_unruled_table(table)
+    return is_table and not _is_something_else(table, source)
 
 
-def is_confirmed(table: Candidate, is_drawn: bool, agreement: float | None) -> bool:
-    """Readings of a real table agree, and those of a chart, a list or prose do not.
-
-    `is_drawn` says that rules enclose every cell. `agreement` is None if no network read it.
-    """
-    if agreement is None:
-        return True
-    by_layout = table.table_score > 0.5
-    if table.detector_score > 0.98 or (table.detector_score > 0.5 and by_layout):
-        return agreement > 0 or is_drawn
-    return agreement > (0.5 if is_drawn else 0.75)
+def _is_something_else(table: Candidate, source: TableSource) -> bool:
+    is_list = source not in ("frame", "bands") and _is_list(table)
+    return is_list or _has_bars(table) or _is_formula(table) or _is_prose(table, source)
 
 
 def _is_ruled_table(table: Candidate) -> bool:

@@ -6,6 +6,7 @@ from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
 from math import inf
+from statistics import median
 
 from ocrtet_document.grouping import clusters
 from ocrtet_structure.boxes import Rect, around
@@ -14,7 +15,7 @@ from ocrtet_structure.graphics import Graphics
 from ocrtet_structure.patterns import CAPTION, NOTE, is_caption_or_note
 from ocrtet_structure.tables.areas import FreeWords, has_several_phrases, joined_rules
 from ocrtet_structure.tables.columns import columns_of
-from ocrtet_structure.tables.phrases import TextRow, is_record
+from ocrtet_structure.tables.phrases import TextRow, is_bold_header, is_record
 
 _MAX_LONE_ROWS = 5  # rows of text in a run that each have only one cell
 _SAMPLE_ROWS = 30
@@ -75,6 +76,22 @@ def without_captions(area: Rect, words: FreeWords) -> Rect:
     return Rect(area.left, top, area.right, bottom) if top < bottom else area
 
 
+def split_at_repeated_header(area: Rect, words: FreeWords) -> list[Rect]:
+    """Two tables with the same columns, one under the other, look like one."""
+    rows = words.rows(area)
+    if len(rows) < 6 or is_record(rows[0]) or sum(map(str.isalpha, rows[0].text)) < 5:
+        return [area]
+    pitch = median(b.y - a.y for a, b in pairwise(rows))
+    cuts = [
+        (above.bottom + row.top) / 2
+        for above, row in pairwise(rows[2:-1])
+        if row.y - above.y > 1.4 * pitch and not is_bold_header(above)
+        if row.text == rows[0].text or (is_bold_header(rows[0]) and is_bold_header(row))
+    ]
+    edges = [area.top, *cuts, area.bottom]
+    return [Rect(area.left, top, area.right, bottom) for top, bottom in pairwise(edges)]
+
+
 def extended(
     area: Rect,
     rows: Sequence[TextRow],
@@ -106,6 +123,7 @@ class _Growth:
         self._area, self._dividers, self._size = area, dividers, size
         self._graphics, self._upwards = graphics, upwards
         self._phrases = [phrase for row in rows for phrase in row.phrases]
+        self._has_records = upwards or 2 * sum(map(is_record, rows)) >= len(rows)
         self._lacks_header = upwards and is_record(rows[0])
 
     def over(self, words: FreeWords, others: Sequence[Rect]) -> Rect:
@@ -116,13 +134,20 @@ class _Growth:
             row = self._next_row(reached, words)
             if not row or is_caption_or_note(row.text) or any(x.contains(row) for x in others):
                 break
-            if row.shared_width(self._area) < row.width - 4 * self._size:
+            overhang = (
+                self._area.left - row.left
+                if self._is_full(row)
+                else row.width - row.shared_width(self._area)
+            )
+            if overhang > 4 * self._size:
                 break
             is_closed = self._has_rule_beyond(reached, row)
             if is_closed and self._gap(reached, row) > 1.7 * self._size:
                 break
             was_closed |= is_closed
-            if lone and was_closed and self._is_full(row) and not is_record(row):
+            # Past the table's last rule only totals follow, and not the next table's header.
+            may_be_header = (lone or not self._upwards) and not is_record(row)
+            if was_closed and may_be_header and self._is_full(row) and self._has_records:
                 break
             if self._is_full(row) or (not lone and self._continues(reached, row, is_closed)):
                 self._area, lone = around([reached, row.padded(0, 0.05 * self._size)]), []

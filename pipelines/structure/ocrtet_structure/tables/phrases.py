@@ -76,6 +76,11 @@ def is_record(row: TextRow) -> bool:
     return 2 * len(values) >= max(1, len(row.phrases) - 1)
 
 
+def is_bold_header(row: TextRow) -> bool:
+    is_bold = all(phrase.words[0].style.bold for phrase in row.phrases)
+    return is_bold and len(row.phrases) > 1 and not is_record(row)
+
+
 def text_rows(words: Iterable[Word], vertical: HeightIndex) -> list[TextRow]:
     """`vertical` are the vertical rules, from the left. No phrase crosses one."""
 

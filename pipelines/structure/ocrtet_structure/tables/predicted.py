@@ -10,7 +10,7 @@ from itertools import product
 from ocrtet_document.grouping import runs
 from ocrtet_structure.boxes import Rect, around
 from ocrtet_structure.layout import PredictedGrid
-from ocrtet_structure.patterns import CURRENCY_SIGN, MARKER
+from ocrtet_structure.patterns import CURRENCY_SIGN, MARKER, is_number
 from ocrtet_structure.tables.cells import TableCell, in_reading_order
 from ocrtet_structure.tables.phrases import Phrase, TextRow
 from ocrtet_structure.text import Word
@@ -30,7 +30,9 @@ def predicted_cells(
     for row, column in product(range(len(heights) + 1), range(len(places) + 1)):
         spans.setdefault((row, column), (range(row, row + 1), range(column, column + 1)))
     filled: dict[tuple[range, range], list[Phrase]] = defaultdict(list)
-    for part in (part for row in text for x in row.phrases for part in _parts(x, places)):
+    phrases = [phrase for row in text for phrase in row.phrases]
+    starts = sorted(phrase.left for phrase in phrases)
+    for part in (part for phrase in phrases for part in _parts(phrase, places, starts)):
         filled[spans[bisect(heights, part.y), bisect(places, part.x)]].append(part)
 
     rows, columns = (sorted({span[axis].start for span in filled}) for axis in (0, 1))
@@ -50,8 +52,11 @@ def predicted_cells(
     return sorted(cells, key=lambda cell: (cell.rows.start, cell.columns.start))
 
 
-def _parts(phrase: Phrase, places: Sequence[float]) -> list[Phrase]:
-    """The phrase, divided where a column's border runs through a wide space in it."""
+def _parts(phrase: Phrase, places: Sequence[float], starts: Sequence[float]) -> list[Phrase]:
+    """The phrase, divided where a column's border runs through a wide space in it.
+
+    After a number any space will do, if other phrases start where the next word does.
+    """
 
     def stays(part: list[Word], word: Word) -> bool:
         last = part[-1]
@@ -60,7 +65,10 @@ def _parts(phrase: Phrase, places: Sequence[float]) -> list[Phrase]:
         )
         is_across = bisect(places, (part[0].left + last.right) / 2) < bisect(places, word.x)
         is_wide = word.left - last.right > _WIDE_SPACE * word.style.size
-        return bool(is_sign) or not (is_across and is_wide and word.left < phrase.right)
+        slack = 0.35 * word.style.size
+        in_line = bisect(starts, word.left + slack) - bisect(starts, word.left - slack)
+        is_gap = is_wide or (in_line > 1 and len(part) == 1 and is_number(last.text))
+        return bool(is_sign) or not (is_across and is_gap and word.left < phrase.right)
 
     parts = runs(phrase.words, stays)
     return list(map(Phrase.of, parts)) if len(parts) > 1 else [phrase]
