@@ -28,7 +28,7 @@ weights: .venv/.runtime
 
 # The large packages that some tests need, and skip without.
 extras: .venv/.dev
-	.venv/bin/python tests/fetch.py torch paddlex peers
+	.venv/bin/python tests/fetch.py torch vlm paddlex peers
 
 # The last command fails if some supported machine would have to compile a pinned package.
 lock:

@@ -3,11 +3,17 @@
 import os
 import shutil
 from functools import partial
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from ocrtet_server.weights.catalogue import IMAGENET_LABELS, RESNET50
+from ocrtet_server.weights.catalogue import (
+    IMAGENET_LABELS,
+    RESNET50,
+    TABLE_DETECTOR,
+    TABLE_STRUCTURE,
+)
 from running import Running, free_port
 from support.places import WEIGHTS, need
 from support.scoring import sample_sets, served_f1
@@ -81,6 +87,12 @@ def _has_resnet():
 @pytest.fixture(scope="session")
 def resnet():
     need(_has_resnet(), "ResNet-50's weights: run `python tests/fetch.py hub`")
+
+
+@pytest.fixture(scope="session")
+def table_transformer(weights):
+    files = (WEIGHTS / "cache/weights" / file.name for file in (TABLE_DETECTOR, TABLE_STRUCTURE))
+    need(all(map(Path.exists, files)), "Table Transformer: run `python tests/fetch.py hub`")
 
 
 @pytest.fixture(scope="session")

@@ -109,6 +109,24 @@ def torch():
     install_apart("torch-npu", "--no-deps", "--no-compile", "torch-npu==2.7.1.post2")
 
 
+def vlm():
+    """granite-docling, and what `transformers serve` needs to serve it as OpenAI's API does."""
+    pip(
+        "install",
+        "-c",
+        ROOT / "requirements-dev.txt",
+        "transformers>=5,<6",
+        "accelerate",
+        "openai",
+        "rich",
+    )
+    from huggingface_hub import snapshot_download
+
+    snapshot_download(
+        "ibm-granite/granite-docling-258M", local_dir=WEIGHTS / "granite-docling-258M"
+    )
+
+
 def paddlex():
     """Apart, because it brings a second OpenCV."""
     install_apart("paddlex", "paddlex[ocr-core,serving]==3.7.2", "numpy<2")
@@ -120,6 +138,6 @@ def peers():
 
 
 if __name__ == "__main__":
-    fetchers = {x.__name__: x for x in (weights, hub, ascend, torch, paddlex, peers)}
+    fetchers = {x.__name__: x for x in (weights, hub, ascend, torch, vlm, paddlex, peers)}
     for what in sys.argv[1:]:
         fetchers[what]()

@@ -11,14 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from ocrtet_client import Line, Page, Word
 from ocrtet_document.export.registry import encode_page, join_pages
 from ocrtet_document.regions import regions_of
 from ocrtet_structure.layout import LayoutBox
 from ocrtet_structure.networks.picodet import LABELS
 from ocrtet_structure.pipeline import deskewed_image, with_regions
+from support.pages import SIDE, line, page_of
 
-SIDE = 900
 TEXTS = ["12.50", "7", "Total due", "the cost of a new crane for the old quay", "• tea", "1. Ferries", "Table 1", "x = 2", "姓名", "(3)", "", "Note: none", "-", "$"]  # fmt: skip
 
 
@@ -26,27 +25,8 @@ def box(left, top, right, bottom):
     return (left, top), (right, top), (right, bottom), (left, bottom)
 
 
-def line(text, x, y, height=20):
-    step = height // 2
-    words = [
-        Word(
-            text=m[0],
-            confidence=1,
-            box=box(x + step * m.start(), y, x + step * m.end(), y + height),
-        )
-        for m in re.finditer(r"\S+", text)
-    ]
-    return Line(
-        text=text,
-        confidence=1,
-        box=box(x, y, x + step * len(text), y + height),
-        block=0,
-        words=words,
-    )
-
-
 def structured(lines, rules=(), layout=(), angle=0):
-    page = Page(number=1, width=SIDE, height=SIDE, dpi=None, angle=angle, text="", lines=lines)
+    page = page_of(lines, angle)
     pixels = np.full((SIDE, SIDE, 3), 255, np.uint8)
     for corners in rules:
         cv2.rectangle(pixels, corners[:2], corners[2:], (0, 0, 0))

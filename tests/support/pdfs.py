@@ -5,6 +5,7 @@ import io
 import pikepdf
 from pikepdf import Dictionary, Name
 
+from ocrtet_document.images.decoding import decode_image
 from ocrtet_document.pdf.embedded_text.block_font import block_font, block_for
 from ocrtet_document.pdf.rendering import render_page
 from ocrtet_document.source import Source, in_memory_file
@@ -81,6 +82,10 @@ def rendered(data, dpi=100, password=None):
     with in_memory_file() as path:
         path.write_bytes(data)
         return render_page(Source(path, password, 10**8), 1, dpi, None, with_text=True)
+
+
+def pixels_of(data, dpi=100):
+    return decode_image(rendered(data, dpi).image, 10**8).pixels
 
 
 def embedded_lines(data, **options):

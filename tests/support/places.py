@@ -1,5 +1,6 @@
 """Where the tests find things, and how they skip without them."""
 
+import importlib.util
 import os
 import subprocess
 from pathlib import Path
@@ -18,6 +19,11 @@ def need(present, what):
     if not present:
         (pytest.fail if os.environ.get("TESTS_NEED_EVERYTHING") else pytest.skip)(f"needs {what}")
     return present
+
+
+def need_package(name):
+    need(importlib.util.find_spec(name), f"{name}: run `make extras`")
+    return importlib.import_module(name)
 
 
 def need_fonts():

@@ -28,6 +28,7 @@ pre { overflow-x: auto }
 img { display: block; max-width: 100% }
 li.numbered { list-style: none }
 .caption { font-style: italic }
+.unread::before { content: "[Formula]" }
 .doubtful { border-inline-start: 3px solid #c80; padding-inline-start: .5rem }
 </style>
 </head>
@@ -96,8 +97,7 @@ def _fill(element: Element, part: Part) -> None:
     if part.latex:
         element.text = rf"\[{part.latex}\]"
     elif part.style == UNREAD:  # its scraps must not pass for prose
-        element.set("title", unmarked(part.text))
-        element.text = "" if part.image else "[Formula]"
+        _append(SubElement(element, "span", hidden=""), part.text)
     if part.image:
         SubElement(element, "img", src=part.image, alt=part.kind.capitalize())
     if not (part.latex or part.style == UNREAD):

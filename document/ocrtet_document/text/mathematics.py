@@ -11,7 +11,7 @@ RELATION = re.compile("(?<![<=>!])=(?![=>])|[≡≈≃≅≠≤≥≪≫∝∈�
 SYMBOL = re.compile("[∑∫∮∏√∂∇∞∀∃⊗⊕∧∨∩∪⟨⟩α-ωΓΔΘΛΞΠΣΦΨΩϵϕϑℏℓ\U0001d400-\U0001d7cb]")
 EQUATION_NUMBER = re.compile(r"[(（][A-Z]?\.?\d{1,3}(?:[.-]\d{1,3}){0,2}[a-z]?[)）]")
 
-_WORD = re.compile(r"(?<![\w(])[^\W\d_]{3,}(?![\w(])")
+_WORD = re.compile(r"(?<![\w(])[^\W\d_]{3,}(?![\w(])|[^\W\d_]{5,}(?=\()")
 FUNCTIONS = {
     "sin",
     "cos",

@@ -12,6 +12,7 @@ _NUMBER = re.compile(
     rf"[%{_CURRENCY})\]*†‡⁰¹²³⁴-⁹ \-]*(?:[A-Za-z元]{{1,3}})?"
 )
 """An amount, a date or a percentage, with any unit."""
+AMOUNT = re.compile(r"\d[.,]\d\d\b(?![./-])|[$€£¥] ?\d")
 NO_VALUE = re.compile(r"[-–—−.…†‡#*xX✓]{1,3}|n\.?/?a\.?", re.IGNORECASE)
 YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?[*⁰¹²³⁴-⁹]*")
 LEADER = re.compile(r"[.·…_]{4,}|…+")

@@ -13,11 +13,12 @@ from ocrtet_ocr.lines import RecognizedLine
 
 _CAPITAL = re.compile(r"[\"“‘«„]?[^\W\d_]")
 _MOST_CAPITALS = 50  # a page with more is a chart of letters
+_MOST_LINES = 6  # beside it
 _LEAST_WORDS = 4  # in the line beside it
 
 
 def with_drop_capitals_joined(lines: list[RecognizedLine]) -> list[RecognizedLine]:
-    capitals = [n for n, x in enumerate(lines) if _CAPITAL.fullmatch(x.text) and not x.flat_quad]
+    capitals = [n for n, x in enumerate(lines) if _is_capital(x) and not x.flat_quad]
     if not capitals or len(capitals) > _MOST_CAPITALS:
         return lines
     quads, result = np.array([line.quad for line in lines]), dict(enumerate(lines))
@@ -28,28 +29,30 @@ def with_drop_capitals_joined(lines: list[RecognizedLine]) -> list[RecognizedLin
     return list(result.values())
 
 
+def _is_capital(line: RecognizedLine) -> bool:
+    return bool(_CAPITAL.fullmatch(line.text)) and line.text.isupper() and line.source == "ocr"
+
+
 def _line_begun_by(capital: Array, quads: Array) -> int | None:
-    """The line beside its top, if two or more start at its right and the text goes on under it."""
-    level = (quads - capital[0]) @ rotation(float(np.median(directions(quads))))
-    own = (capital - capital[0]) @ rotation(float(np.median(directions(quads))))
+    """The first of the lines that are indented to make room for it.
+
+    The detector's box may hold only a part of so large a letter.
+    """
+    turn = rotation(float(np.median(directions(quads))))
+    level, own = quads @ turn, capital @ turn
     (left, top), (right, bottom) = own.min(axis=0), own.max(axis=0)
-    starts, ends = level.min(axis=1), level.max(axis=1)
-    heights, middles = ends[:, 1] - starts[:, 1], (starts[:, 1] + ends[:, 1]) / 2
-    beside = np.flatnonzero(
-        (np.abs(starts[:, 0] - right) < heights)
-        & (middles > top - 0.2 * heights)
-        & (middles < bottom)
-        & (1.6 * heights < bottom - top)
-    )
-    if len(beside) < 2:
+    starts, middles = level[..., 0].min(axis=1), level[..., 1].mean(axis=1)
+    height = float(np.median(np.ptp(level[..., 1], axis=1)))
+    is_near = (middles > top - 1.2 * height) & (middles < bottom + 5 * height)
+    beside = np.flatnonzero(is_near & (starts > right - height) & (starts < right + 2.5 * height))
+    beside = beside[starts[beside] > (left + right) / 2]
+    if not 2 <= len(beside) <= _MOST_LINES or np.ptp(starts[beside]) > height:
         return None
-    # Beside the letter of an index or a list, the text keeps its distance all the way down.
-    is_under = (middles > bottom - 0.3 * heights) & (middles < bottom + 2 * heights)
-    if (
-        is_under & (np.abs(starts[:, 0] - right) < heights) & (starts[:, 0] > left + heights)
-    ).sum() > 1:
-        return None
-    return int(beside[middles[beside].argmin()])
+    # Beside the letter of an index or a list, the text does not return to the margin.
+    gaps = middles - middles[beside].max()
+    returns = (gaps > 0.5 * height) & (gaps < 2 * height) & (np.abs(starts - left) < 1.2 * height)
+    is_tall = bottom - top > max(1.6 * height, 0.8 * np.ptp(middles[beside]))
+    return int(beside[middles[beside].argmin()]) if is_tall or returns.sum() == 1 else None
 
 
 def _can_continue(line: RecognizedLine) -> bool:
@@ -61,7 +64,7 @@ def _can_continue(line: RecognizedLine) -> bool:
 
 def _joined(capital: RecognizedLine, line: RecognizedLine) -> RecognizedLine:
     """The line, lengthened to the left by the capital's width."""
-    letter, rest = capital.text.upper(), re.split(r"\W", line.text)[0]
+    letter, rest = capital.text, re.split(r"\W", line.text)[0]
     is_word = letter[-1] in "AI" and commonness(rest) > commonness(letter[-1] + rest)
     start = letter + " " * is_word
     quad = np.array(line.quad)

@@ -22,7 +22,7 @@ SIDE = 488
 GEAR = (1, SIDE, SIDE, 3)
 DECODER_FILE = "slanet_decoder.npz"
 _PADDING = (104, 116, 124)  # RGB; these values become zeros when they are normalised
-_TOKENS = [
+TOKENS = [
     "start", "<thead>", "</thead>", "<tbody>", "</tbody>", "<tr>", "</tr>", "<td", ">", "</td>",
     *(f"{kind} {span}" for kind in ("colspan", "rowspan") for span in range(2, 21)),
     "<td></td>", "end",
@@ -48,10 +48,10 @@ def read_grid(table: Array, network: Network, decoder: Mapping[str, Array]) -> P
     pixels = np.full(GEAR, _PADDING, np.uint8)
     pixels[0, :height, :width] = cv2.resize(table, (width, height), interpolation=method)
     ((features,),) = run_in_gears(network, pixels)
-    return grid_of((token, longest * box) for token, box in _decode(features, decoder))
+    return grid_of((token, longest * box) for token, box in decode(features, decoder))
 
 
-def _decode(features: Array, weights: Mapping[str, Array]) -> Iterator[tuple[str, Array]]:
+def decode(features: Array, weights: Mapping[str, Array]) -> Iterator[tuple[str, Array]]:
     """A GRU that attends to the features [places, channels]. Boxes are fractions of the square."""
 
     def linear(x: Array, number: int) -> Array:
@@ -61,7 +61,7 @@ def _decode(features: Array, weights: Mapping[str, Array]) -> Iterator[tuple[str
         return np.asarray(0.5 + 0.5 * np.tanh(x / 2))
 
     keys = features @ weights["linear_0.w_0"]
-    one_hot = np.eye(len(_TOKENS), dtype=np.float32)
+    one_hot = np.eye(len(TOKENS), dtype=np.float32)
     state, token = np.zeros(keys.shape[1], np.float32), 0
     for _ in range(_MAX_TOKENS):
         scores = np.tanh(keys + linear(state, 1)) @ weights["linear_2.w_0"][:, 0]
@@ -75,7 +75,7 @@ def _decode(features: Array, weights: Mapping[str, Array]) -> Iterator[tuple[str
         state = update * state + (1 - update) * np.tanh(new[2] + reset * old[2])
         token = int(linear(linear(state, 3), 4).argmax())
         corners = sigmoid(linear(linear(state, 5), 6)).reshape(4, 2)
-        yield _TOKENS[token], np.array([corners.min(axis=0), corners.max(axis=0)])
+        yield TOKENS[token], np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
 def grid_of(tokens: Iterable[tuple[str, Array]]) -> PredictedGrid | None:

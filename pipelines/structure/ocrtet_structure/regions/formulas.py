@@ -22,13 +22,14 @@ from ocrtet_document.text.mathematics import (
 from ocrtet_structure.boxes import HeightIndex, Rect, around, edges_of
 from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.graphics import COARSE
-from ocrtet_structure.patterns import is_number
+from ocrtet_structure.patterns import AMOUNT, is_number
 from ocrtet_structure.regions.blocks import Block, Row, is_monospaced, rows_of
 from ocrtet_structure.text import TextLine
 
 _GAP_ACROSS, _GAP_DOWN = 3.0, 0.5  # ems. Pieces of ink that are closer belong together
 _MAX_HEIGHT = 24  # ems
 _MAX_FORMULAS = 200
+_OPERATOR = re.compile(r"[=+−×·<>≤≥≡≈^|]|\w\(")
 
 
 def formulas_among(
@@ -149,8 +150,10 @@ def _is_formula(
     is_sparse = area.height > 6 * page.font_size and sum(x.area for x in lines) < 0.12 * area.area
     is_chart = has_axes or is_sparse
     is_program = any(map(is_monospaced, rows_of(lines))) and not symbols
-    if by_network > 0.4 or (number and (has_relation or symbols)):
-        return bool(lines)
+    if (by_network > 0.4 and _OPERATOR.search(text)) or (number and has_relation):
+        return True
+    if symbols and (number or by_network > 0.4):
+        return True
     is_mathematics = (has_relation or symbols > 1) and worded_fraction(text) < 0.35
     return is_mathematics and not (is_chart or is_program) and bool(re.search(r"[^\W\d]", text))
 
@@ -160,6 +163,9 @@ def _block(lines: list[TextLine], area: Rect, size: float) -> Block:
     own = [line for line in lines if not EQUATION_NUMBER.fullmatch(line.text)]
     is_linear = len(own) == 1 and area.area < 1.5 * own[0].area and is_plain(own[0].text)
     is_exact = is_linear and (own[0].style.from_pdf or own[0].text.isascii())
+    # The sums on a receipt must stay in sight, even if they look like mathematics.
+    text = " ".join(line.text for line in own)
+    is_exact |= bool(AMOUNT.search(text)) and len(own) == len(lines) and not SYMBOL.search(text)
     quads = (Rect(*x.quad.min(axis=0).tolist(), *x.quad.max(axis=0).tolist()) for x in lines)
     extent = around(
         [
@@ -184,7 +190,8 @@ def _with_further_rows(formulas: list[Block], prose: HeightIndex, size: float) -
         if above and block.area.top - above.area.bottom < size and not is_numbered(above.rows):
             whole = around([above.area, block.area])
             if not any(map(whole.contains, prose.between(whole.top, whole.bottom))):
-                above.rows, above.extent, above.style_name = above.rows + block.rows, whole, UNREAD
+                style = above.style_name and block.style_name
+                above.rows, above.extent, above.style_name = above.rows + block.rows, whole, style
                 continue
         joined.append(block)
     return joined

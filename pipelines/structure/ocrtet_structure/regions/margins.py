@@ -10,7 +10,7 @@ from itertools import islice
 from ocrtet_client.results import RegionKind
 from ocrtet_structure.boxes import Rect, around
 from ocrtet_structure.features import PageFeatures
-from ocrtet_structure.patterns import is_caption_or_note
+from ocrtet_structure.patterns import AMOUNT, is_caption_or_note
 from ocrtet_structure.text import TextLine
 
 _NUMBER = r"(?:[A-Z]{1,2}[-–])?\d{1,4}|[ivxl]{1,6}"
@@ -22,7 +22,6 @@ _WITH_NUMBER = re.compile(
     rf"(?:{_NUMBER}) ?[| ] ?\D.*|.*\D[| ](?:{_NUMBER})|.*\bpage \d.*", re.IGNORECASE
 )
 _NAMED_PAGE = re.compile(r"\b(?:page|seite) \d|第 ?\d+ ?页", re.IGNORECASE)
-_AMOUNT = re.compile(r"\d[.,]\d\d\b(?![./-])|[$€£¥] ?\d")
 _FOOTNOTE_MARK = re.compile(r"\d{1,3}\b|\d{1,3}[A-Z]|[*†‡⁰¹²³⁴-⁹]")
 _MARGIN = 0.13  # of the page's height; headers and footers lie within this
 _SIDE_MARGIN = 0.08  # of its width
@@ -79,7 +78,7 @@ def _down_the_sides(
         for line in lines
         if not line.is_horizontal and line.shared_width(body) < 0 and line.height > 3 * line.width
         if min(line.x, page.bounds.right - line.x) < _SIDE_MARGIN * page.bounds.width
-        if not _AMOUNT.search(line.text)
+        if not AMOUNT.search(line.text)
     ]
 
 
@@ -149,7 +148,7 @@ def _is_margin(band: _Band, page: PageFeatures) -> bool:
         return False
     if len(text) > (_MAX_SMALL_PRINT if is_small_print else _MAX_LENGTH):
         return False
-    if is_caption_or_note(text) or _AMOUNT.search(text):
+    if is_caption_or_note(text) or AMOUNT.search(text):
         return False
     one_row = area.height < 1.8 * max(line.height for line in lines)
     is_sentence = text.endswith((".", ":", "。")) or text[:1].islower()
