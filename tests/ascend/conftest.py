@@ -5,7 +5,7 @@ from support.npu import fake_npu, npu_environment
 
 
 @pytest.fixture(scope="package")
-def converted(tmp_path_factory, weights):
+def converted(tmp_path_factory, table_transformer):
     """The default networks as OM files, in a folder whose path ais_bench would refuse."""
     out = tmp_path_factory.mktemp("om") / "昇腾 models"
     done = run_ocrtet("convert", "--out", out, env=npu_environment())

@@ -31,15 +31,18 @@ def test_the_manifest_says_what_was_built_and_a_rerun_skips_it(converted):
         "layout.om",
         "recognizer.om",
         "recognizer_v6.om",
+        "slanet.om",
+        "table_detector.om",
+        "table_structure.om",
     ]
     again = run_ocrtet("convert", "--out", converted, env=npu_environment())
-    assert again.stderr.count("already built") == 4
+    assert again.stderr.count("already built") == 7
 
 
 def test_a_second_run_needs_no_card_and_a_first_shows_what_npu_smi_said(converted, tmp_path):
     busy = npu_environment() | {"FAKE_NPU_BUSY": 1}
     again = run_ocrtet("convert", "--out", converted, env=busy)
-    assert again.exit_code == 0 and again.stderr.count("already built") == 4
+    assert again.exit_code == 0 and again.stderr.count("already built") == 7
     first = run_ocrtet("convert", "--out", tmp_path, env=busy)
     assert first.exit_code == 1 and "because the device is used" in first.stderr
 
@@ -128,6 +131,7 @@ def test_doctor_names_what_is_missing():
     assert run_ocrtet("doctor", env={"OCRTET_WEIGHTS_DIR": ""}).exit_code == 0
 
 
+@pytest.mark.slow
 def test_doctor_runs_every_gear_and_notices_a_wrong_network(converted, npu, tmp_path):
     folder = shutil.copytree(converted, tmp_path / "om")
     manifest = Manifest.read(folder)
@@ -136,7 +140,7 @@ def test_doctor_runs_every_gear_and_notices_a_wrong_network(converted, npu, tmp_
     manifest.write(folder)
     arguments = ["doctor", "--runtime", "om", "--weights-dir", folder]
     done = run_ocrtet(*arguments)
-    assert done.exit_code == 0 and done.stdout.count("100.0%") == 7 + 4, done.stdout
+    assert done.exit_code == 0 and done.stdout.count("100.0%") == 12 + 7, done.stdout
     assert re.search(r"^recognizer on NPU 0 +100.0% +[\d.]+ lines/s$", done.stdout, re.MULTILINE)
     graph = onnx.load(folder / "detector.onnx")
     for tensor in (t for t in graph.graph.initializer if len(t.dims) == 4):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import onnx
 import pytest
+from onnxruntime import InferenceSession
 from tritonclient.utils import InferenceServerException
 
 from ocrtet.graphs.editor import Editor
@@ -19,15 +20,17 @@ from running import Running, wait_for
 from support.drawing import png, sentences, texts_of
 from support.in_process import run_ocrtet
 from support.npu import npu_environment
+from support.pdfs import pdf, pixels_of, table
 from support.places import ROOT, python_path, tool
 from support.scoring import served_f1
 from support.triton import ask, infer
 
 
+@pytest.mark.slow
 def test_om_on_two_devices(converted, tmp_path):
     environment = npu_environment() | {"FAKE_NPU_LOG": tmp_path / "npu.log"}
     arguments = ["--runtime=om", "--devices=0,1", "--weights-dir", converted]
-    arguments += ["--load=ocr_structure"]  # so that every instance loads the layout network
+    arguments += ["--load=ocr_structure"]  # so that every instance loads the structure networks
 
     def events(kind):
         rows = (tmp_path / "npu.log").read_text().splitlines()
@@ -41,14 +44,15 @@ def test_om_on_two_devices(converted, tmp_path):
         with ThreadPoolExecutor(6) as pool:
             assert [texts_of(x)[0] for x in pool.map(lambda x: server.post(png(x)), lines)] == lines
         statement = (ROOT / "docs/statement.png").read_bytes()
-        assert "\nCard sales,,642.25," in server.post(statement, format="csv").text
+        reply = server.post(statement, format="csv")
+        assert "\nCard sales,,642.25," in reply.text and "X-OCR-Warnings" not in reply.headers
         # Triton chooses the instance, so it takes a few pages until each device has had one.
         page = png(*["4821"] * 4)
         wait_for(lambda: server.post(page).is_success and devices_that_ran_batches() == {0, 1})
         assert "`ocrtet convert` again" in server.post(page, language="ru").json()["detail"]
         server.drain()
-    # The detector and the layout network have one input, and the recognisers have two.
-    expected = [(inputs, device) for inputs in (1, 1, 2, 2) for device in (0, 1)] * 2
+    # The recognisers have two inputs. The detector and the four structure networks have one.
+    expected = [(inputs, device) for inputs in (1, 1, 1, 1, 1, 2, 2) for device in (0, 1)] * 2
     for kind in ("load", "free"):
         assert sorted((x["inputs"], x["device"]) for x in events(kind)) == sorted(expected)
 
@@ -91,6 +95,21 @@ def test_accuracy_holds_in_fp16(converted, few_pages, default_f1, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["table_detector", "table_structure"])
+def test_table_transformer_finds_the_same_in_fp16(converted, name):
+    rows = [["Item", "Town", "Due"], *([f"Crate {n}", "Harbury", f"{n}.50"] for n in range(5))]
+    page = pixels_of(pdf(table(rows)), 72)[:, :608]
+    pixels = np.pad(page, ((0, 8), (0, 0), (0, 0)), mode="edge") if "det" in name else page[140:300]
+    exact = onnx.load(converted / f"{name}.onnx")
+    sessions = [InferenceSession(exact.SerializeToString())]
+    sessions.append(InferenceSession(in_half_precision(exact).SerializeToString()))
+    (scores, boxes), (half_scores, half_boxes) = (x.run(None, {"pixels": pixels[None]}) for x in sessions)  # fmt: skip
+    found = scores.max(axis=2) > 0.9
+    assert found.any() and half_scores[found] == pytest.approx(scores[found], abs=0.02)
+    assert half_boxes[found] == pytest.approx(boxes[found], abs=0.005)
+
+
+@pytest.mark.slow
 def test_the_steps_call_npu_ge_models_by_name(tmp_path):
     out, stand_ins = tmp_path / "ge", tmp_path / "stand-ins"
     assert run_ocrtet("convert", "--backend=npu_ge", "--devices=0,1", "--out", out).exit_code == 0
@@ -104,6 +123,8 @@ def test_the_steps_call_npu_ge_models_by_name(tmp_path):
     ) as server:
         assert texts_of(server.post(png("through the backend"))) == ["through the backend"]
         assert "reads alone" not in server.log
+        reply = server.post((ROOT / "docs/statement.png").read_bytes(), format="csv")
+        assert "\nCard sales,,642.25," in reply.text and "X-OCR-Warnings" not in reply.headers
         assert ask(server, "models/recognizer_ge/stats")["model_stats"][0]["execution_count"] > 0
 
 

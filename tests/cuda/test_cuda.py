@@ -210,7 +210,7 @@ def test_doctor_names_the_gpus_and_reports_every_network(gpu, tmp_path):
         ("detector", "images"),
         ("recognizer", "lines"),
         ("quick_recognizer", "lines"),
-        ("layout", "images"),
+        *((name, "images") for name in ("layout", "table_detector", "slanet", "table_structure")),
     ]
 
 

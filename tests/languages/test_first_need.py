@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from ocrtet_server.weights.catalogue import LAYOUT, MODELS, RECOGNIZERS, SECOND
+from ocrtet_server.weights.catalogue import LAYOUT, MODELS, RECOGNIZERS, SECOND, SLANET
 from running import Running, wait_for
 from support.drawing import encoded, png, texts_of
 from support.pdfs import pdf, table
@@ -78,7 +78,10 @@ def test_with_no_flags_each_page_gets_what_it_needs_and_no_more(tmp_path):
             assert texts_of(server.post(png(ENGLISH))) == [ENGLISH]
             assert not any(reply.done() for reply in replies)
         assert all("| Ada | 12.50 |" in reply.result().text for reply in replies), server.log
-        assert hub.asked == [LAYOUT.name] and "loading it again" not in server.log
+        # Table Transformer's two files have one name on the hub.
+        assert hub.asked[0] == LAYOUT.name and hub.asked.count(LAYOUT.name) == 1
+        assert set(hub.asked[1:]) == {SLANET.name, "model.safetensors"}
+        assert "loading it again" not in server.log
         assert server.client.get("/fingerprint").json() == fingerprint
 
 
