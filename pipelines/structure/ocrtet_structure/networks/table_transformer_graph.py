@@ -174,11 +174,17 @@ class _Layers:
         return self._graph.add("Add", x, change)
 
     def _norm(self, x: str, name: str) -> str:
-        """LayerNormalization, spelt out because ATC takes older opsets than have it."""
+        """LayerNormalization, spelt out because ATC takes older opsets than have it.
+
+        Its input is scaled down, which changes nothing but keeps the squares within fp16. Only the
+        decoder starts from values so small that they would vanish.
+        """
         graph = self._graph
+        scale = 1 if name.startswith("model.decoder.layers.0.") else 1 / 32
+        x = graph.add("Mul", x, graph.constant(scale))
         centred = graph.add("Sub", x, graph.along("ReduceMean", x, 2))
         variance = graph.along("ReduceMean", graph.add("Pow", centred, graph.constant(2)), 2)
-        deviation = graph.add("Sqrt", graph.add("Add", variance, graph.constant(1e-5)))
+        deviation = graph.add("Sqrt", graph.add("Add", variance, graph.constant(1e-5 * scale**2)))
         scaled = graph.add(
             "Mul", graph.add("Div", centred, deviation), self.constant(f"{name}.weight")
         )
