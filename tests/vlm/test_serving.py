@@ -1,6 +1,7 @@
 """--vlm with the real granite-docling: in Triton, and behind a real OpenAI-compatible server."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -34,7 +35,8 @@ def granite():
 
 def assert_reads_the_formula(server):
     reply = server.post(PAGE, format="markdown")
-    assert r"$$y=\frac{x+1}{2k}\tag{4}$$" in reply.text.replace(" ", ""), server.log
+    without_styles = re.sub(r"\\math(?:bf|rm)| ", "", reply.text)  # the letters are upright
+    assert r"$$y=\frac{x+1}{2k}\tag{4}$$" in without_styles, server.log
     assert "X-OCR-Warnings" not in reply.headers
 
 

@@ -7,10 +7,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 from math import inf
 from statistics import fmean
+from typing import NamedTuple
 
 from ocrtet_structure.graphics import Graphics
+from ocrtet_structure.patterns import YEAR
 from ocrtet_structure.tables.cells import TableCell
-from ocrtet_structure.tables.phrases import Phrase, text_rows
+from ocrtet_structure.tables.phrases import TextRow, text_rows
 from ocrtet_structure.text import Word
 
 Reading = list[TableCell]
@@ -45,9 +47,14 @@ def best_reading(
         ]
         for own in claims
     ]
+    faults = [_faults(reading, graphics) for reading in made]
+    # Two amounts in one cell would be a wrong answer, however many readings say so.
+    most_stacked = faults[0].stacked_amounts if made[0] else inf
     scores = [
-        fmean(shares) - _FAULT_WEIGHT * _contradicted(reading, graphics) if reading else -inf
-        for reading, shares in zip(made, agreements, strict=True)
+        fmean(shares) - _FAULT_WEIGHT * fault.fraction
+        if reading and fault.stacked_amounts <= most_stacked
+        else -inf
+        for reading, shares, fault in zip(made, agreements, faults, strict=True)
     ]
     scores[0] += _TRUST * trust_first
     best = scores.index(max(scores))
@@ -67,18 +74,28 @@ def _claims(cells: Reading) -> set[Hashable]:
     return claims
 
 
-def _contradicted(cells: Reading, graphics: Graphics) -> float:
-    """The fraction of the words that are in cells which the page shows to be more than one."""
-    wrong = (cell for cell in cells if len(cell.words) > 1 and _is_several(cell, graphics))
-    return sum(len(cell.words) for cell in wrong) / sum(len(cell.words) for cell in cells)
+class _Faults(NamedTuple):
+    stacked_amounts: int
+    """How many amounts are in a cell that has another already."""
+    fraction: float
+    """That of the words which are in such cells, or in cells that a ruling line divides."""
 
 
-def _is_several(cell: TableCell, graphics: Graphics) -> bool:
-    """Whether it holds only amounts, or a ruling line runs between its words."""
-    rows = text_rows(cell.words, graphics.vertical_index)
-    phrases: Sequence[Phrase] = [phrase for row in rows for phrase in row.phrases]
-    if len(phrases) > 1 and all(x.is_value and x.text[0] not in "([" for x in phrases):
-        return True
+def _faults(cells: Reading, graphics: Graphics) -> _Faults:
+    texts = {x: text_rows(x.words, graphics.vertical_index) for x in cells if len(x.words) > 1}
+    stacked = {cell: count - 1 for cell, rows in texts.items() if (count := _amounts(rows)) > 1}
+    divided = {cell for cell, rows in texts.items() if _is_divided(cell, rows, graphics)}
+    wrong = sum(len(cell.words) for cell in {*stacked, *divided})
+    return _Faults(sum(stacked.values()), wrong / max(1, sum(len(cell.words) for cell in cells)))
+
+
+def _amounts(rows: Sequence[TextRow]) -> int:
+    """A year in a heading or a deviation in brackets may stand under a number, so is none."""
+    values = (x.text for row in rows for x in row.phrases if x.is_value)
+    return sum(text[0] not in "([±" and not YEAR.fullmatch(text) for text in values)
+
+
+def _is_divided(cell: TableCell, rows: Sequence[TextRow], graphics: Graphics) -> bool:
     is_divided_across = any(
         a.right < rule.x < b.left and rule.top < row.y < rule.bottom
         for row in rows

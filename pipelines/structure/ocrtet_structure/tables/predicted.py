@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect, bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import product
 
@@ -15,6 +15,7 @@ from ocrtet_structure.tables.cells import TableCell, in_reading_order
 from ocrtet_structure.tables.phrases import Phrase, TextRow
 from ocrtet_structure.text import Word
 
+_Place = tuple[int, int]
 _WIDE_SPACE = 0.5  # ems. A network may divide a phrase only at a gap that is wider
 
 
@@ -23,17 +24,21 @@ def predicted_cells(
 ) -> list[TableCell]:
     """`seen` is the part of the page that the network saw. Empty rows and columns are left out."""
     heights, places = [seen.top + y for y in grid.rows], [seen.left + x for x in grid.columns]
-    spans: dict[tuple[int, int], tuple[range, range]] = {}
-    for span in grid.spans:
+    phrases = [phrase for row in text for phrase in row.phrases]
+    starts = sorted(phrase.left for phrase in phrases)
+    parts = [part for phrase in phrases for part in _parts(phrase, places, starts)]
+    homes = {part: (bisect(heights, part.y), bisect(places, part.x)) for part in parts}
+    homes = _with_headings_over_their_columns(homes, grid)
+    occupied = set(homes.values())
+    spans: dict[_Place, tuple[range, range]] = {}
+    for span in (_shortened(span, occupied, grid.header_rows) for span in grid.spans):
         if spans.keys().isdisjoint(product(*span)):
             spans |= dict.fromkeys(product(*span), span)
     for row, column in product(range(len(heights) + 1), range(len(places) + 1)):
         spans.setdefault((row, column), (range(row, row + 1), range(column, column + 1)))
     filled: dict[tuple[range, range], list[Phrase]] = defaultdict(list)
-    phrases = [phrase for row in text for phrase in row.phrases]
-    starts = sorted(phrase.left for phrase in phrases)
-    for part in (part for phrase in phrases for part in _parts(phrase, places, starts)):
-        filled[spans[bisect(heights, part.y), bisect(places, part.x)]].append(part)
+    for part, home in homes.items():
+        filled[spans[home]].append(part)
 
     rows, columns = (sorted({span[axis].start for span in filled}) for axis in (0, 1))
     texts = {span: around(phrases) for span, phrases in filled.items()}
@@ -50,6 +55,29 @@ def predicted_cells(
             words = in_reading_order(filled.get(span, []))
             cells.append(TableCell(*edges, down, across, span[0].start < grid.header_rows, words))
     return sorted(cells, key=lambda cell: (cell.rows.start, cell.columns.start))
+
+
+def _with_headings_over_their_columns(
+    homes: dict[Phrase, _Place], grid: PredictedGrid
+) -> dict[Phrase, _Place]:
+    """A centred heading over short labels can get a column of its own, beside theirs."""
+    first, second = ({row for row, column in homes.values() if column == n} for n in (0, 1))
+    if not (first and second and max(second) < min(min(first), grid.header_rows)):
+        return homes
+    return {part: (row, max(column, 1)) for part, (row, column) in homes.items()}
+
+
+def _shortened(
+    span: tuple[range, range], occupied: set[_Place], header_rows: int
+) -> tuple[range, range]:
+    """A label spans only rows that are about as full as its own, and so not the totals below."""
+    rows, columns = span
+    counts = Counter(row for row, column in occupied if row in rows and column not in columns)
+    last_text = max((row for row, column in occupied & set(product(*span))), default=rows.stop)
+    sparse = (n for n in rows if n > last_text and 0 < counts[n] < 0.75 * counts[rows.start])
+    return (
+        span if rows.start < header_rows else (range(rows.start, next(sparse, rows.stop)), columns)
+    )
 
 
 def _parts(phrase: Phrase, places: Sequence[float], starts: Sequence[float]) -> list[Phrase]:
