@@ -56,6 +56,11 @@ def test_a_link_over_a_broken_word_is_one_link():
     assert [x.text for x in shown(written("markdown", page)).iter("a")] == ["information sheet"]
 
 
+def test_a_footnotes_mark_is_no_part_of_the_link_before_it():
+    page = page_with(("paragraph", "See there.¹"), ("footnote", "1 Since May."), links=["there.¹"])
+    assert "#e).[^1]\n\n[^1]: Since May." in written("markdown", page)
+
+
 def test_footnotes_have_labels_of_their_own_and_a_power_is_no_reference():
     blocks = ("paragraph", "It has 10² crates, 5 m² and x² in all.² Done."), ("footnote", "2 See the minutes.")  # fmt: skip
     pages = page_with(*blocks), page_with(*blocks, number=2)

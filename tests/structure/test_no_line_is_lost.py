@@ -13,29 +13,31 @@ from markdown_it import MarkdownIt
 
 from ocrtet_document.export.registry import encode_page, join_pages
 from ocrtet_document.regions import regions_of
-from ocrtet_structure.layout import LayoutBox
+from ocrtet_structure.layout import LayoutBox, PredictedGrid, TableNetworks
 from ocrtet_structure.networks.picodet import LABELS
 from ocrtet_structure.pipeline import deskewed_image, with_regions
 from support.pages import SIDE, line, page_of
 
-TEXTS = ["12.50", "7", "Total due", "the cost of a new crane for the old quay", "• tea", "1. Ferries", "Table 1", "x = 2", "姓名", "(3)", "", "Note: none", "-", "$"]  # fmt: skip
+TEXTS = ["12.50", "7", "Total due", "the cost of a new crane for the old quay", "• tea", "1. Ferries", "Table 1", "x = 2", "姓名", "(3)", "", "Note: none", "-", "$", "α = x2 + 1", "A. Tea", "B. Jam", "1 See the cost of the crane above"]  # fmt: skip
 
 
 def box(left, top, right, bottom):
     return (left, top), (right, top), (right, bottom), (left, bottom)
 
 
-def structured(lines, rules=(), layout=(), angle=0):
+def structured(lines, rules=(), layout=(), angle=0, pictures=(), networks=None):
     page = page_of(lines, angle)
     pixels = np.full((SIDE, SIDE, 3), 255, np.uint8)
     for corners in rules:
         cv2.rectangle(pixels, corners[:2], corners[2:], (0, 0, 0))
-    return with_regions(page, deskewed_image(page, pixels), list(layout))
+    for x, y in pictures:
+        pixels[y : y + 120 : 6, x : x + 150 : 5] = 0
+    return with_regions(page, deskewed_image(page, pixels), list(layout), (), networks or TableNetworks())  # fmt: skip
 
 
 @st.composite
 def pages(draw):
-    """A grid with holes and overlong cells, some ruled, among stray lines and wrong layout boxes."""
+    """A grid with holes and overlong cells, some ruled, among stray lines, pictures and wrong predictions."""
     rows, columns, pitch = (
         draw(st.integers(0, 7)),
         draw(st.integers(1, 5)),
@@ -60,8 +62,18 @@ def pages(draw):
         place,
         st.sampled_from(LABELS),
     )
+    rules += draw(st.lists(st.builds(lambda x, y: (x, y, x + 200, y), place, place), max_size=2))
+    sure = st.builds(lambda x, y: LayoutBox(x / 8, y / 4, 800, 400, "table", 0.99), place, place)
+    borders = st.lists(st.integers(0, 400), max_size=5).map(sorted)
+    grid = draw(st.builds(PredictedGrid, borders, borders, st.just([]), st.integers(0, 2)))
+    detected = draw(st.lists(sure, max_size=2))
     return structured(
-        lines, rules, draw(st.lists(layout, max_size=3)), draw(st.sampled_from([0, 0, 0, 90]))
+        lines,
+        rules,
+        draw(st.lists(layout, max_size=3)),
+        draw(st.sampled_from([0, 0, 0, 90])),
+        draw(st.lists(st.tuples(place, place), max_size=2)),
+        TableNetworks(lambda _: detected, [lambda _: grid] * draw(st.integers(0, 2))),
     )
 
 
@@ -90,7 +102,7 @@ def test_lines_words_and_places_are_each_used_once(page):
     printed = letters("".join(x.text for x in page.lines))
     markdown = join_pages("markdown", [encode_page("markdown", page)]).decode()
     shown = re.sub(
-        r"<!-- (?:page \w+:|figure|formula)(.*?)-->",
+        r"<!-- (?:page \w+:|line numbers:|figure|formula)(.*?)-->",
         r"\1",
         MarkdownIt().enable("table").render(markdown),
     )

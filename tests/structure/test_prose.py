@@ -103,3 +103,17 @@ def test_a_row_of_data_in_a_paragraph_is_no_formula(server):
 def test_a_footnote_is_tied_to_its_mark(server):
     content = rows(0, 6) + text("that they pay for the yard.", y=610) + text("1", 208, 615, 7) + text("1 See the minutes of March.", y=100, size=8)  # fmt: skip
     assert markdown(server, content).endswith("yard.[^1]\n\n[^1]: See the minutes of March.\n")
+
+
+@pytest.mark.parametrize("font", ["B", "F"])
+def test_two_addresses_stay_apart_from_each_other_and_from_the_items(server, font):
+    blocks = ["Bill to", "Ada Okonkwo", "12 Quay Street", "Harbury 40211"], ["Ship to", "Corvale Depot", "7 Mill Lane", "Ashmere 50667"]  # fmt: skip
+    content = "".join(
+        text(row, 72 + 300 * column, 710 - 14 * n, font="F" if n else font)
+        for column, block in enumerate(blocks)
+        for n, row in enumerate(block)
+    )
+    header = "".join(text(x, 72 + 150 * n, 640, font="B") for n, x in enumerate(["Item", "Qty", "Amount"]))  # fmt: skip
+    items = table([["Tea", "2", "9.00"], ["Buns", "4", "7.20"], ["Jam", "1", "3.10"]])
+    addresses, found, _ = markdown(server, content + header + items).partition("| Item | Qty | Amount |\n| ---")  # fmt: skip
+    assert found and re.findall(r"\w+", addresses) == " ".join([*blocks[0], *blocks[1]]).split()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from ocrtet_document.text.outline import BULLET, ENUMERATOR
 
@@ -13,6 +14,7 @@ _NUMBER = re.compile(
 )
 """An amount, a date or a percentage, with any unit."""
 AMOUNT = re.compile(r"\d[.,]\d\d\b(?![./-])|[$€£¥] ?\d")
+_HOUSE_OR_POSTCODE = re.compile(r"\d\S* [^\W\d]{3}|[^\W\d]{3}\S* \S*\d")
 NO_VALUE = re.compile(r"[-–—−.…†‡#*xX✓]{1,3}|n\.?/?a\.?", re.IGNORECASE)
 YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?[*⁰¹²³⁴-⁹]*")
 LEADER = re.compile(r"[.·…_]{4,}|…+")
@@ -36,6 +38,12 @@ SECTION_NUMBER = re.compile(
 
 def is_number(text: str) -> bool:
     return len(text) < 40 and _NUMBER.fullmatch(text) is not None
+
+
+def is_postal_address(rows: Sequence[str]) -> bool:
+    """A name, and then a few rows of which two or three have a house number or a postcode."""
+    numbered = [bool(_HOUSE_OR_POSTCODE.search(row)) for row in rows]
+    return len(rows) < 8 and 1 < sum(numbered) <= 3 and not numbered[0]
 
 
 def is_caption_or_note(text: str) -> bool:

@@ -16,7 +16,7 @@ _START = re.compile(rf"({_MARK}|\d{{1,3}}(?![\d.,]\d))[.)]? ?(?=\S)")
 # After a number, a unit or a variable, a raised digit is a power.
 _REFERENCE = re.compile(
     rf"(?:(?<=[^\W\d]{{3}})|(?<=[^\W\d][.,;:!?)”’\"])|(?<=[.,;:!?)][”’\")])|(?<=[\d%)][.,;:])"
-    rf"|(?<=[\u3000-\u9fff\uff01-\uff1f]))({_MARK})(?![\w*†‡§])"
+    rf"|(?<=\A[.,;:])|(?<=[\u3000-\u9fff\uff01-\uff1f]))({_MARK})(?![\w*†‡§])"
 )
 _NAMES = {"*": "star", "†": "dagger", "‡": "double-dagger", "§": "section"}
 _REFERRING = ("paragraph", "list_item", "heading", "caption")

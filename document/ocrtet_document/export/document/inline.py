@@ -18,6 +18,7 @@ _KINDS = {start: kind for kind, start in _STARTS.items()}
 _TEXT_START, END = "\ufdd3", "\ufdd4"
 _MARKS = re.compile("[\ufdd0-\ufdd4]")
 _SPAN = re.compile(f"([\ufdd0-\ufdd2])([^\ufdd0-\ufdd4]*){_TEXT_START}([^\ufdd0-\ufdd4]*){END}")
+_FOOTNOTE_MARK = re.compile(r"(?<=[^\W\d_])[.,;:][⁰¹²³⁴-⁹]{1,3}$")
 _CLOSING_PUNCTUATION = re.compile(r"(?<=[^\W_])[.,;:]+$")
 
 
@@ -43,7 +44,13 @@ def unmarked(text: str) -> str:
 
 
 def with_links(words: Sequence[PlacedWord]) -> list[PlacedWord]:
-    return [x._replace(text=marked("link", x.text, x.link)) if x.link else x for x in words]
+    """A footnote's mark at the end of a word is no part of its link."""
+
+    def linked(word: PlacedWord, address: str) -> PlacedWord:
+        text = _FOOTNOTE_MARK.sub("", word.text)
+        return word._replace(text=marked("link", text, address) + word.text[len(text) :])
+
+    return [linked(word, word.link) if word.link else word for word in words]
 
 
 def spans_of(text: str) -> Iterator[Span]:

@@ -41,6 +41,8 @@ def _has_circle(row: Row) -> bool:
     if len(words) < 2 or words[0].text not in ("o", "O", "0") or not words[1].text[0].isalpha():
         return False
     mark, size = row.lines[0], row.style.size
+    if words[1].left - words[0].right > 3 * size:
+        return False
     if words[0].text == "o":  # also a word in Portuguese, Spanish and Italian
         return words[1].left - words[0].right > 0.55 * size
     height = float(mark.quad[3, 1] - mark.quad[0, 1])

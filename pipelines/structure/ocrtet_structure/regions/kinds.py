@@ -94,7 +94,7 @@ def _under_separators(blocks: list[Block], low: list[Block], page: PageFeatures)
         body = max(above, key=lambda block: block.area.bottom, default=None)
         if body and len(body.rows) > 1 and abs(body.area.left - rule.left) < page.font_size:
             below = [x for x in low if x.area.shared_width(body.area) > 0 and x.area.y > rule.y]
-            if all(x.style.size < 0.95 * body.style.size for x in below):
+            if all(x.rows and x.style.size < 0.95 * body.style.size for x in below):
                 found.update(below)
     return found
 

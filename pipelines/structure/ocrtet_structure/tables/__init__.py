@@ -34,7 +34,7 @@ from ocrtet_structure.tables.columns import column_dividers, split_at_columns
 from ocrtet_structure.tables.consensus import Reading, best_reading
 from ocrtet_structure.tables.extents import (
     extended,
-    split_at_repeated_header,
+    split_at_headers,
     without_title_and_notes,
 )
 from ocrtet_structure.tables.phrases import TextRow, text_rows
@@ -69,12 +69,12 @@ def find_tables(
     sure = [
         part
         for area in sure_areas(page, words, grids)
-        for part in ([area] if area in grids else split_at_repeated_header(area, words))
+        for part in ([area] if area in grids else split_at_headers(area, words))
     ]
     for area in sure:
         search.try_area(area, "detector", [*sure, *grids])
     for source, whole in other_areas(page, words, grids):
-        parts = [whole] if source == "frame" else split_at_repeated_header(whole, words)
+        parts = [whole] if source == "frame" else split_at_headers(whole, words)
         for area in parts:
             search.try_area(area, source, [*grids, *parts])
     return search.tables

@@ -11,11 +11,12 @@ from itertools import pairwise
 from statistics import median
 from typing import Literal
 
+from ocrtet_document.grouping import clusters
 from ocrtet_document.text.mathematics import EQUATION_NUMBER
 from ocrtet_structure.boxes import Rect
 from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.layout import best_score
-from ocrtet_structure.patterns import MARKER, SECTION_NUMBER, YEAR
+from ocrtet_structure.patterns import MARKER, SECTION_NUMBER, YEAR, is_postal_address
 from ocrtet_structure.tables.cells import TableCell
 from ocrtet_structure.tables.phrases import Phrase, TextRow, is_bold_header
 
@@ -110,7 +111,7 @@ def agreement_needed(table: Candidate, source: TableSource, is_drawn: bool) -> f
         return None
     if len(table.filled) < 3 or not table.full_rows:  # the rules see no grid in it
         return BY_NETWORKS_ALONE if is_certain and len(table.phrases) > 3 else None
-    if _is_chart(table):
+    if _is_chart(table) or (source != "frame" and not is_drawn and _is_addresses(table)):
         return None
     if (is_certain and source == "detector") or _passes_the_rules(table, source):
         if is_certain or min(table.detector_score, table.table_score) > 0.5:
@@ -186,6 +187,15 @@ def _is_chart(table: Candidate) -> bool:
     ]
     steps = Counter(round(a - b, 6) for a, b in pairwise(numbers) if a > b)
     return table.density < 0.6 and max(steps.values(), default=0) >= max(3, 0.6 * len(numbers))
+
+
+def _is_addresses(table: Candidate) -> bool:
+    """Such as those to bill and to ship to, side by side."""
+    if table.columns > 3 or any(phrase.is_value for phrase in table.phrases):
+        return False
+    columns = clusters(table.phrases, lambda phrase: phrase.left, table.page.font_size)
+    texts = ([x.text for x in sorted(column, key=lambda x: x.y)] for column in columns)
+    return all(len(rows) > 3 and is_postal_address(rows[1:]) for rows in texts)
 
 
 def _has_bars(table: Candidate) -> bool:

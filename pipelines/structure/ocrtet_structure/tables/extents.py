@@ -76,8 +76,8 @@ def without_captions(area: Rect, words: FreeWords) -> Rect:
     return Rect(area.left, top, area.right, bottom) if top < bottom else area
 
 
-def split_at_repeated_header(area: Rect, words: FreeWords) -> list[Rect]:
-    """Two tables with the same columns, one under the other, look like one."""
+def split_at_headers(area: Rect, words: FreeWords) -> list[Rect]:
+    """Two tables, one under the other, look like one."""
     rows = words.rows(area)
     if len(rows) < 6 or is_record(rows[0]) or sum(map(str.isalpha, rows[0].text)) < 5:
         return [area]
@@ -88,7 +88,16 @@ def split_at_repeated_header(area: Rect, words: FreeWords) -> list[Rect]:
         if row.y - above.y > 1.4 * pitch and not is_bold_header(above)
         if row.text == rows[0].text or (is_bold_header(rows[0]) and is_bold_header(row))
     ]
-    edges = [area.top, *cuts, area.bottom]
+    # Addresses and other short blocks often stand right above an invoice's items.
+    for number, (above, row, below) in enumerate(
+        zip(rows, rows[1:], rows[2:_SAMPLE_ROWS], strict=False)
+    ):
+        is_wider = len(row.phrases) > max(len(x.phrases) for x in rows[: number + 1])
+        is_header = is_bold_header(row) and is_record(below) and not above.words[0].style.bold
+        is_under_blocks = all(x.left < row.phrases[0].right for x in rows[: number + 1])
+        if number > 1 and is_wider and is_header and is_under_blocks:
+            cuts.append((above.bottom + row.top) / 2)
+    edges = [area.top, *sorted(set(cuts)), area.bottom]
     return [Rect(area.left, top, area.right, bottom) for top, bottom in pairwise(edges)]
 
 
