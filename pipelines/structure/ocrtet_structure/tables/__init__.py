@@ -1,8 +1,9 @@
 """Find a page's tables and their cells.
 
-Networks and `areas` propose areas, and `extents` adjusts them. `columns`, `rows` and `cells` read
-an area's grid from its rules and gaps, and `checks` decides whether it is a table. Networks then
-read the grid too, and `consensus` chooses. Throughout, `size` is a font size in pixels.
+Networks and `areas` propose areas, and `extents` and `growth` adjust them. `columns`, `rows` and
+`cells` read an area's grid from its rules and gaps, and `checks` weighs whether it is a table.
+Networks then read the grid too, and `consensus` chooses. Throughout, `size` is a font size in
+pixels.
 """
 
 from __future__ import annotations
@@ -32,11 +33,8 @@ from ocrtet_structure.tables.checks import (
 )
 from ocrtet_structure.tables.columns import column_dividers, split_at_columns
 from ocrtet_structure.tables.consensus import Reading, best_reading
-from ocrtet_structure.tables.extents import (
-    extended,
-    split_at_headers,
-    without_title_and_notes,
-)
+from ocrtet_structure.tables.extents import split_at_headers, without_title_and_notes
+from ocrtet_structure.tables.growth import extended
 from ocrtet_structure.tables.phrases import TextRow, text_rows
 from ocrtet_structure.tables.predicted import predicted_cells
 from ocrtet_structure.tables.rows import row_dividers
