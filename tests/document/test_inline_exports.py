@@ -87,6 +87,13 @@ def test_formulas_are_between_dollar_signs_and_an_amount_is_not():
     assert r"\[a&lt; b + [c] (d)\]" in written("html", displayed)
 
 
+@pytest.mark.parametrize("fields", [{"latex": "a = 1"}, {"style": "unread"}])
+def test_a_corrected_formula_shows_its_correction(fields):
+    page = page_with(("formula", "a = 7"), **fields)
+    page.lines[0].extras["edited"] = True
+    assert written("markdown", page) == "<!-- formula -->\n\na = 7\n"
+
+
 @pytest.mark.parametrize(
     "latex",
     ["", "{a", "a}", r"\frac{a}", "a^", "a^_b", r"\left( a", r"\begin{array}{c} a \end{cases}", "a$$b", r"\href{javascript:x}{a}", r"\input{x}", "a % b", "a\\", "{" * 99 + "}" * 99],

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from ocrtet_client import Line, Page, Region
 from ocrtet_client.results import InlineFormula
+from ocrtet_document.export.corrections.retyping import is_edited
 from ocrtet_document.export.document.inline import harmless, marked, with_links
 from ocrtet_document.export.document.struck import with_strokes
 from ocrtet_document.regions import regions_of
@@ -21,6 +22,8 @@ def slimmed(page: Page, with_markup: bool) -> Page:
     regions = [region.model_copy() for region in regions_of(page)]
     lines = list(page.lines)
     for region in regions:
+        if region.kind == "formula" and any(is_edited(lines[n]) for n in region.lines):
+            region.latex = region.style = None  # a caller's correction must show
         if region.cells:
             texts = _cell_texts(page, region, with_markup)
             region.cells = [
