@@ -22,6 +22,7 @@ def leftovers(triton):
     return lambda: [*Path("/dev/shm").glob(f"{name}*"), *folder.parent.glob(name)]
 
 
+@pytest.mark.slow
 def test_ctrl_c_drains_and_leaves_nothing(fragile):
     family, left = fragile.process.children(recursive=True), leftovers(fragile.triton())
     texts = sentences(25, words=1)
