@@ -36,8 +36,8 @@ def upright_crop(page: Image.Image, box: Box) -> Image.Image:
 
 
 def data_url(picture: Image.Image, lossless: bool = False) -> str:
-    is_drawing = picture.getcolors(_DRAWING_COLOURS) is not None
-    if lossless or is_drawing or max(picture.size) > _JPEG_MAX_SIDE:
+    # Only a drawing has few enough colours for `getcolors` to list them.
+    if lossless or max(picture.size) > _JPEG_MAX_SIDE or picture.getcolors(_DRAWING_COLOURS):
         kind, data = "png", encoded(picture, "PNG")
     else:
         kind, data = "jpeg", encoded(picture, "JPEG", quality=90)

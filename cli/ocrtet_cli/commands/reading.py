@@ -84,10 +84,9 @@ def read(
         raise click.UsageError(
             f"The {format} file would garble the terminal; add --out, or redirect the output."
         )
-    needs_regions = query["figures"] == "embed" or options.needs_vlm
-    if (needs_regions or any(FORMATS[name].structured for name in formats)) and not query[
-        "pipeline"
-    ]:
+    is_structured = any(FORMATS[name].structured for name in formats)
+    needs_regions = is_structured or query["figures"] == "embed" or options.needs_vlm
+    if needs_regions and not query["pipeline"]:
         query["pipeline"] = STRUCTURE
     if query["pipeline"] == STRUCTURE and not url:
         from ocrtet_server.repository.structure import prepare_structure

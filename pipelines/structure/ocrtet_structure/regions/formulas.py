@@ -61,14 +61,12 @@ def formulas_among(
 
 def _prose(lines: Sequence[TextLine], size: float) -> set[TextLine]:
     """Long lines of words, and short ones that begin where those do, such as a lone "where"."""
-    worded = [line for line in lines if worded_fraction(line.text) > 0.45]
-    long = [line for line in worded if worded_fraction(line.text) * len(line.text) > 18]
+    worded = {line: worded_fraction(line.text) for line in lines}
+    long = [x for x in lines if worded[x] > 0.45 and worded[x] * len(x.text) > 18]
     margins = {round(line.left / size) for line in long}
-    short = (
-        x for x in lines if re.match(r"\W?[^\W\d]{3}", x.text) and worded_fraction(x.text) > 0.15
-    )
+    short = (x for x in lines if re.match(r"\W?[^\W\d]{3}", x.text) and worded[x] > 0.15)
     addresses = (line for line in lines if "://" in line.text)
-    code = (line for line in lines if is_monospaced(rows_of([line])[0]) and line.style.from_pdf)
+    code = (line for line in lines if line.style.from_pdf and line.style.monospaced)
     return {
         *long,
         *code,

@@ -60,10 +60,9 @@ class _Growth:
             row = self._next_row(reached, words)
             if not row or is_caption_or_note(row.text) or any(x.contains(row) for x in others):
                 break
+            is_full = self._is_full(row)
             overhang = (
-                self._area.left - row.left
-                if self._is_full(row)
-                else row.width - row.shared_width(self._area)
+                self._area.left - row.left if is_full else row.width - row.shared_width(self._area)
             )
             if overhang > 4 * self._size:
                 break
@@ -73,9 +72,9 @@ class _Growth:
             was_closed |= is_closed
             # Past the table's last rule only totals follow, and not the next table's header.
             may_be_header = (lone or not self._upwards) and not is_record(row)
-            if was_closed and may_be_header and self._is_full(row) and self._has_records:
+            if was_closed and may_be_header and is_full and self._has_records:
                 break
-            if self._is_full(row) or (not lone and self._continues(reached, row, is_closed)):
+            if is_full or (not lone and self._continues(reached, row, is_closed)):
                 self._area, lone = around([reached, row.padded(0, 0.05 * self._size)]), []
             elif self._crossings(row):
                 break
