@@ -78,9 +78,14 @@ class Running:
         command: Sequence[object] = OCRTET,
         cwd: Path | None = None,
         verify: Any = True,
+        wait: bool = True,
     ) -> None:
+        """Without `wait`, a gateway counts as started even if it has no Triton."""
+        self._waits = wait
         names = ("PORT", "TRITON_GRPC_PORT", "TRITON_HTTP_PORT", "TRITON_METRICS_PORT")
-        given = {f"OCRTET_{name}": free_port() for name in names} | dict(env or {})
+        self._data = tempfile.TemporaryDirectory(prefix="ocrtet-data-")
+        given = {f"OCRTET_{name}": free_port() for name in names}
+        given |= {"OCRTET_DATA_DIR": self._data.name, **(env or {})}
         port, self.grpc, self.http, self.metrics = (
             f"127.0.0.1:{given[f'OCRTET_{n}']}" for n in names
         )
@@ -147,6 +152,7 @@ class Running:
         if not self._log.closed:
             self._last_log = self.log or " "
             self._log.close()
+        self._data.cleanup()
 
     def drain(self) -> None:
         """Shut down gracefully, as one SIGTERM does. Triton then unloads each model."""
@@ -163,4 +169,4 @@ class Running:
         if self.process.poll() is not None:
             raise RuntimeError(f"ocrtet ended with {self.process.returncode}:\n{self.log}")
         is_gateway = "Listening on" in self.log and ", for " in self.log
-        return self.is_ready() if is_gateway else "Ready:" in self.log
+        return (not self._waits or self.is_ready()) if is_gateway else "Ready:" in self.log

@@ -15,14 +15,14 @@ from ocrtet_server.weights.catalogue import (
     TABLE_STRUCTURE,
 )
 from running import Running, free_port
-from support.places import WEIGHTS, need
+from support.places import TOOLS, WEIGHTS, need
 from support.scoring import sample_sets, served_f1
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 EXTRA_SERVERS = {"server_v6", "server_fast", "server_float32", "server_v6_float32"}
-SLOW_FIXTURES = EXTRA_SERVERS | {"printer", "few_pages", "default_f1"}
+SLOW_FIXTURES = EXTRA_SERVERS | {"printer", "few_pages", "default_f1", "postgres"}
 
 
 def fixtures_of(test):
@@ -61,7 +61,7 @@ def pytest_configure(config):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _environment():
+def _environment(tmp_path_factory):
     """Every process that a test starts has the test weights, and finds no hub."""
     nowhere = f"http://127.0.0.1:{free_port()}"
     with pytest.MonkeyPatch.context() as patch:
@@ -69,6 +69,7 @@ def _environment():
             patch.delenv(name)
         patch.setenv("OCRTET_WEIGHTS_DIR", str(WEIGHTS))
         patch.setenv("OCRTET_CACHE_DIR", str(WEIGHTS / "cache"))
+        patch.setenv("OCRTET_DATA_DIR", str(tmp_path_factory.mktemp("data")))
         patch.setenv("HF_ENDPOINT", nowhere)
         patch.setenv("MODELSCOPE_ENDPOINT", nowhere)
         yield
@@ -124,6 +125,15 @@ def server_float32(weights):
 @pytest.fixture(scope="session")
 def server_v6_float32(weights):
     with Running("serve", "--model", "ppocr-v6-small", "--precision", "f32") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    from services import Postgres
+
+    need((TOOLS / "postgres").exists(), "Postgres: run `make services`")
+    with Postgres() as running:
         yield running
 
 

@@ -13,7 +13,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-_SECRET = re.compile(rb"\0--(?:api-key|triton-key|triton-admin-key|password)[=\0]([^\0]+)")
+_SECRET_FLAGS = rb"api-key|triton-key|triton-admin-key|password|jobs-database|webhook-secret"
+_SECRET = re.compile(rb"\0--(?:%b)[=\0]([^\0]+)" % _SECRET_FLAGS)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -129,6 +129,51 @@ class PageCrashed(BadInput):
     http_status = 422
 
 
+class JobNotFound(BadInput):
+    """There is no such job or file for this key. It may have expired."""
+
+    code = "job_not_found"
+    http_status = 404
+
+
+class NotFinished(BadInput):
+    """A job's file has no result yet, or was canceled before it had one."""
+
+    code = "not_finished"
+    http_status = 409
+
+
+class SourceChanged(BadInput):
+    """A file in a job's `source` is gone, or is no longer the one that was read."""
+
+    code = "source_changed"
+    http_status = 409
+
+
+class LocationRefused(BadInput):
+    """The operator has not allowed a job's `source`, `target` or `webhook`."""
+
+    code = "location_refused"
+    http_status = 403
+
+
+class IdempotencyConflict(BadInput):
+    code = "idempotency_conflict"
+    http_status = 422
+
+
+class TooManyFiles(BadInput):
+    code = "too_many_files"
+    http_status = 413
+
+
+class StoreFull(OcrError):
+    """The store for jobs has reached its limit, or its disk is full."""
+
+    code = "store_full"
+    http_status = 507
+
+
 class UploadTooSlow(BadInput):
     code = "upload_too_slow"
     http_status = 408

@@ -19,7 +19,46 @@ class Limits(BaseModel):
     max_pixels: int = Field(default=MAX_PIXELS, gt=0, description="The most pixels in a page.")
 
 
-class GatewayConfig(Limits):
+class JobsConfig(BaseModel):
+    no_jobs: bool = Field(default=False, description="Take no jobs, and so store nothing.")
+    data_dir: Path | None = Field(
+        default=None, description="Where jobs are kept; by default ~/.local/share/ocrtet."
+    )
+    jobs_database: str | None = Field(
+        default=None,
+        pattern=r"^(postgres(ql)?(\+psycopg)?://|sqlite:///.)",
+        repr=False,
+        description="A postgresql:// URL, for gateways that share jobs; by default SQLite.",
+    )
+    jobs_store: str | None = Field(
+        default=None, description="A folder or s3://BUCKET/PREFIX for jobs' files and pages."
+    )
+    jobs_source: list[str] = Field(
+        default=[], description="A folder or s3://BUCKET/PREFIX from which jobs may read files."
+    )
+    jobs_target: list[str] = Field(
+        default=[], description="A folder or s3://BUCKET/PREFIX to which jobs may write results."
+    )
+    jobs_expiry_days: float = Field(
+        default=7, gt=0, le=36_500, description="Days after which a finished job is deleted."
+    )
+    jobs_max_bytes: int = Field(
+        default=50 << 30, gt=0, description="Bytes in the store above which jobs are refused."
+    )
+    jobs_max_files: int = Field(default=100_000, gt=0, description="The most files in a job.")
+    jobs_max_pages: int = Field(default=20_000, gt=0, description="The most pages in a job's file.")
+    jobs_worker_timeout: float = Field(
+        default=30, ge=1, description="Seconds of silence after which a gateway's files move on."
+    )
+    webhook_host: list[str] = Field(
+        default=[], description="A HOST[:PORT] to which jobs may send webhooks."
+    )
+    webhook_secret: list[str] = Field(
+        default=[], repr=False, description="The secret that signs webhooks, as whsec_BASE64."
+    )
+
+
+class GatewayConfig(Limits, JobsConfig):
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
     port: int = Field(default=8080, ge=0, le=65535, description="The port; 0 takes a free one.")
     api_key: list[str] = Field(default=[], repr=False, description="A key that callers may use.")

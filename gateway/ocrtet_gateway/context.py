@@ -19,6 +19,10 @@ class Caller:
 
     name: str
     max_pages_in_flight: int | None = None
+    owner: str = ""
+    """Whose jobs the caller may see. On a server with no keys, it is the same for everyone."""
+    job_group: str | None = None
+    """Set for jobs' work, which yields to direct requests. Each group gets an equal share."""
 
 
 @dataclass(slots=True)

@@ -22,6 +22,7 @@ from ocrtet_gateway.http.sockets import (
     refuse_beyond_loopback,
 )
 from ocrtet_gateway.http.state import AppState
+from ocrtet_gateway.jobs.settings import JobSettings
 from ocrtet_gateway.reading.service import Service
 from ocrtet_gateway.supervision import supervised
 from ocrtet_gateway.triton.pool import TritonPool
@@ -39,6 +40,7 @@ class Gateway:
         if not (self.keys or config.no_key):
             refuse_beyond_loopback(config.host, "--host")
         self._origins = OriginGuard(config, is_loopback(config.host))
+        self._jobs = None if config.no_jobs else JobSettings(config)
         self._socket = Listener(
             claim_port(config.host, config.port, "--port"),
             raise_file_limit(config.max_connections),
@@ -52,7 +54,7 @@ class Gateway:
     async def serve(self, pool: TritonPool, stop: asyncio.Event) -> None:
         """Answer until `stop` is set, then give the requests that have begun --drain-timeout."""
         config = self._config
-        self._state = state = AppState(Service(config, pool), self.keys, self._origins)
+        self._state = state = AppState(Service(config, pool), self.keys, self._origins, self._jobs)
         state.metrics.add_gauge("connections", "Connections open.", lambda: self._socket.count)
         server = _Server(
             uvicorn.Config(
@@ -73,13 +75,14 @@ class Gateway:
 
         async def drain() -> None:
             await stop.wait()
-            server.should_exit = True
+            server.should_exit = state.jobs.is_stopping = True
             await asyncio.sleep(config.drain_timeout)
             self.end_requests()
 
         async with pool.running():
             watching = supervised("Watching connections", self._socket.close_overdue)
-            helpers = [asyncio.create_task(work) for work in (drain(), watching)]
+            jobs = supervised("Working on jobs", state.jobs.run)
+            helpers = [asyncio.create_task(work) for work in (drain(), watching, jobs)]
             try:
                 await server.serve([self._socket])
             except asyncio.CancelledError:  # a second signal
@@ -89,6 +92,7 @@ class Gateway:
             finally:
                 for task in helpers:
                     task.cancel()
+                await asyncio.wait(helpers)  # so that other gateways learn that this one has left
 
     def end_requests(self) -> None:
         """Tell every caller who is still waiting to try again."""

@@ -170,7 +170,7 @@ def split_variable(name: str, text: str) -> list[str]:
     """Split a repeatable flag's variable: at commas and spaces, unless values may hold those."""
     if name == "repository":
         return text.split(":")
-    if name == "languages" and "=" in text:
+    if name in ("jobs_source", "jobs_target") or (name == "languages" and "=" in text):
         return text.split(",")
     if name in ("triton_arg", "inputs", "outputs", "settings"):
         return shlex.split(text)

@@ -114,3 +114,31 @@ def test_waiters_are_served_in_order_and_one_who_leaves_takes_nothing():
         return order, slots.used, slots.waiting
 
     assert asyncio.run(run()) == ([2, 9, 1], 1, 0)
+
+
+def test_jobs_leave_room_and_yield_to_direct_callers():
+    async def run():
+        scenario, job = Scenario(6), Caller("greedy", job_group="large")
+        for number in range(10):
+            await scenario.ask(job, number)
+        assert scenario.admitted == [0, 1, 2, 3]
+        for label in "abc":
+            await scenario.ask(MODEST, label)
+        for _ in range(3):
+            await scenario.finish(job)
+        assert scenario.admitted[4:] == ["a", "b", "c"]
+        await scenario.finish(job)  # one page at a time keeps a job from starving
+        assert scenario.admitted[7:] == [4]
+
+    asyncio.run(run())
+
+
+def test_a_keys_limit_holds_for_all_its_jobs_together():
+    async def run():
+        scenario = Scenario(30)
+        for group in "abc":
+            await scenario.ask(Caller("key", 2, job_group=group), group)
+        await scenario.ask(Caller("key", 2), "direct")
+        assert scenario.admitted == ["a", "b", "direct"]
+
+    asyncio.run(run())

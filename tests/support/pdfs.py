@@ -3,6 +3,7 @@
 import io
 
 import pikepdf
+import pypdfium2
 from pikepdf import Dictionary, Name
 
 from ocrtet_document.images.decoding import decode_image
@@ -116,3 +117,8 @@ def sign(document):
     document.pages[0].Annots = [field]
     document.Root.AcroForm = Dictionary(Fields=[field], SigFlags=3)
     document.Root.Perms = Dictionary(DocMDP=field.V)
+
+
+def text_layer(data, index):
+    """What a viewer would find on that page."""
+    return pypdfium2.PdfDocument(bytes(data))[index].get_textpage().get_text_range()

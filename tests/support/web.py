@@ -6,15 +6,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def serving(answer, with_headers=False):
+def serving(answer, with_headers=False, with_body=False):
     """`answer(path)` gives a status, headers and a body. Yields the URL and the paths asked for."""
     asked = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             asked.append(self.path)
-            status, headers, body = answer(self.path, *[self.headers] * with_headers)
+            status, headers, body = answer(
+                self.path, *[self.headers] * with_headers, *[sent] * with_body
+            )
             self.send_response(status)
             for name, value in {"Content-Length": len(body), **headers}.items():
                 self.send_header(name, str(value))

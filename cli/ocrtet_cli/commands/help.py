@@ -14,6 +14,7 @@ _SUBJECTS = {
     "Searchable PDF": "pdfa break-signature upright jpeg-quality",
     "Detection": "detect-* box-threshold unclip-ratio",
     "Access": "api-key-file no-key allowed-host tls-* cors-origin fetch-host image-folder",
+    "Jobs": "source target watch idempotency-key data-dir no-jobs jobs-* webhook*",
     "Hardware": "runtime precision devices instances-per-device torch-on-cpu",
     "Limits": "max-* *-timeout",
     "Triton": "triton* no-gateway",

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ocrtet_cli.commands.flags import flag, with_settings
+from ocrtet_cli.commands.flags import Command, flag, with_settings
 from ocrtet_cli.commands.step_options import ALL_VALUES, WithStepOptions
 from ocrtet_client import Options
 from ocrtet_client.formats import FORMATS, STRUCTURE, Format
@@ -18,6 +18,34 @@ from ocrtet_gateway.logs import configure_logging
 from ocrtet_server.config import EngineConfig
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def with_query_flags(command: Command) -> Command:
+    """Give a command the flags for the gateway's own options."""
+    flags = [
+        flag("--pages", help="Which pages to read, as in 1-3,7."),
+        flag("--dpi", type=int, help="The resolution at which PDFs are rendered."),
+        flag("--pipeline", help="The ensemble to use instead of ocr."),
+        flag(
+            "--text-layer",
+            type=click.Choice(["auto", "ignore"]),
+            help="ignore skips embedded text.",
+        ),
+        flag(
+            "--figures",
+            type=click.Choice(["mark", "embed"]),
+            help="By default, Markdown in `read --out` gets its figures as files beside it.",
+        ),
+        flag(
+            "--on-error", type=click.Choice(["fail", "skip"]), help="skip leaves a bad page empty."
+        ),
+        flag(
+            "--password", help="For locked PDFs. OCRTET_PASSWORD keeps it out of the process list."
+        ),
+    ]
+    for add in reversed(flags):
+        command = add(command)
+    return command
 
 
 @click.command(cls=WithStepOptions)
@@ -35,17 +63,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @flag("--force", is_flag=True, help="With --out, read even the files that are done.")
 @flag("--draw", type=_FOLDER, help="Write each page here with its boxes, regions and cells.")
 @flag("--jobs", type=click.IntRange(1), default=4, help="Files to read at once.")
-@flag("--pages", help="Which pages to read, as in 1-3,7.")
-@flag("--dpi", type=int, help="The resolution at which PDFs are rendered.")
-@flag("--pipeline", help="The ensemble to use instead of ocr.")
-@flag("--text-layer", type=click.Choice(["auto", "ignore"]), help="ignore skips embedded text.")
-@flag(
-    "--figures",
-    type=click.Choice(["mark", "embed"]),
-    help="By default, Markdown in --out gets its figures as files beside it.",
-)
-@flag("--on-error", type=click.Choice(["fail", "skip"]), help="skip leaves a bad page empty.")
-@flag("--password", help="For locked PDFs. OCRTET_PASSWORD keeps it out of the process list.")
+@with_query_flags
 def read(
     paths: tuple[str, ...],
     options: Options,
@@ -73,7 +91,7 @@ def read(
     inputs, left_out = find_inputs(paths, [folder for folder in (out, draw) if folder])
     # With --out, a repeated --format adds a format. Without it, the last one counts.
     repeated = click.get_current_context().meta[ALL_VALUES].get("--format") if out else None
-    formats = _formats(",".join(repeated or [format]))
+    formats = parse_formats(",".join(repeated or [format]))
     if len(formats) > 1 and not out:
         raise click.UsageError("Several formats cannot share standard output; add --out.")
     if "pdf" not in formats and (for_pdf := list(pdf.model_dump(exclude_defaults=True))):
@@ -98,7 +116,7 @@ def read(
     sys.exit(0 if read_all(plan, url, api_key, engine) else 1)
 
 
-def _formats(text: str) -> list[Format]:
+def parse_formats(text: str) -> list[Format]:
     names = [name.strip() for name in text.split(",")]
     if unknown := [name for name in names if name not in FORMATS]:
         choices = ", ".join(FORMATS)

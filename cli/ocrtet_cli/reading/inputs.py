@@ -15,14 +15,9 @@ from typing import NamedTuple
 
 from ocrtet.system.files import sha256_of
 from ocrtet_client import SetupError
-from ocrtet_document.images.decoding import looks_readable
+from ocrtet_document.images.decoding import SUFFIXES, looks_readable
 
 log = logging.getLogger("ocrtet")
-
-_SUFFIXES = {
-    ".avif", ".bmp", ".gif", ".heic", ".heif", ".j2k", ".jfif", ".jp2", ".jpeg", ".jpg", ".pbm",
-    ".pdf", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
-}  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,10 +120,10 @@ def _reason_to_leave_out(path: Path) -> str | None:
             )
         if not S_ISREG(mode):
             return "It is not a regular file."
-        if path.suffix.lower() in _SUFFIXES or _has_readable_start(path):
+        if path.suffix.lower() in SUFFIXES or _has_readable_start(path):
             return None
     except OSError as error:
-        return None if path.suffix.lower() in _SUFFIXES else f"{error.strerror}."
+        return None if path.suffix.lower() in SUFFIXES else f"{error.strerror}."
     return "It is neither an image nor a PDF."
 
 

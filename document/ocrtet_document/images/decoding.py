@@ -24,6 +24,11 @@ from ocrtet_document.images.damage import Damage, decode_pixels
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "JPEG2000", "PPM", "AVIF", "HEIF")
 _FORMAT_NAMES = "JPEG, PNG, TIFF, WebP, BMP, GIF, JPEG 2000, PNM, HEIC or AVIF"
+SUFFIXES = {
+    ".avif", ".bmp", ".gif", ".heic", ".heif", ".j2k", ".jfif", ".jp2", ".jpeg", ".jpg", ".pbm",
+    ".pdf", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
+}  # fmt: skip
+"""In a folder, a file with one of these is read whatever it begins with."""
 _SIGNATURE = re.compile(
     rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|RIFF....WEBP|GIF8[79]a|....jP  |....ftyp(hei|avif)",
     re.DOTALL,

@@ -23,7 +23,7 @@ from ocrtet_gateway.http.openapi import Problem
 from ocrtet_gateway.http.state import AppState
 
 APIS = (native.API, paddlex.API, rapidocr.API)
-_HEADERS_FOR_SCRIPTS = ("Retry-After", "Server-Timing", "X-Request-ID")
+_HEADERS_FOR_SCRIPTS = ("Location", "Retry-After", "Server-Timing", "X-Request-ID")
 
 
 def create_app(state: AppState) -> FastAPI:
@@ -47,7 +47,7 @@ def create_app(state: AppState) -> FastAPI:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=[origin.rstrip("/") for origin in origins],
-            allow_methods=["GET", "POST"],
+            allow_methods=["GET", "POST", "DELETE"],
             allow_headers=["*"],
             expose_headers=[*_HEADERS_FOR_SCRIPTS, COUNT_HEADER, CODES_HEADER, SUMMARY_HEADER],
         )

@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 import ctypes
 import time
-from collections.abc import AsyncIterable
+from collections.abc import AsyncGenerator, AsyncIterable
+from contextlib import aclosing
 from typing import Annotated
 
 import anyio
@@ -30,6 +31,8 @@ class Call:
         self.request, self.context, self.held = request, exchange.context, exchange.held
         self.state: AppState = request.app.state.shared
         self.service, self.config = self.state.service, self.state.service.config
+        self._held_bytes = 0
+        self.held.callback(self.hold_only, 0)
 
     async def open(self, file: InputFile) -> OpenDocument:
         """The document stays open until the response has been sent."""
@@ -39,45 +42,68 @@ class Call:
         body = await self.body(extra_bytes)
         return await to_thread.run_sync(parse_form, self.request.headers, body)
 
+    @property
+    def declared_bytes(self) -> int:
+        length = self.request.headers.get("content-length", "")
+        return int(length) if length.isdecimal() else 0
+
     async def body(self, extra_bytes: int = 0) -> bytes:
         """It may exceed --max-upload-bytes by `extra_bytes`."""
-        length = self.request.headers.get("content-length", "")
-        declared = int(length) if length.isdecimal() else 0
         extra_bytes += _MULTIPART_OVERHEAD_BYTES if is_multipart(self.request.headers) else 0
-        return await self.receive_upload(self.request.stream(), declared, extra_bytes)
+        return await self.receive_upload(self.request.stream(), self.declared_bytes, extra_bytes)
 
     async def receive_upload(
         self, stream: AsyncIterable[bytes], declared: int = 0, extra_bytes: int = 0
     ) -> bytes:
-        """Read a stream within the limits of size and speed, and then start --request-timeout."""
+        """Read a stream within the limits of size and speed."""
         config, context, in_flight = self.config, self.context, self.state.upload_bytes
         check_bytes(declared - extra_bytes, config.max_upload_bytes)
         # Wait until the declared size would fit, but charge only for bytes that have arrived.
         # Otherwise a caller could block others just by declaring a large body.
         with context.timing("queue"):
             (await in_flight.acquire(context.caller, declared, config.queue_timeout)).close()
-        chunks: list[bytes] = []
-        size, started = 0, time.monotonic()
-        self.held.callback(lambda: self._release(size))
-        with context.timing("upload"), anyio.move_on_after(config.upload_timeout) as timer:
-            async for chunk in stream:
-                check_bytes(size + len(chunk) - extra_bytes, config.max_upload_bytes)
-                in_flight.acquire_more(context.caller, len(chunk), held=size)
-                chunks.append(chunk)
-                size += len(chunk)
-                lag = max(0.0, time.monotonic() - started - size / _MIN_BYTES_PER_SECOND)
-                timer.deadline = anyio.current_time() + config.upload_timeout - lag
-        if timer.cancelled_caught:
-            raise UploadTooSlow(
-                f"The upload stalled or lagged for {config.upload_timeout:g} seconds "
-                "(--upload-timeout); send it again over a faster connection."
-            )
-        context.deadline = time.monotonic() + config.request_timeout
-        return await to_thread.run_sync(b"".join, chunks)
+        received: list[bytes] = []
+        size = 0
+        async with aclosing(self.chunks(stream)) as chunks:
+            async for chunk in chunks:
+                check_bytes((size := size + len(chunk)) - extra_bytes, config.max_upload_bytes)
+                self.hold(len(chunk))
+                received.append(chunk)
+        return await to_thread.run_sync(b"".join, received)
 
-    def _release(self, size: int) -> None:
-        self.state.upload_bytes.release(self.context.caller, size)
-        if size > _TRIM_ABOVE_BYTES:
+    async def chunks(self, stream: AsyncIterable[bytes]) -> AsyncGenerator[bytes, None]:
+        """Yield a stream's chunks unless it stalls or lags, and then start --request-timeout."""
+        config, context, arriving = self.config, self.context, aiter(stream)
+        size, waited = 0, 0.0
+        while True:
+            lag, started = max(0.0, waited - size / _MIN_BYTES_PER_SECOND), time.monotonic()
+            with (
+                context.timing("upload"),
+                anyio.move_on_after(config.upload_timeout - lag) as timer,
+            ):
+                chunk = await anext(arriving, None)
+            if timer.cancelled_caught:
+                raise UploadTooSlow(
+                    f"The upload stalled or lagged for {config.upload_timeout:g} seconds "
+                    "(--upload-timeout); send it again over a faster connection."
+                )
+            if chunk is None:
+                break
+            size, waited = size + len(chunk), waited + time.monotonic() - started
+            yield chunk
+        context.deadline = time.monotonic() + config.request_timeout
+
+    def hold(self, size: int) -> None:
+        """Count bytes against --max-bytes-in-flight until the response has been sent."""
+        self.state.upload_bytes.acquire_more(self.context.caller, size, held=self._held_bytes)
+        self._held_bytes += size
+
+    def hold_only(self, size: int) -> None:
+        """Release what is held beyond `size`."""
+        if (freed := self._held_bytes - size) > 0:
+            self.state.upload_bytes.release(self.context.caller, freed)
+            self._held_bytes = size
+        if freed > _TRIM_ABOVE_BYTES:
             # glibc keeps freed chunks for itself. Within a second, all of this upload's are freed.
             asyncio.get_running_loop().call_later(1, ctypes.CDLL(None).malloc_trim, 0)
 

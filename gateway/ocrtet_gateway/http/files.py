@@ -9,6 +9,7 @@ import pybase64
 from anyio import to_thread
 
 from ocrtet_client import BadInput
+from ocrtet_gateway.hosts import is_listed
 from ocrtet_gateway.http.call import Call
 
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200},", re.IGNORECASE)
@@ -65,10 +66,7 @@ async def _fetch(address: str, call: Call) -> bytes:
 
 
 def _check_host(url: httpx.URL, allowed: list[str]) -> None:
-    """A host listed without a port is allowed on its scheme's usual port only."""
-    port = url.port or (443 if url.scheme == "https" else 80)
-    names = {f"{url.host}:{port}", *([] if url.port else [url.host])}
-    if not names & {host.lower() for host in allowed}:
+    if not is_listed(url, allowed):
         raise FetchRefused(
             "This server fetches only from hosts that its operator lists with --fetch-host; "
             "send the file as base64."

@@ -26,6 +26,10 @@ class Keys:
         # Digests all have one length, so the time to compare them does not reveal a key's length.
         self._callers = {hashlib.sha256(key.encode()).digest(): x for key, x in callers.items()}
 
+    @property
+    def callers(self) -> list[Caller]:
+        return list(self._callers.values())
+
     def __bool__(self) -> bool:
         return bool(self._callers)
 
@@ -40,9 +44,10 @@ class Keys:
                 raise SetupError(f"{place} repeats an earlier key; list each key once.")
             if limit := int(settings.get("max_pages_in_flight", 0)):
                 limits[name] = min(limit, limits.get(name, limit))
-            callers.setdefault(key, Caller(name))
+            owner = f"name:{name}" if "name" in settings else _owner_of_unnamed(key)
+            callers.setdefault(key, Caller(name, owner=owner))
         # Keys with the same name, such as an old key and its replacement, are one caller.
-        callers = {key: Caller(x.name, limits.get(x.name)) for key, x in callers.items()}
+        callers = {key: Caller(x.name, limits.get(x.name), x.owner) for key, x in callers.items()}
         return cls(callers, (config.triton_key or "").strip())
 
     def caller_with(self, key: bytes) -> Caller:
@@ -51,6 +56,11 @@ class Keys:
         if not found:
             raise Unauthorized("The key is missing or wrong; send `Authorization: Bearer KEY`.")
         return found[0]
+
+
+def _owner_of_unnamed(key: str) -> str:
+    """Its position could pass to another key. The hash is slow, since it goes into a database."""
+    return "key:" + hashlib.pbkdf2_hmac("sha256", key.encode(), b"ocrtet jobs", 20_000).hex()[:32]
 
 
 def bearer_key(request: Request) -> bytes:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from ocrtet_gateway.context import Context
 from ocrtet_gateway.http.exchange import Exchange
 
 _MAX_CODE_LABELS = 100  # users' steps may make up any number of codes
@@ -28,6 +30,13 @@ class Metrics:
         self._key_pages = counter("key_pages", "Pages read, by key's name.", ["key"])
         self._warnings = counter("warnings", "Warnings on pages.", ["code"])
         self._errors = counter("errors", "Requests that failed.", ["code", "fault"])
+        self._job_files = counter("job_files", "Files of jobs that ended here.", ["status"])
+        gauge = partial(Gauge, namespace="ocrtet", registry=self.registry)
+        self._jobs = {
+            "files": gauge("job_files_waiting", "Files of all jobs that are queued or running."),
+            "age": gauge("job_oldest_seconds", "How long the oldest unfinished job has waited."),
+            "bytes": gauge("job_store_bytes", "Bytes that count against --jobs-max-bytes."),
+        }
         self._codes: set[str] = set()
 
     def add_gauge(self, name: str, meaning: str, value: Callable[[], float]) -> None:
@@ -37,8 +46,20 @@ class Metrics:
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(exchange.seconds)
         self._pages.inc(exchange.context.pages_read)
-        for summary in exchange.context.warnings.by_code.values():
-            self._warnings.labels(self._code_label(summary.code)).inc(summary.count)
+        self._count_warnings(exchange.context)
+
+    def count_task(self, context: Context, file_status: str | None) -> None:
+        """A job's task, with the status that it gave its file, if any."""
+        self._pages.inc(context.pages_read)
+        if context.caller.name:
+            self._key_pages.labels(context.caller.name).inc(context.pages_read)
+        if file_status:
+            self._job_files.labels(file_status).inc()
+            self._count_warnings(context)
+
+    def set_jobs(self, values: Mapping[str, float]) -> None:
+        for name, gauge in self._jobs.items():
+            gauge.set(values.get(name, math.nan))
 
     def count_key_and_error(self, status: int | None, exchange: Exchange) -> None:
         if exchange.key_name:
@@ -47,6 +68,10 @@ class Metrics:
         if exchange.error_code:
             fault = "server" if exchange.is_servers_fault else "caller"
             self._errors.labels(self._code_label(exchange.error_code), fault).inc()
+
+    def _count_warnings(self, context: Context) -> None:
+        for summary in context.warnings.by_code.values():
+            self._warnings.labels(self._code_label(summary.code)).inc(summary.count)
 
     def _code_label(self, code: str) -> str:
         if len(self._codes) < _MAX_CODE_LABELS:

@@ -38,7 +38,10 @@ def request_body(bodies: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def describe(
-    query: type[BaseModel], bodies: Mapping[str, Any], reply_types: Iterable[str] = ()
+    query: type[BaseModel],
+    bodies: Mapping[str, Any] | None = None,
+    reply_types: Iterable[str] = (),
+    status: int = 200,
 ) -> dict[str, Any]:
     """Arguments for the decorator of a route that answers errors with problem documents."""
     parameters = [
@@ -49,9 +52,9 @@ def describe(
     problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
     return {
         "responses": {
-            200: {"content": replies},
+            status: {"content": replies} if replies else {},
             "4XX": {"description": "Bad input, a limit, or overload (429).", "content": problem},
             503: {"description": "Not ready; see Retry-After.", "content": problem},
         },
-        "openapi_extra": {"parameters": parameters, **request_body(bodies)},
+        "openapi_extra": {"parameters": parameters, **(request_body(bodies) if bodies else {})},
     }

@@ -14,8 +14,12 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 
 def parse_query(kind: type[_Model], request: Request) -> _Model:
+    return parse_options(kind, query_of(request))
+
+
+def query_of(request: Request) -> dict[str, str]:
     query = request.query_params
     for name in query:
         if len(set(query.getlist(name))) > 1:
             raise InvalidOptions(f"Option {name[:40]!r} is given twice; give it once.")
-    return parse_options(kind, dict(query))
+    return dict(query)

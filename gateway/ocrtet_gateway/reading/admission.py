@@ -6,6 +6,8 @@ Triton has queue limits of its own, but they stall a burst of requests by half a
 from __future__ import annotations
 
 import asyncio
+import math
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -14,6 +16,7 @@ from ocrtet_client import Overloaded
 from ocrtet_gateway.context import Caller
 
 _RESERVE_DIVISOR = 6  # a sixth of the capacity is reserved for callers who hold none
+_YIELD_SECONDS = 1  # jobs hold back this long after a direct request, since another may follow
 
 
 def with_reserve(amount: int) -> int:
@@ -46,6 +49,9 @@ class WeightedSemaphore:
 
     Part of the capacity is reserved for callers who hold none, so that one caller's slow work
     cannot lock the others out. `unit` names the flag in errors, as in --max-pages-in-flight.
+
+    Jobs are served only when no direct request waits. They use at most two thirds of the capacity,
+    and a sixth while there are direct requests, whose pages would queue behind theirs in Triton.
     """
 
     def __init__(
@@ -59,10 +65,15 @@ class WeightedSemaphore:
         self._unit, self._caller_limit = unit, caller_limit
         self._accounts: dict[Caller, _Account] = {}
         """Of the callers who hold or wait, with the most recently served last."""
+        self._last_direct_use = -math.inf
 
     @property
     def waiting(self) -> int:
         return sum(len(account.waiters) for account in self._accounts.values())
+
+    def share_of_jobs(self) -> int:
+        """What jobs may use while there are no direct requests."""
+        return max(1, self.capacity() * 2 // 3)
 
     async def acquire(self, caller: Caller, amount: int, timeout: float | None = None) -> ExitStack:
         """Wait for `amount`, or raise `Overloaded` after `timeout`. Close the result to release it.
@@ -114,7 +125,17 @@ class WeightedSemaphore:
 
     def _exceeds_caller_limit(self, caller: Caller, amount: int) -> bool:
         limit, held = self._caller_limit(caller), self._accounts[caller].held
+        if caller.job_group:
+            jobs = {other: x.held for other, x in self._accounts.items() if other.job_group}
+            if any(jobs.values()) and sum(jobs.values()) + amount > self._usable_by_jobs():
+                return True
+            held = sum(x for other, x in jobs.items() if other.name == caller.name)
         return bool(limit and held and held + amount > limit)
+
+    def _usable_by_jobs(self) -> int:
+        if time.monotonic() < self._last_direct_use + _YIELD_SECONDS:
+            return self.capacity() // _RESERVE_DIVISOR
+        return self.share_of_jobs()
 
     def _overloaded(self, caller: Caller, amount: int) -> Overloaded:
         if self._exceeds_caller_limit(caller, amount):
@@ -128,6 +149,8 @@ class WeightedSemaphore:
         )
 
     def _admit_waiters(self) -> None:
+        if any(not caller.job_group for caller in self._accounts):
+            self._last_direct_use = time.monotonic()
         while (caller := self._next_caller()) is not None:
             account = self._accounts[caller]
             waiter = account.next_waiter()
@@ -146,4 +169,6 @@ class WeightedSemaphore:
             for caller, x in self._accounts.items()
             if x.waiters and not self._exceeds_caller_limit(caller, x.next_waiter().amount)
         )
-        return min(eligible, key=lambda caller: self._accounts[caller].held, default=None)
+        return min(
+            eligible, key=lambda x: (bool(x.job_group), self._accounts[x].held), default=None
+        )

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import AsyncGenerator
 from contextlib import ExitStack, aclosing
 
 from anyio import to_thread
 
+from ocrtet_client import Page
 from ocrtet_client.exports import WarningTally
 from ocrtet_document.export import registry
 from ocrtet_document.export.registry import ExportOptions
@@ -20,20 +22,30 @@ _BYTES_PER_PAGE = 10_000  # estimates a stored result's pages, which set its tim
 
 async def read_and_export(document: OpenDocument, options: ReadOptions, context: Context) -> bytes:
     """Most formats cannot hold warnings, so take those from `context.warnings`."""
-    service, format = document.service, options.format
+    service = document.service
     if options.pdfa and document.is_pdf:
         await service.in_worker(context, registry.check_pdf, await document.source(), options)
-    encoded = {}
-    async with aclosing(read_document(document, options, context)) as reading:
+    return await export_pages(read_document(document, options, context), document, options, context)
+
+
+async def export_pages(
+    reading: AsyncGenerator[Page, None],
+    document: OpenDocument | None,
+    options: ExportOptions,
+    context: Context,
+) -> bytes:
+    """Write pages as they arrive. Only a PDF needs the `document` that they are from."""
+    format, encoded = options.format, {}
+    async with aclosing(reading):
         async for page in reading:
             encoded[page.number] = await to_thread.run_sync(registry.encode_page, format, page)
     pages = list(encoded.values())
     context.warnings.add(min(encoded), registry.format_warnings(format, pages))
     with context.timing("write"):
-        if format != "pdf":
+        if format != "pdf" or not document:
             return await to_thread.run_sync(registry.join_pages, format, pages)
         arguments = await document.source(), pages, options, context.warnings
-        content, context.warnings = await service.in_worker(
+        content, context.warnings = await document.service.in_worker(
             context, registry.write_pdf, *arguments, pages=len(pages)
         )
         return content

@@ -13,7 +13,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -46,10 +46,13 @@ _NEVER_SKIPPED = (Unavailable, InvalidOptions, UnknownPipeline)
 
 
 async def read_document(
-    document: OpenDocument, options: ReadOptions, context: Context
+    document: OpenDocument, options: ReadOptions, context: Context, numbers: Sequence[int] = ()
 ) -> AsyncGenerator[Page, None]:
-    """Yield the chosen pages in order, reading several ahead. Closing it stops the reading."""
-    reader = _PageReader(document, options, context)
+    """Yield the chosen pages in order, reading several ahead. Closing it stops the reading.
+
+    `numbers` takes the place of the option `pages`, and is not limited by --max-pages.
+    """
+    reader = _PageReader(document, options, context, numbers)
     ahead: deque[asyncio.Task[Page]] = deque()
     try:
         for number in reader.numbers:
@@ -85,10 +88,17 @@ async def page_picture(
 class _PageReader:
     """One reading of a document, with the limits that keep it from starving other documents."""
 
-    def __init__(self, document: OpenDocument, options: ReadOptions, context: Context) -> None:
+    def __init__(
+        self,
+        document: OpenDocument,
+        options: ReadOptions,
+        context: Context,
+        numbers: Sequence[int] = (),
+    ) -> None:
         self._document, self._options, self._context = document, options, context
         self._service = service = document.service
-        self.numbers = select_pages(options.pages, document.page_count, service.config.max_pages)
+        limit = service.config.max_pages
+        self.numbers = numbers or select_pages(options.pages, document.page_count, limit)
         # One document may use at most half of --max-pages-in-flight, and half of the cores.
         self.document_slots = WeightedSemaphore(
             "pages", lambda: max(1, service.page_slots.capacity() // 2)
@@ -142,10 +152,10 @@ class _PageReader:
         return await to_thread.run_sync(_page_with_regions, result)
 
     async def _admit(self, number: int, count: int, slots: ExitStack) -> None:
-        """Only the first page can be refused: a document that has begun is read to its end."""
+        """Only a request's first page can be refused: what has begun is read to its end."""
         slots.close()  # two pages that each wait for more while holding some could deadlock
         caller, is_first = self._context.caller, number == self.numbers[0]
-        timeout = self._service.config.queue_timeout if is_first else None
+        timeout = self._service.config.queue_timeout if is_first and not caller.job_group else None
         with self._context.timing("queue"):
             if not is_first:
                 await self._first_page_admitted.wait()

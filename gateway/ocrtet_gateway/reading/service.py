@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from tritonclient.grpc import InferResult
 
 from ocrtet.system.cores import usable_cores
-from ocrtet_client import TimedOut, Unavailable
+from ocrtet_client import TimedOut, Unavailable, UnknownPipeline
 from ocrtet_document.workers import Workers
 from ocrtet_gateway.config import GatewayConfig
 from ocrtet_gateway.context import Context
@@ -77,6 +77,13 @@ class Service:
     async def may_redact(self, pipeline: str, begun: bool = False) -> bool:
         """Whether a user's step in this pipeline may mask parts of a page, on any Triton."""
         tritons = await self.pool.loaded_models(self.config.queue_timeout, begun)
+        return any(may_redact(pipeline, configs) for configs in tritons)
+
+    async def check_pipeline(self, pipeline: str) -> bool:
+        """Raise `UnknownPipeline` if no Triton has it. Otherwise return as `may_redact` does."""
+        tritons = await self.pool.loaded_models(self.config.queue_timeout)
+        if not any(pipeline in configs for configs in tritons):
+            raise UnknownPipeline(f"The server has no pipeline {pipeline!r}; choose another.")
         return any(may_redact(pipeline, configs) for configs in tritons)
 
     async def fingerprint(self) -> str:

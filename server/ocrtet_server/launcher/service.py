@@ -63,7 +63,7 @@ def with_private_server(config: EngineConfig, work: Callable[[str, str], Awaitab
         "max_pages": 100_000,
     }
     front = GatewayConfig.model_validate(
-        {"port": 0, "api_key": [key], "max_connections": 400, **lifted, **limits}
+        {"port": 0, "api_key": [key], "max_connections": 400, "no_jobs": True, **lifted, **limits}
     )
     gateway = Gateway(front)
     ports = TritonPorts(triton_grpc_port=0, triton_http_port=0, triton_metrics_port=0)

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing
 from typing import Any
 
-from anyio import to_thread
 from fastapi import APIRouter
 from fastapi.responses import Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, Field
-from starlette.types import Receive, Scope, Send
 
-from ocrtet_client import BadInput, Classification, Document, Page
-from ocrtet_client.formats import FORMATS, Format
+from ocrtet_client import BadInput, Classification, Document
 from ocrtet_client.page_ranges import COUNT_HEADER
 from ocrtet_client.triton import classification_of
-from ocrtet_document.export.registry import ExportOptions, encode_page
-from ocrtet_gateway.api.native import browser
+from ocrtet_document.export.registry import ExportOptions
+from ocrtet_gateway.api.native import browser, jobs
+from ocrtet_gateway.api.native.replies import MEDIA_TYPES, PageStream, file_response
 from ocrtet_gateway.api.native.uploads import (
     FILE_BODIES,
     RESULT_BODIES,
@@ -36,6 +32,7 @@ from ocrtet_gateway.reading.read import page_picture, read_document
 
 router = APIRouter()
 router.include_router(browser.router)
+router.include_router(jobs.router)
 API = Api(
     router,
     open_paths=["/health/live", "/health/ready", *browser.OPEN_PATHS],
@@ -44,7 +41,6 @@ API = Api(
     error_response=browser.error_response,
 )
 
-_MEDIA_TYPES = [format.media_type for format in FORMATS.values()]
 _BYTES = "application/octet-stream"
 
 
@@ -62,22 +58,22 @@ class _ClassifyOptions(BaseModel, extra="forbid"):
     )
 
 
-@router.post("/ocr", response_model=Document, **describe(ReadOptions, FILE_BODIES, _MEDIA_TYPES))
+@router.post("/ocr", response_model=Document, **describe(ReadOptions, FILE_BODIES, MEDIA_TYPES))
 async def ocr(call: CurrentCall) -> Response:
     """Read an image, a PDF or a multi-page TIFF, sent as the form field `file` or as the body."""
     options = parse_query(ReadOptions, call.request)
     document = await call.open(await receive_file(call))
     headers = {COUNT_HEADER: str(document.page_count)}
     if options.format == "ndjson":
-        return _PageStream(read_document(document, options, call.context), headers)
+        return PageStream(read_document(document, options, call.context), headers)
     content = await read_and_export(document, options, call.context)
-    return _file_response(content, options.format, headers)
+    return file_response(content, options.format, headers)
 
 
 @router.post(
     "/export",
     response_class=Response,
-    **describe(ExportOptions, RESULT_BODIES, [_BYTES, *_MEDIA_TYPES]),
+    **describe(ExportOptions, RESULT_BODIES, [_BYTES, *MEDIA_TYPES]),
 )
 async def export(call: CurrentCall) -> Response:
     """Write a reply of `/ocr` in another format, without reading the file again.
@@ -89,7 +85,7 @@ async def export(call: CurrentCall) -> Response:
     if options.format == "pdf" and not file:
         raise BadInput("format=pdf needs the form field `file`; send the file that was read.")
     content, warnings = await export_stored(call.service, result, file, options, call.context)
-    return _file_response(content, options.format, warnings.headers())
+    return file_response(content, options.format, warnings.headers())
 
 
 @router.post(
@@ -135,38 +131,5 @@ async def ready(call: CurrentCall) -> dict[str, Any]:
 @router.get("/metrics", response_class=Response)
 async def metrics(call: CurrentCall) -> Response:
     """The gateway's metrics, for Prometheus."""
+    call.state.metrics.set_jobs(await call.state.jobs.measure())
     return Response(generate_latest(call.state.metrics.registry), media_type=CONTENT_TYPE_LATEST)
-
-
-def _file_response(content: bytes, format: Format, headers: dict[str, str]) -> Response:
-    info = FORMATS[format]
-    if info.binary:  # without this header, /docs takes the reply for text and corrupts it
-        headers |= {"Content-Disposition": f'attachment; filename="result.{info.suffix}"'}
-    return Response(content, headers=headers, media_type=info.media_type)
-
-
-class _PageStream(Response):
-    """NDJSON, with each page sent when it is ready.
-
-    The status is sent only with the first page, so that an early error still gets its own.
-    Starlette's StreamingResponse sends it at once, and may take an OSError for a disconnect.
-    """
-
-    media_type = FORMATS["ndjson"].media_type
-
-    def __init__(self, pages: AsyncGenerator[Page, None], headers: Mapping[str, str]) -> None:
-        self.status_code, self.background, self._pages = 200, None, pages
-        self.init_headers(headers)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        has_started = False
-        async with aclosing(self._pages) as pages:
-            async for page in pages:
-                row = await to_thread.run_sync(encode_page, "ndjson", page)
-                if not has_started:
-                    await send(
-                        {"type": "http.response.start", "status": 200, "headers": self.raw_headers}
-                    )
-                    has_started = True
-                await send({"type": "http.response.body", "body": row, "more_body": True})
-        await send({"type": "http.response.body"})

@@ -9,18 +9,18 @@ from ocrtet_gateway.http.forms import is_multipart
 from ocrtet_gateway.http.openapi import BINARY, form
 from ocrtet_gateway.reading.document import InputFile
 
-_PASSWORD = {
+PASSWORD = {
     "type": "string",
     "format": "password",
     "example": "",  # without an example, /docs fills the field with asterisks and sends them
     "description": "For a locked PDF.",
 }
-FILE_BODIES = form(["file"], file=BINARY, password=_PASSWORD) | {"application/octet-stream": BINARY}
+FILE_BODIES = form(["file"], file=BINARY, password=PASSWORD) | {"application/octet-stream": BINARY}
 RESULT_BODIES = form(
     ["result"],
     result=BINARY | {"description": "The reply of `/ocr`, as JSON or NDJSON."},
     file=BINARY | {"description": "The file that was read. Only `format=pdf` needs it."},
-    password=_PASSWORD,
+    password=PASSWORD,
 )
 
 
@@ -53,6 +53,10 @@ async def _receive_fields(call: Call, required: str, *optional: str) -> dict[str
     return fields
 
 
-def _password(call: Call, fields: dict[str, bytes]) -> str | None:
+def password_in_header(call: Call) -> str | None:
     header = call.request.headers.get("x-pdf-password", "").encode("latin-1")
-    return (fields.get("password") or header).decode(errors="replace") or None
+    return header.decode(errors="replace") or None
+
+
+def _password(call: Call, fields: dict[str, bytes]) -> str | None:
+    return fields.get("password", b"").decode(errors="replace") or password_in_header(call)

@@ -1,0 +1,1 @@
+"""What `ocrtet jobs` does besides parsing its flags."""

@@ -1,0 +1,146 @@
+"""The routes under /jobs."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from typing import TYPE_CHECKING
+
+from fastapi import APIRouter
+from fastapi.responses import Response
+from pydantic import BaseModel, Field
+
+from ocrtet_client import Document, InvalidOptions, JobNotFound
+from ocrtet_client.jobs import IDEMPOTENCY_HEADER, FileStatus, Job, JobFileList, JobList, Status
+from ocrtet_client.page_ranges import COUNT_HEADER
+from ocrtet_document.export.options import PdfOptions
+from ocrtet_document.export.registry import ExportOptions
+from ocrtet_gateway.api.native.job_uploads import JOB_BODIES, receive_job
+from ocrtet_gateway.api.native.replies import MEDIA_TYPES, PageStream, file_response
+from ocrtet_gateway.api.native.uploads import password_in_header
+from ocrtet_gateway.http.call import Call, CurrentCall
+from ocrtet_gateway.http.openapi import describe
+from ocrtet_gateway.http.query import parse_query, query_of
+from ocrtet_gateway.jobs.request import JobRequest
+from ocrtet_gateway.reading.options import ReadOptions
+
+if TYPE_CHECKING:
+    from ocrtet_gateway.jobs.owned import OwnedJobs
+
+router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+_POLL_SECONDS = 0.05, 0.5  # at first, and at most
+
+
+class _NoOptions(BaseModel, extra="forbid"):
+    pass
+
+
+class _WaitOptions(_NoOptions):
+    wait: float = Field(default=0, ge=0, le=600, description="Seconds to wait for the job to end.")
+
+
+class _ListOptions(_NoOptions):
+    status: Status | None = Field(default=None, description="Only the jobs with this status.")
+    cursor: str | None = Field(default=None, pattern="^[0-9a-f]{32}$", description="A `next`.")
+    limit: int = Field(default=100, ge=1, le=1000, description="The most jobs in the reply.")
+
+
+class _FilesOptions(_NoOptions):
+    status: FileStatus | None = Field(
+        default=None, description="Only the files with this status; by default all but `skipped`."
+    )
+    cursor: int = Field(default=0, ge=0, lt=10**9, description="A `next`.")
+    limit: int = Field(default=1000, ge=1, le=10_000, description="The most files in the reply.")
+
+
+@router.post("", status_code=202, **describe(ReadOptions, JOB_BODIES, status=202))
+async def submit_job(call: CurrentCall, response: Response) -> Job:
+    """Hand over files, a folder or an S3 prefix. The reply comes once the input is safe."""
+    query = query_of(call.request)
+    named = query.pop("format", None)
+    ReadOptions.parse(query | {"format": "pdf"})  # before the upload, and allowing PDF's options
+    formats = [ReadOptions.parse({"format": named}).format] if named else []
+    key = call.request.headers.get(IDEMPOTENCY_HEADER)
+    async with (await _jobs(call)).submission(key) as submission:
+        fields = await receive_job(call, submission)
+        formats = list(dict.fromkeys(formats + fields.formats))
+        if "pdf" not in formats and (for_pdf := query.keys() & PdfOptions.model_fields.keys()):
+            raise InvalidOptions(
+                f"Option {min(for_pdf)!r} is for format=pdf; add that, or drop it."
+            )
+        request = JobRequest(query, formats, fields.source, fields.target, fields.webhook)
+        job = await submission.accept(request, fields.password)
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return job.public()
+
+
+@router.get("", **describe(_ListOptions))
+async def list_jobs(call: CurrentCall) -> JobList:
+    """The jobs of this key, with the newest first."""
+    options = parse_query(_ListOptions, call.request)
+    return await (await _jobs(call)).list(options.status, options.cursor, options.limit)
+
+
+@router.get("/{id}", **describe(_WaitOptions))
+async def get_job(call: CurrentCall, id: str) -> Job:
+    """A job's status and progress."""
+    deadline = time.monotonic() + parse_query(_WaitOptions, call.request).wait
+    jobs, pause = await _jobs(call), _POLL_SECONDS[0]
+    while True:
+        job, left = await jobs.get(id), deadline - time.monotonic()
+        if job.is_finished or left <= 0 or call.state.jobs.is_stopping:
+            return job
+        await asyncio.sleep(min(pause, left))
+        pause = min(pause * 1.2, _POLL_SECONDS[1])
+
+
+@router.get("/{id}/files", **describe(_FilesOptions))
+async def list_job_files(call: CurrentCall, id: str) -> JobFileList:
+    """Each file's status, error and warnings."""
+    options = parse_query(_FilesOptions, call.request)
+    return await (await _jobs(call)).files(id, options.status, options.cursor, options.limit)
+
+
+@router.get(
+    "/{id}/files/{index}", response_model=Document, **describe(ExportOptions, None, MEDIA_TYPES)
+)
+async def get_job_result(call: CurrentCall, id: str, index: str) -> Response:
+    """One file's result, as `/ocr` would give it. Files are counted from 0."""
+    wanted = parse_query(ExportOptions, call.request).model_dump(exclude_unset=True)
+    if not (index.isascii() and index.isdecimal() and len(index) < 10):
+        raise JobNotFound("A job's files go by their `index`, which is counted from 0.")
+    call.context.deadline = time.monotonic() + call.config.request_timeout
+    file = await (await _jobs(call)).finished_file(id, int(index))
+    options, headers = file.request.options(**wanted), {COUNT_HEADER: str(file.row.page_count)}
+    if options.format == "ndjson":
+        return PageStream(file.pages(options), headers)
+    return file_response(await file.export(options), options.format, headers)
+
+
+@router.post("/{id}/cancel", **describe(_NoOptions))
+async def cancel_job(call: CurrentCall, id: str) -> Job:
+    """Stop reading. The results that are done stay."""
+    parse_query(_NoOptions, call.request)
+    return await (await _jobs(call)).cancel(id)
+
+
+@router.post("/{id}/retry", status_code=202, **describe(_NoOptions, status=202))
+async def retry_job(call: CurrentCall, id: str) -> Job:
+    """Read the failed and canceled files again. `X-PDF-Password` gives them another password."""
+    parse_query(_NoOptions, call.request)
+    return await (await _jobs(call)).retry(id, password_in_header(call))
+
+
+@router.delete(
+    "/{id}", status_code=204, response_class=Response, **describe(_NoOptions, status=204)
+)
+async def delete_job(call: CurrentCall, id: str) -> Response:
+    """Stop the job, and remove its files and results. A `source` and a `target` are left alone."""
+    parse_query(_NoOptions, call.request)
+    await (await _jobs(call)).delete(id)
+    return Response(status_code=204)
+
+
+async def _jobs(call: Call) -> OwnedJobs:
+    return await call.state.jobs.owned_by(call.context)
