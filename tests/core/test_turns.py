@@ -5,6 +5,7 @@ import time
 from concurrent.futures import wait
 
 from ocrtet import Step, report_progress, triton_model
+from ocrtet.system.caching import cached_property
 from ocrtet.turns import Turns
 from ocrtet_client import TimedOut
 
@@ -23,6 +24,25 @@ def test_short_work_ends_while_long_work_goes_on():
     finally:
         release.set()
     assert [x.result(60) for x in long] == [None] * 3
+
+
+def test_work_that_is_paused_inside_a_cached_property_holds_up_no_other():
+    class Line:
+        def __init__(self, compute):
+            self.compute = compute
+
+        @cached_property
+        def ink(self):
+            return self.compute()
+
+    turns, release, calls = Turns(turn_seconds=0.01), threading.Event(), []
+    turns.start(lambda: Line(lambda: until(release)).ink)
+    other = Line(lambda: calls.append(1) or "ink")
+    try:
+        assert turns.start(lambda: (other.ink, other.ink)).result(10) == ("ink", "ink")
+    finally:
+        release.set()
+    assert calls == [1]
 
 
 def test_work_that_ends_within_its_turn_runs_alone_and_in_order():

@@ -6,10 +6,10 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ocrtet.system.caching import cached_property
 from ocrtet_cli.reading.inputs import Input, LeftOut
 from ocrtet_client import InvalidOptions, Options, SetupError
 from ocrtet_client.formats import Format

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
 
+from ocrtet.system.caching import cached_property
 from ocrtet_client import Options
 from ocrtet_gateway.context import Context
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import fmean
 from string import ascii_letters
 from typing import NamedTuple
 
 import numpy as np
+
+from ocrtet.system.caching import cached_property
 
 BLANK = 0
 LETTERS = ascii_letters

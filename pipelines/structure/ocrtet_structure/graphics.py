@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from ocrtet import Array
+from ocrtet.system.caching import cached_property
 from ocrtet_document.grouping import clusters
 from ocrtet_structure.boxes import HeightIndex, Rect, around, edges_of
 from ocrtet_structure.patterns import TYPED_RULE

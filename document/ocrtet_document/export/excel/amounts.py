@@ -10,9 +10,9 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
 
+from ocrtet.system.caching import cached_property
 from ocrtet_client import Cell
 from ocrtet_document.export.excel.numerals import MAX_INTEGER_DIGITS, Amount, Numeral, numeral_of
 from ocrtet_document.text.currencies import WITH_DECIMAL_POINT, WITH_THOUSANDTHS

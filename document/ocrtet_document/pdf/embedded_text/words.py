@@ -8,11 +8,11 @@ import unicodedata
 from bisect import bisect
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import groupby, pairwise
 from statistics import median
 from string import ascii_lowercase
 
+from ocrtet.system.caching import cached_property
 from ocrtet_document.grouping import runs
 from ocrtet_document.pdf.embedded_text.accents import with_accents_joined
 from ocrtet_document.pdf.embedded_text.characters import RAISED, is_indic, is_wide

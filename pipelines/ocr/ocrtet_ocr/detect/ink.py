@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from ocrtet import Array
+from ocrtet.system.caching import cached_property
 from ocrtet_ocr.geometry import directions, lengths, refined_skew, thicknesses, weighted_median
 from ocrtet_ocr.pixels import quantiles, resized
 

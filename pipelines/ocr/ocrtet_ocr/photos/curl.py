@@ -7,12 +7,11 @@ Flattening moves each pixel up or down until the rows are level.
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 from pydantic import BaseModel
 
 from ocrtet import Array
+from ocrtet.system.caching import cached_property
 from ocrtet_ocr.geometry import heights, lengths, rectangle, rotation
 
 _COLUMNS, _ROWS = 129, 65  # of the mesh that rows are traced on
@@ -21,7 +20,7 @@ Bounds = tuple[float, float, float, float]
 """Left, top, right and bottom."""
 
 
-class Curl(BaseModel):
+class Curl(BaseModel, ignored_types=(cached_property,)):
     """Points are arrays [..., 2] of x and y."""
 
     frame: list[list[float]]

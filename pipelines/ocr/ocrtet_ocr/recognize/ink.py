@@ -6,12 +6,13 @@ Places along a line are fractions of its length. Rows are pixels at `LINE_HEIGHT
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from ocrtet import Array
+from ocrtet.system.caching import cached_property
 from ocrtet_document.text.scripts import is_cjk
 from ocrtet_ocr.geometry import aspects
 from ocrtet_ocr.networks.profiles import LINE_HEIGHT

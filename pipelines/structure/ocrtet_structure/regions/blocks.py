@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from statistics import fmean, pstdev
 
+from ocrtet.system.caching import cached_property
 from ocrtet_client.results import RegionKind
 from ocrtet_document.grouping import runs
 from ocrtet_document.text.outline import BULLET, DASH, ENUMERATOR

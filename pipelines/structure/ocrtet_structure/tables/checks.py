@@ -6,11 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from statistics import median
 from typing import Literal
 
+from ocrtet.system.caching import cached_property
 from ocrtet_document.grouping import clusters
 from ocrtet_document.text.mathematics import EQUATION_NUMBER
 from ocrtet_structure.boxes import Rect

@@ -5,13 +5,13 @@ from __future__ import annotations
 from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
 import numpy as np
 
 from ocrtet import Array
+from ocrtet.system.caching import cached_property
 from ocrtet_document.grouping import clusters
 from ocrtet_structure.boxes import Rect
 from ocrtet_structure.patterns import MARKER, is_number

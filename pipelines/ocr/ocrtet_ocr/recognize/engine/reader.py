@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain, islice
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from ocrtet import Array, Network, StepContext, open_named_network, report_progress, run_in_gears
 from ocrtet.network import batch_gears
 from ocrtet.providers import provider
+from ocrtet.system.caching import cached_property
 from ocrtet_document.text.languages import Language
 from ocrtet_ocr.geometry import heights, lengths, rectangle, slice_quad
 from ocrtet_ocr.networks.gears import COLUMN_WIDTH

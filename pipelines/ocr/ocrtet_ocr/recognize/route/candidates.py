@@ -5,8 +5,8 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
+from ocrtet.system.caching import cached_property
 from ocrtet_ocr.geometry import rotated, slice_quad
 from ocrtet_ocr.language.homoglyphs import could_be_foreign, has_lookalike, looks_latin, words_in
 from ocrtet_ocr.language.scripts import COMMON, script_of
