@@ -26,10 +26,10 @@ RUN if [ "$RUNTIME" = cuda ]; then \
 COPY . /src
 RUN pip install --no-cache-dir --no-deps /src \
     && useradd --uid 1000 --create-home ocrtet \
-    && install -d -o ocrtet /cache
+    && install -d -o ocrtet /cache /data
 
 USER 1000
-ENV OCRTET_CACHE_DIR=/cache
+ENV OCRTET_CACHE_DIR=/cache OCRTET_DATA_DIR=/data
 # With PREPARE=true the image holds every network, for a machine that cannot reach the hubs.
 ARG PREPARE=false
 RUN if [ "$PREPARE" = true ]; then ocrtet prepare; fi

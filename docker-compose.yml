@@ -43,6 +43,8 @@ services:
       KEY_IF_PUBLISHED: ${OCRTET_PUBLISH:+${OCRTET_API_KEY:?set a key to use OCRTET_PUBLISH}}
     ports:
       - ${OCRTET_PUBLISH:-127.0.0.1:8080}:8080
+    volumes:
+      - data:/data # jobs; deploy/shared-jobs.yml moves them to Postgres and S3
     depends_on: [triton]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/health/ready')"]
@@ -54,3 +56,4 @@ services:
 
 volumes:
   cache:
+  data:

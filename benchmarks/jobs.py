@@ -50,8 +50,8 @@ def run_job(client, files, **more):
 
 def speed(server):
     """From the first byte sent to the last result, in turns. Direct callers fill every slot."""
-    client, images = Client(server.url), [encoded(page(A4, 120, seed)) for seed in range(40)]
-    scans = [encoded(page(A4, 120, seed), "PDF", copies=10) for seed in range(4)]
+    client, images = Client(server.url), [encoded(page(A4, 30, seed)) for seed in range(40)]
+    scans = [encoded(page(A4, 30, seed), "PDF", copies=10) for seed in range(4)]
 
     def directly(files):
         with ThreadPoolExecutor(4) as threads:
@@ -66,13 +66,14 @@ def speed(server):
     for name, files in (("40 images", images), ("4 PDFs of 10 pages", scans)):
         times = {directly: 0, as_a_job: 0}
         for way in (directly, as_a_job, as_a_job, directly):
+            time.sleep(1)  # jobs hold back for a second after a direct request
             times[way] += seconds_of(partial(way, files))
         direct, job = (80 / seconds for seconds in times.values())
         print(f"{name}: {direct:.2f} pages/s directly, {job:.2f} as a job: {job / direct:.1%}")
 
 
 def fairness(server):
-    client, image = Client(server.url), encoded(page(A4, 120))
+    client, image = Client(server.url), encoded(page(A4, 30))
 
     def waits():
         direct = [seconds_of(partial(client.read, image)) for _ in range(7)]
@@ -111,7 +112,7 @@ def failover(server):
         flags = f"--jobs-database={postgres.new_database()}", "--jobs-store=s3://scans/jobs"
         start = partial(Running, "gateway", "--triton", server.grpc, *flags, env=s3.env)
         victim, survivor = (stack.enter_context(start()) for _ in range(2))
-        job = Client(victim.url).submit([encoded(page(A4, 120))] * 8)
+        job = Client(victim.url).submit([encoded(page(A4, 30))] * 8)
         wait_for(lambda: victim.metric("pages_in_flight"))
         victim.process.kill()
         seconds = seconds_of(partial(Client(survivor.url).wait, job))

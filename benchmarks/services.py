@@ -5,7 +5,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import secrets
 import shutil
@@ -14,9 +13,9 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
 import psutil
 import psycopg
+from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from running import free_port, wait_for
@@ -67,13 +66,17 @@ class Postgres:
     def dump(self, url: str) -> bytes:
         return subprocess.check_output([self._home / "bin/pg_dump", url])
 
+    def restore(self, url: str, dump: bytes) -> None:
+        command = [self._home / "bin/psql", "--quiet", "--set=ON_ERROR_STOP=1", url]
+        subprocess.run(command, input=dump, check=True, stdout=subprocess.DEVNULL)
+
     def _run(self, program: str, *arguments: str) -> None:
         command = [self._home / "bin" / program, "-D", self._folder / "data", *arguments]
         subprocess.run(command, check=True, cwd="/", stdout=subprocess.DEVNULL, **self._user)
 
 
 class SeaweedFs:
-    """It has one bucket. `env` gives a gateway its address and keys."""
+    """It makes a bucket at its first use. `env` has its address and keys."""
 
     bucket = "scans"
 
@@ -91,19 +94,16 @@ class SeaweedFs:
         self.store = S3Store(self.bucket, config=settings, client_options={"allow_http": True})
 
     def __enter__(self) -> SeaweedFs:
-        key = {"accessKey": "ocrtet", "secretKey": self.env["AWS_SECRET_ACCESS_KEY"]}
-        actions = ["Admin", "Read", "Write", "List"]
-        identity = {"name": "ocrtet", "credentials": [key], "actions": actions}
-        (config := self._folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
         self.process = psutil.Popen(
             [
                 *[TOOLS / "seaweedfs/bin/weed", "server", "-s3", f"-dir={self._folder}"],
-                *["-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-s3.config={config}"],
+                *["-ip=127.0.0.1", "-ip.bind=127.0.0.1"],
                 *["-s3.port.iceberg=0", "-master.volumeSizeLimitMB=512", "-master.telemetry=false"],
                 *["-volume.max=100", "-volume.minFreeSpace=100MiB"],
                 *(f"-{name}={port}" for name, port in self._ports.items()),
             ],
             cwd=self._folder,
+            env=os.environ | self.env,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
@@ -123,9 +123,6 @@ class SeaweedFs:
         return sorted(found["path"] for batch in self.store.list(prefix) for found in batch)
 
     def _can_store(self) -> bool:
-        filer = f"http://127.0.0.1:{self._ports['filer.port']}/buckets/{self.bucket}/ready"
-        try:
-            httpx.get(self.env["AWS_ENDPOINT_URL"], trust_env=False)
-            return httpx.put(filer, content=b"ready", trust_env=False, timeout=60).is_success
-        except httpx.TransportError:
-            return False
+        with suppress(BaseError):
+            return bool(self.store.put("ready", bytes(100_000)))
+        return False

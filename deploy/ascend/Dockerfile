@@ -25,10 +25,10 @@ RUN install -m 755 /src/deploy/ascend/entrypoint.sh /usr/local/bin/entrypoint.sh
 RUN /opt/ocrtet/bin/pip install --no-cache-dir --no-deps /src \
     && ln -s /opt/ocrtet/bin/ocrtet /usr/local/bin/ocrtet \
     && (id 1000 || useradd --uid 1000 --create-home HwHiAiUser) \
-    && install -d -o 1000 /cache /models
+    && install -d -o 1000 /cache /data /models
 
 # The devices belong to one of the host's groups, which the container must join: --group-add.
 USER 1000
-ENV OCRTET_CACHE_DIR=/cache
+ENV OCRTET_CACHE_DIR=/cache OCRTET_DATA_DIR=/data
 ENTRYPOINT ["bash", "/usr/local/bin/entrypoint.sh"]
 CMD ["serve", "--host", "0.0.0.0", "--runtime", "om", "--weights-dir", "/models"]

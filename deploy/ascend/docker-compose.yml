@@ -68,4 +68,5 @@ services:
 
 volumes:
   cache:
+  data:
   models:

@@ -12,6 +12,7 @@ from support.drawing import png
 from support.jobs import client_of, gateway, long_pdf, pages_inferred, texts_in
 from support.places import TOOLS, need
 
+pytestmark = pytest.mark.slow
 IN_FLIGHT = 8  # more than one gateway's jobs may have with --max-pages-in-flight=6
 
 
@@ -76,6 +77,14 @@ def test_a_prefix_is_read_into_a_prefix(pair, s3):
     for wrong in ({"source": "s3://scans/in/none"}, {**places, "target": "s3://scans/in"}):
         with pytest.raises(BadInput):
             client.submit(**wrong)
+
+
+def test_a_wrong_key_for_the_store_is_logged_and_stops_only_jobs(server, s3):
+    env = s3.env | {"AWS_SECRET_ACCESS_KEY": "wrong"}
+    with gateway(server.grpc, "--jobs-store=s3://scans/x", "--queue-timeout=2", env=env) as front:
+        wait_for(lambda: "refuses the server's key" in front.log, 30)
+        assert front.client.get("/jobs").status_code == 503
+        assert front.post(png("fine"), format="text").text == "fine"
 
 
 @pytest.mark.parametrize("fault", ["kill", "freeze", "postgres", "store"])

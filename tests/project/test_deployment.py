@@ -11,6 +11,8 @@ import pytest
 import yaml
 
 from ocrtet_cli.commands.group import ocrtet
+from ocrtet_gateway.config import JobsConfig
+from ocrtet_gateway.jobs.settings import JobSettings
 from running import Running
 from support.drawing import png, texts_of
 from support.places import ROOT, TOOLS, need
@@ -78,12 +80,33 @@ def test_manifests_match_kubernetes_schemas(manifest):
     kubernetes_validate.validate(manifest, kubernetes_validate.utils.latest_version(), strict=True)
 
 
-def test_the_ascend_overlay_runs_on_a_machine_with_one_npu():
+def kustomized(folder):
     kubectl = need(
         shutil.which("kubectl") or next(TOOLS.glob("kubectl/bin/kubectl"), None), "kubectl"
     )
-    built = subprocess.check_output([kubectl, "kustomize", ROOT / "deploy/kubernetes/ascend"])
-    parts = {x["kind"]: x for x in yaml.safe_load_all(built) if x["metadata"]["name"] == "ocrtet-triton"}  # fmt: skip
+    built = subprocess.check_output([kubectl, "kustomize", ROOT / "deploy/kubernetes" / folder])
+    return list(yaml.safe_load_all(built))
+
+
+def test_jobs_are_on_a_volume_or_shared_and_never_in_a_pod():
+    def gateway_in(folder):
+        pod = next(x for x in kustomized(folder) if x["kind"] == "Deployment")["spec"]["template"]
+        return {x["name"]: x.get("value") for x in pod["spec"]["containers"][0]["env"]}
+
+    command = [*compose(), "-f", COMPOSE_FILES[0], "-f", ROOT / "deploy/shared-jobs.yml", "config"]
+    config = subprocess.check_output(command, env=os.environ | {"JOBS_PASSWORD": "x"})
+    services = yaml.safe_load(config)["services"]
+    assert [volume["target"] for volume in services["gateway"]["volumes"]] == ["/data"]
+    assert not any("ports" in services[name] for name in ("postgres", "store"))
+    assert gateway_in("base")["OCRTET_NO_JOBS"] == "true"
+    for env in (services["gateway"]["environment"], gateway_in("jobs")):
+        given = {name.removeprefix("OCRTET_").lower(): value for name, value in env.items()}
+        settings = JobSettings(config := JobsConfig.model_validate(given))
+        assert (config.no_jobs, settings.sqlite, settings.store.bucket) == (False, None, "ocrtet")
+
+
+def test_the_ascend_overlay_runs_on_a_machine_with_one_npu():
+    parts = {x["kind"]: x for x in kustomized("ascend") if x["metadata"]["name"] == "ocrtet-triton"}  # fmt: skip
     assert "HorizontalPodAutoscaler" not in parts
     spec = parts["Deployment"]["spec"]
     assert (spec["replicas"], spec["strategy"]["rollingUpdate"]["maxSurge"]) == (1, 0)

@@ -40,7 +40,10 @@ def test_the_readmes_page_gives_the_markdown_beside_it(server):
     assert [server.post(page, format="markdown").text] == blocks("README.md", "markdown")
 
 
-PAGES = ["README.md", *(f"docs/{x}.md" for x in ("api", "architecture", "batch", "documents"))]
+PAGES = [
+    "README.md",
+    *(f"docs/{x}.md" for x in ("api", "architecture", "batch", "documents", "jobs")),
+]
 TEXTS = {"page.png": ["some words"], "scan.pdf": ["first", "second"]}
 
 
@@ -87,6 +90,7 @@ def test_python_examples_print_the_text_of_the_file_that_they_read(server, examp
 
 def test_every_flag_and_option_is_documented_and_every_link_leads_somewhere():
     operations, api = ((ROOT / f"docs/{name}.md").read_text() for name in ("operations", "api"))
+    operations += (ROOT / "docs/jobs.md").read_text()
     assert [
         p.opts[0] for p in commands.commands["serve"].params if f"`{p.opts[0]}`" not in operations
     ] == []

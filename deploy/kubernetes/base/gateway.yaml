@@ -23,6 +23,8 @@ spec:
           image: ocrtet
           args: [gateway, --host, 0.0.0.0, --triton, "ocrtet-triton:8001", --log-format, json]
           env:
+            # Each replica would have jobs of its own, and lose them. ../jobs adds shared ones.
+            - { name: OCRTET_NO_JOBS, value: "true" }
             - name: OCRTET_API_KEY
               valueFrom:
                 secretKeyRef: { name: ocrtet, key: api-key }

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
 import secrets
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from anyio import to_thread
 
@@ -34,6 +36,8 @@ class Backend:
         self.queue = Queue(self.database.engine, self.worker)
         self.transitions = Transitions(self.queue, settings.expiry_seconds)
         self.open_files = OpenFiles(service, settings, self.store)
+        self.endings: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+        """By job, for callers who wait. It is set only if the job ends on this gateway."""
 
     async def change(self, transition: Callable[..., _T], *arguments: Any, **named: Any) -> _T:
         """Run one of `transitions`, and then look for the tasks that it may have added."""

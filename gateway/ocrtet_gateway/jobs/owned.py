@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import re
+import time
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
+import anyio
 from anyio import to_thread
 
 from ocrtet_client import JobNotFound, NotFinished, OcrError
@@ -20,6 +23,7 @@ from ocrtet_gateway.jobs.submission import Submission, begin_submission, with_pa
 from ocrtet_gateway.jobs.tables import FileRow, JobRow
 
 _ID = re.compile("[0-9a-f]{32}")
+_POLL_SECONDS = 1
 _SKIPPED = FileError(status=415, code="left_out", detail=SKIPPED)
 
 
@@ -33,6 +37,17 @@ class OwnedJobs:
 
     async def get(self, job: str) -> Job:
         return (await self._row(job)).public()
+
+    async def wait(self, job: str, seconds: float, must_stop: Callable[[], bool]) -> Job:
+        """Return the job when it has ended, or after `seconds`."""
+        deadline = time.monotonic() + seconds
+        while True:
+            ending = self.backend.endings.setdefault(job, asyncio.Event())
+            found, left = await self.get(job), deadline - time.monotonic()
+            if found.is_finished or left <= 0 or must_stop():
+                return found
+            with anyio.move_on_after(min(left, _POLL_SECONDS)):
+                await ending.wait()
 
     async def list(self, status: str | None, cursor: str | None, limit: int) -> JobList:
         owner = self.context.caller.owner

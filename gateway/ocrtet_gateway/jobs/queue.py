@@ -68,6 +68,7 @@ class Queue:
         )
         self._running: set[str] = set()
         self._suspects: set[str] = set()
+        self._has_news: dict[str, bool] = {}
         self._slots = 0
 
     def start(
@@ -129,12 +130,13 @@ class Queue:
             options["delay_seconds"] = task.delay
         arguments = task.job, task.attempt, *task.numbers, *task.payload
         self._client.enqueue_in_transaction(connection, options, *arguments)
+        self._has_news[options["queue_name"]] = True
 
     def wake(self) -> None:
-        """Look for tasks now, and not at the next poll. This alone never blocks."""
-        with suppress(dbos_errors.DBOSException):  # it has not started, or has stopped
-            for name in (_READING, _OTHER):
-                DBOS.wake_queue(name)
+        """Look now for the tasks that were added, and not at the next poll. This never blocks."""
+        for name in (_READING, _OTHER):
+            if self._has_news.pop(name, False):
+                _wake(name)
 
     def cancel_reading(self, job: str, attempt: int) -> None:
         """Drop the waiting tasks up to this attempt, which would each find nothing to do."""
@@ -168,7 +170,7 @@ class Queue:
             for task in self._list(status="ERROR"):
                 with suppress(dbos_errors.DBOSException):  # another gateway was faster
                     self._client.rewind_workflow(task.workflow_id)
-        self.wake()
+        _wake(_READING)
 
     def _list(self, limit: int | None = _BATCH, **filters: Any) -> list[WorkflowStatus]:
         return self._client.list_workflows(
@@ -198,12 +200,17 @@ class Queue:
         @DBOS.workflow(name=name, max_recovery_attempts=None)
         async def workflow(*arguments: Any) -> None:
             if task := asyncio.current_task():  # its slot is free only once DBOS has recorded it
-                task.add_done_callback(lambda _: self.wake())
+                task.add_done_callback(lambda _: _wake(_READING if "read" in name else _OTHER))
             self._running.add(workflow_id := str(DBOS.workflow_id))
             try:
                 await step(*arguments)
             finally:
                 self._running.discard(workflow_id)
+
+
+def _wake(queue: str) -> None:
+    with suppress(dbos_errors.DBOSException):  # it has not started, or has stopped
+        DBOS.wake_queue(queue)
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:

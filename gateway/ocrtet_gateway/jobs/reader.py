@@ -148,14 +148,15 @@ class Reader:
         """Return whether the file is done. Whichever part ends last writes the results."""
         options = file.request.options()
         numbers = file.numbers[part * PAGES_PER_PART :][:PAGES_PER_PART]
-        await file.load_or_read(numbers, options)
-        count = self._transitions.count_part
-        row = await self._backend.database.run(count, file.row, part, len(numbers))
-        if not row or not row.is_read:
+        pages = await file.load_or_read(numbers, options)
+        if not await file.count_part(part, len(numbers)):
             return False
         file.context.warnings = WarningTally()
         if file.request.target:
             await self._deliver(file, Location.parse(file.request.target))
+        elif len(pages) == file.row.total_pages:
+            for page in pages:
+                file.context.warnings.add(page.number, page.warnings)
         else:
             async for _ in file.pages(options):  # sums up the warnings of all parts
                 pass
@@ -190,6 +191,7 @@ class Reader:
             ) from None
 
     async def _end(self, file: StoredFile, failure: OcrError | None) -> str | None:
+        await file.count_bytes()
         report = Report(
             error=FileError.model_validate(failure.problem()) if failure else None,
             warnings=list(file.context.warnings.by_code.values()),
@@ -198,9 +200,11 @@ class Reader:
         ended = replace(file.row, status=status, has_report=bool(failure or report.warnings))
         if ended.has_report:
             await self._backend.store.save_report(ended, report)
-        if not await self._backend.change(self._transitions.end_file, ended):
+        if not (job := await self._backend.change(self._transitions.end_file, ended)):
             await file.check_still_wanted()
             return None
+        if job.finished_at and (ending := self._backend.endings.pop(job.id, None)):
+            ending.set()
         fields = {"job": ended.job, "file": ended.index, "status": status}
         fields |= {"code": failure and failure.code, "warnings": len(report.warnings) or None}
         if failure and failure.http_status == 500:

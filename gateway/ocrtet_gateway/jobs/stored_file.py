@@ -8,8 +8,6 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass, replace
 
-import anyio
-
 from ocrtet_client import BadInput, JobNotFound, NotFinished, Page
 from ocrtet_client.exports import WarningTally
 from ocrtet_client.jobs import UNFINISHED
@@ -43,6 +41,8 @@ class StoredFile:
     row: FileRow
     request: JobRequest
     context: Context
+    uncounted_bytes: int = 0
+    """Of the pages that were stored, and that the job's size does not include yet."""
 
     @property
     def numbers(self) -> list[int]:
@@ -66,6 +66,21 @@ class StoredFile:
             for page in await self.load_or_read(numbers[start : start + _PAGES_AT_ONCE], options):
                 self.context.warnings.add(page.number, page.warnings)
                 yield page
+            await self.count_bytes()
+
+    async def count_part(self, part: int, pages: int) -> bool:
+        """Return whether all of the file's pages are now read."""
+        size, self.uncounted_bytes = self.uncounted_bytes, 0
+        count = self.backend.transitions.count_part
+        if not (row := await self.backend.database.run(count, self.row, part, pages, size)):
+            await self.check_still_wanted()
+        return bool(row and row.is_read)
+
+    async def count_bytes(self) -> None:
+        if size := self.uncounted_bytes:
+            await self.backend.database.run(self.backend.transitions.count_bytes, self.job.id, size)
+            self.uncounted_bytes = 0
+            await self.check_still_wanted()
 
     async def load_or_read(self, numbers: Sequence[int], options: ReadOptions) -> list[Page]:
         """Only what the store lacks is read, whether after a crash or for a further format."""
@@ -86,7 +101,7 @@ class StoredFile:
             raise NotFinished("The file has been canceled.")
 
     async def _read(self, numbers: Sequence[int], options: ReadOptions) -> dict[int, Page]:
-        pages, size = {}, 0
+        pages = {}
         context = replace(self.context, warnings=WarningTally(), pages_read=0)
         try:
             async with (
@@ -95,15 +110,12 @@ class StoredFile:
             ):
                 async for page in reading:
                     self._check_masked(page)
-                    size += await self._save(page, options.ensemble)
+                    self.uncounted_bytes += await self._save(page, options.ensemble)
                     pages[page.number] = page
-                    await self.check_still_wanted()
+                    if len(pages) < len(numbers):  # `count_bytes` or `count_part` follows the last
+                        await self.check_still_wanted()
         finally:
             self.context.pages_read += context.pages_read
-            if size:
-                with anyio.CancelScope(shield=True):
-                    count = self.backend.transitions.count_bytes
-                    await self.backend.database.run(count, self.job.id, size)
         return pages
 
     async def _save(self, page: Page, pipeline: str) -> int:

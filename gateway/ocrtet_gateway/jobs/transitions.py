@@ -91,9 +91,9 @@ class Transitions:
         return _change_file(connection, file, status="running", **known)
 
     def count_part(
-        self, connection: sa.Connection, file: FileRow, part: int, pages: int
+        self, connection: sa.Connection, file: FileRow, part: int, pages: int, size: int
     ) -> FileRow | None:
-        if not _change(connection, file.job, UNFINISHED):
+        if not _change(connection, file.job, UNFINISHED, bytes=jobs.c.bytes + size):
             return None
         if not (current := _if_current(connection, file)):
             return None
@@ -107,14 +107,14 @@ class Transitions:
         kept = jobs.update().where(jobs.c.id == job, jobs.c.status != "deleted")
         connection.execute(kept.values(bytes=jobs.c.bytes + size))
 
-    def end_file(self, connection: sa.Connection, ended: FileRow) -> bool:
-        """Return whether this call gave the file its status, `succeeded` or `failed`."""
+    def end_file(self, connection: sa.Connection, ended: FileRow) -> JobRow | None:
+        """Return the job, if this call gave the file its status, `succeeded` or `failed`."""
         if not (_change(connection, ended.job, UNFINISHED) and _if_current(connection, ended)):
-            return False
+            return None
         _change_file(connection, ended, status=ended.status, has_report=ended.has_report)
         count = {ended.status: jobs.c[ended.status] + 1}
         job = _change(connection, ended.job, UNFINISHED, status="running", **count)
-        return bool(job and self._finish_if_done(connection, job))
+        return job and self._finish_if_done(connection, job)
 
     def cancel(self, connection: sa.Connection, job: str) -> JobRow | None:
         if not _change(connection, job, UNFINISHED):

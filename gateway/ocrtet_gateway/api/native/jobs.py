@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 from typing import TYPE_CHECKING
 
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
     from ocrtet_gateway.jobs.owned import OwnedJobs
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
-
-_POLL_SECONDS = 0.05, 0.5  # at first, and at most
 
 
 class _NoOptions(BaseModel, extra="forbid"):
@@ -85,14 +82,8 @@ async def list_jobs(call: CurrentCall) -> JobList:
 @router.get("/{id}", **describe(_WaitOptions))
 async def get_job(call: CurrentCall, id: str) -> Job:
     """A job's status and progress."""
-    deadline = time.monotonic() + parse_query(_WaitOptions, call.request).wait
-    jobs, pause = await _jobs(call), _POLL_SECONDS[0]
-    while True:
-        job, left = await jobs.get(id), deadline - time.monotonic()
-        if job.is_finished or left <= 0 or call.state.jobs.is_stopping:
-            return job
-        await asyncio.sleep(min(pause, left))
-        pause = min(pause * 1.2, _POLL_SECONDS[1])
+    seconds = parse_query(_WaitOptions, call.request).wait
+    return await (await _jobs(call)).wait(id, seconds, lambda: call.state.jobs.is_stopping)
 
 
 @router.get("/{id}/files", **describe(_FilesOptions))
