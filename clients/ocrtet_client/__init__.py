@@ -36,6 +36,7 @@ from ocrtet_client.errors import (
     UploadTooSlow,
 )
 from ocrtet_client.exports import Export, WarningSummary
+from ocrtet_client.fields import Extraction, Value
 from ocrtet_client.jobs import Job, JobFile
 from ocrtet_client.options import Options
 from ocrtet_client.results import (
@@ -68,6 +69,7 @@ __all__ = [
     "Document",
     "EmptyFile",
     "Export",
+    "Extraction",
     "Forbidden",
     "IdempotencyConflict",
     "ImageTooLarge",
@@ -101,6 +103,7 @@ __all__ = [
     "UnsupportedFormat",
     "UploadTooLarge",
     "UploadTooSlow",
+    "Value",
     "WarningSummary",
     "Word",
 ]

@@ -10,6 +10,8 @@ REDACTIONS = "ocr_redactions"
 """The step that the launcher adds wherever users' steps may mask something."""
 STRUCTURE = "ocr_structure"
 """The ensemble that adds regions and tables."""
+EXTRACT, FIELDS_STEP = "ocr_extract", "ocr_fields"
+"""The ensemble that gives a page's fields, and its last step, which also takes whole documents."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,10 @@ import tritonclient.grpc
 import tritonclient.grpc.aio
 from tritonclient.utils import InferenceServerException
 
+from ocrtet_client.fields import Extraction
+from ocrtet_client.formats import EXTRACT
 from ocrtet_client.notices import WarningLog
-from ocrtet_client.options import Options
+from ocrtet_client.options import SCHEMA, Options
 from ocrtet_client.results import Classification, Page
 from ocrtet_client.retries import RETRIES, retrying, retrying_async
 from ocrtet_client.sources import Source, bytes_of
@@ -59,6 +61,10 @@ class GrpcClient(_GrpcClient):
     def read(self, source: Source, options: Options | None = None, pipeline: str = "ocr") -> Page:
         return _page_in(self._infer(pipeline, source, options or Options()))
 
+    def extract(self, source: Source, schema: str | dict[str, Any] = "auto") -> Extraction:
+        """The fields of one image."""
+        return _fields_in(self._infer(EXTRACT, source, Options.parse({SCHEMA: schema})))
+
     def classify(self, source: Source, pipeline: str = "classify") -> Classification:
         return classification_of(self._infer(pipeline, source, None))
 
@@ -91,6 +97,9 @@ class AsyncGrpcClient(_GrpcClient):
     ) -> Page:
         return _page_in(await self._infer(pipeline, source, options or Options()))
 
+    async def extract(self, source: Source, schema: str | dict[str, Any] = "auto") -> Extraction:
+        return _fields_in(await self._infer(EXTRACT, source, Options.parse({SCHEMA: schema})))
+
     async def classify(self, source: Source, pipeline: str = "classify") -> Classification:
         return classification_of(await self._infer(pipeline, source, None))
 
@@ -116,6 +125,10 @@ class AsyncGrpcClient(_GrpcClient):
 def _page_in(result: Any) -> Page:
     WarningLog().add(page := page_of(result))
     return page
+
+
+def _fields_in(result: Any) -> Extraction:
+    return Extraction.model_validate_json(result.as_numpy("FIELDS").item())
 
 
 def deadline_in(seconds: float | None) -> dict[str, Any]:

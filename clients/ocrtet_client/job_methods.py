@@ -9,6 +9,7 @@ from typing import Any
 import httpx
 
 from ocrtet_client.exports import Export
+from ocrtet_client.fields import Extraction
 from ocrtet_client.formats import Format
 from ocrtet_client.job_requests import Files, Waiting, password_header, path_of, submission
 from ocrtet_client.jobs import FileStatus, Job, JobFile, JobFileList, JobList, Status
@@ -19,6 +20,7 @@ from ocrtet_client.transport import (
     SyncTransport,
     document_in,
     export_in,
+    extraction_in,
     parameters,
 )
 
@@ -72,6 +74,10 @@ class JobMethods(SyncTransport):
     def result(self, job: Job | str, file: JobFile | int = 0) -> Document:
         """A failed file raises its error, and one that is not done `NotFinished`."""
         return document_in(self._ask("GET", path_of(job, "files", file)))
+
+    def extraction(self, job: Job | str, file: JobFile | int = 0) -> Extraction:
+        """A file's fields, from a job that was submitted with a `schema`."""
+        return extraction_in(self._ask("GET", path_of(job, "files", file, "fields")))
 
     def fetch(self, job: Job | str, file: JobFile | int, format: Format, **query: Any) -> Export:
         """A result in any format, as `export` gives it."""
@@ -142,6 +148,9 @@ class AsyncJobMethods(AsyncTransport):
 
     async def result(self, job: Job | str, file: JobFile | int = 0) -> Document:
         return document_in(await self._ask("GET", path_of(job, "files", file)))
+
+    async def extraction(self, job: Job | str, file: JobFile | int = 0) -> Extraction:
+        return extraction_in(await self._ask("GET", path_of(job, "files", file, "fields")))
 
     async def fetch(
         self, job: Job | str, file: JobFile | int, format: Format, **query: Any

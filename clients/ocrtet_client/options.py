@@ -16,6 +16,8 @@ _STEP_OPTION_PREFIX = "x_"
 _VLM_TASK = "(formulas|tables|handwriting)"
 PDF_TEXT = "pdf_text"
 """The key under which the gateway sends a PDF page's embedded text to the ensemble."""
+SCHEMA = "schema"
+"""The option that tells `ocr_extract` which fields to find."""
 
 
 class Options(BaseModel):
@@ -25,7 +27,7 @@ class Options(BaseModel):
     """
 
     model_config = ConfigDict(extra="allow", frozen=True, allow_inf_nan=False)
-    _internal: ClassVar[tuple[str, ...]] = (PDF_TEXT,)
+    _internal: ClassVar[tuple[str, ...]] = (PDF_TEXT, SCHEMA)
 
     mode: Literal["full", "detect", "recognize"] = Field(
         default="full",
@@ -122,5 +124,6 @@ def _describe(kind: type[BaseModel], problem: Mapping[str, Any]) -> str:
     name = str(problem["loc"][0])[:40]
     if problem["type"] != "extra_forbidden":
         return f"Option {name!r}: {problem['msg'].removeprefix('Value error, ')}."
+    names = (field.alias or name for name, field in kind.model_fields.items())
     more = ", or x_NAME for your own steps" if issubclass(kind, Options) else ""
-    return f"Unknown option {name!r}; choose from {', '.join(kind.model_fields)}{more}."
+    return f"Unknown option {name!r}; choose from {', '.join(names)}{more}."

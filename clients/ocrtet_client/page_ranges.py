@@ -26,7 +26,9 @@ def parse_ranges(pages: str) -> list[tuple[int, int | None]]:
     return ranges
 
 
-def select_pages(pages: str | None, count: int, limit: int) -> list[int]:
+def select_pages(
+    pages: str | None, count: int, limit: int, flag: str = "(--max-pages)"
+) -> list[int]:
     """Return the chosen page numbers of a file with `count` pages, ascending and each once."""
     chosen: set[int] = set()
     for first, last in parse_ranges(pages or "1-"):
@@ -38,7 +40,7 @@ def select_pages(pages: str | None, count: int, limit: int) -> list[int]:
         chosen.update(range(first, (last or count) + 1)[: limit + 1])
         if len(chosen) > limit:
             raise TooManyPages(
-                f"The request is for more than the limit of {limit:,} pages (--max-pages); "
+                f"The request is for more than the limit of {limit:,} pages {flag}; "
                 f"read it in parts, as with pages=1-{limit}."
             )
     return sorted(chosen)

@@ -12,6 +12,7 @@ import httpx
 
 from ocrtet_client.errors import OcrError, Unavailable
 from ocrtet_client.exports import Export
+from ocrtet_client.fields import Extraction
 from ocrtet_client.formats import Format
 from ocrtet_client.job_methods import AsyncJobMethods, JobMethods
 from ocrtet_client.notices import WarningLog
@@ -19,7 +20,7 @@ from ocrtet_client.options import Options
 from ocrtet_client.results import Classification, Document, Page
 from ocrtet_client.sources import Source, bytes_of
 from ocrtet_client.streams import PageStream
-from ocrtet_client.transport import document_in, export_in
+from ocrtet_client.transport import document_in, export_in, extraction_in
 
 
 class Client(JobMethods):
@@ -63,6 +64,10 @@ class Client(JobMethods):
         """
         reply = self._send(self._upload(source, options, {**query, "format": format}))
         return export_in(reply)
+
+    def extract(self, source: Source, options: Options | None = None, **query: Any) -> Extraction:
+        """Return an invoice's, a receipt's or a form's fields. `schema` is a name or a mapping."""
+        return extraction_in(self._send(self._upload(source, options, query, "/extract")))
 
     def classify(self, source: Source, **query: Any) -> Classification:
         reply = self._send(self._upload(source, None, query, "/classify"))
@@ -112,6 +117,11 @@ class AsyncClient(AsyncJobMethods):
     ) -> Export:
         reply = await self._send(self._upload(source, options, {**query, "format": format}))
         return export_in(reply)
+
+    async def extract(
+        self, source: Source, options: Options | None = None, **query: Any
+    ) -> Extraction:
+        return extraction_in(await self._send(self._upload(source, options, query, "/extract")))
 
     async def classify(self, source: Source, **query: Any) -> Classification:
         reply = await self._send(self._upload(source, None, query, "/classify"))

@@ -13,7 +13,8 @@ import httpx
 
 from ocrtet_client.errors import OcrError, TimedOut, Unavailable
 from ocrtet_client.exports import Export, export_of
-from ocrtet_client.notices import WarningLog, log_summaries
+from ocrtet_client.fields import Extraction
+from ocrtet_client.notices import WarningLog, log, log_summaries
 from ocrtet_client.options import Options
 from ocrtet_client.proxies import proxy_for
 from ocrtet_client.results import Document
@@ -148,13 +149,22 @@ def parameters(
         for name, value in given.items()
         if value is not None
     }
-    return params, {} if password is None else {"password": password}
+    # So is a schema, which may be too long for a URL.
+    form = {"password": password, "schema": params.pop("schema", None)}
+    return params, {name: value for name, value in form.items() if value is not None}
 
 
 def document_in(reply: httpx.Response) -> Document:
     document = Document.model_validate_json(reply.content)
     WarningLog().add(*document.pages)
     return document
+
+
+def extraction_in(reply: httpx.Response) -> Extraction:
+    extraction = Extraction.model_validate_json(reply.content)
+    for code, detail in {x.code: x.detail for x in extraction.warnings}.items():
+        log.warning("OCR warning %s: %s", code, detail)
+    return extraction
 
 
 def export_in(reply: httpx.Response) -> Export:

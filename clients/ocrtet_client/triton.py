@@ -54,9 +54,9 @@ def key_headers(key: str | None) -> dict[str, str]:
     return {f"triton-grpc-protocol-{KEY_NAME}": key_in_ascii(key)} if key else {}
 
 
-def request_inputs(image: bytes, options: Options | None) -> list[InferInput]:
+def request_inputs(image: bytes, options: Options | None, name: str = "IMAGE") -> list[InferInput]:
     """Pass even default options, since Triton batches only requests that have the same inputs."""
-    values = {"IMAGE": image}
+    values = {name: image}
     if options is not None:
         names = {*Options.model_fields, *(options.model_extra or ())}
         values["OPTIONS"] = options.model_dump_json(include=names, exclude_unset=True).encode()

@@ -92,6 +92,9 @@ class EngineConfig(Limits, RepositoryConfig, RuntimeConfig):
     image_folder: DirectoryPath | None = Field(
         default=None, description="The only folder whose files ocr_npu's callers may name."
     )
+    schemas: list[Path] = Field(
+        default=[], description="A schema's file for /extract, or a folder of them."
+    )
     vlm: str | None = Field(
         default=None,
         description="A vision-language model that reads formulas, such as "
@@ -168,7 +171,7 @@ def from_environment(kind: type[_Config], **given: Any) -> _Config:
 
 def split_variable(name: str, text: str) -> list[str]:
     """Split a repeatable flag's variable: at commas and spaces, unless values may hold those."""
-    if name == "repository":
+    if name in ("repository", "schemas"):
         return text.split(":")
     if name in ("jobs_source", "jobs_target") or (name == "languages" and "=" in text):
         return text.split(",")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from ocrtet_cli.commands import extending, jobs, reading, serving, weights
+from ocrtet_cli.commands import extending, extracting, jobs, reading, serving, weights
 
 
 @click.group(
@@ -14,6 +14,7 @@ from ocrtet_cli.commands import extending, jobs, reading, serving, weights
         serving.serve,
         serving.gateway,
         reading.read,
+        extracting.extract,
         jobs.jobs,
         weights.models,
         weights.prepare,

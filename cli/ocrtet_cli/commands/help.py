@@ -8,7 +8,8 @@ import click
 
 # Headings and flags appear in this order. A flag goes under the first pattern that matches it.
 _SUBJECTS = {
-    "Common": "url format out force pages host port api-key model weights-dir repository load help",
+    "Common": "url format out schema force pages host port api-key model weights-dir "
+    "repository load schemas help",
     "Reading": "quality min-confidence characters dictionary orientation mode dpi password "
     "pipeline text-layer on-error draw jobs",
     "Searchable PDF": "pdfa break-signature upright jpeg-quality",

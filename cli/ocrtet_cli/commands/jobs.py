@@ -10,10 +10,12 @@ from typing import Any, get_args
 
 import click
 
+from ocrtet_cli.books import BOOK_SUFFIXES, check_book, schema_option, write_book
+from ocrtet_cli.commands.extracting import SCHEMA_HELP
 from ocrtet_cli.commands.flags import Command, flag, with_settings
 from ocrtet_cli.commands.reading import parse_formats, with_query_flags
 from ocrtet_cli.commands.step_options import WithStepOptions
-from ocrtet_cli.jobs.fetching import fetch_all
+from ocrtet_cli.jobs.fetching import fetch_all, fetch_fields
 from ocrtet_cli.jobs.watching import log_problems, summary, watch
 from ocrtet_client import Client, Job, Options
 from ocrtet_client.jobs import Status
@@ -50,6 +52,7 @@ def _with_client(command: Command) -> Command:
 @flag("--source", help="Instead of files: a folder on the server, or s3://BUCKET/PREFIX.")
 @flag("--target", help="A folder on the server, or s3://BUCKET/PREFIX, for the results.")
 @flag("--format", metavar="NAME", help="What --target gets or you will fetch, as in markdown,pdf.")
+@flag("--schema", help=f"Extract fields too: {SCHEMA_HELP}")
 @flag("--webhook", help="A URL that the server calls when the job has ended.")
 @flag("--idempotency-key", help="The same command with the same key makes no second job.")
 @_WATCH
@@ -73,7 +76,7 @@ def submit(
     files = {item.name.as_posix(): item.path or item.read() for item in inputs}
     for settings in (options, pdf):
         keywords |= settings.model_dump(exclude_defaults=True)
-    keywords |= step_options
+    keywords |= step_options | {"schema": schema_option(keywords["schema"])}
     formats = parse_formats(format) if format else []
     job = client.submit(files, formats=formats, **keywords)
     click.echo(job.id)
@@ -101,10 +104,18 @@ def watch_job(client: Client, job: str) -> None:
 @jobs.command()
 @_JOB
 @_with_client
-@flag("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder.")
+@flag(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="A folder; or for a job with a --schema, a .xlsx, .csv or .json file.",
+)
 @flag("--format", default="text", metavar="NAME", help="Any format, or several, as in text,pdf.")
 def fetch(client: Client, job: str, out: Path, format: str) -> None:
     """Wait for a job to end, and write its results to --out."""
+    if out.suffix.lower() in BOOK_SUFFIXES and not out.is_dir():
+        check_book(out)
+        sys.exit(0 if write_book(fetch_fields(client, watch(client, client.job(job))), out) else 1)
     formats = parse_formats(format)
     sys.exit(0 if fetch_all(client, watch(client, client.job(job)), formats, out) else 1)
 

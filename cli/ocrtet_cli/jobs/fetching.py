@@ -14,6 +14,7 @@ from ocrtet.system.files import write_atomically
 from ocrtet_cli.jobs.watching import log_problems
 from ocrtet_client import BadInput, Client, Job, JobFile
 from ocrtet_client.formats import FORMATS, Format
+from ocrtet_document.fields.book import Entry
 
 log = logging.getLogger("ocrtet")
 
@@ -49,6 +50,17 @@ def fetch_all(client: Client, job: Job, formats: Sequence[Format], out: Path) ->
     if whole < len(files):
         log.error("%d of %d files lack results.", len(files) - whole, len(files))
     return whole == len(files)
+
+
+def fetch_fields(client: Client, job: Job) -> list[Entry]:
+    def fetch(file: JobFile) -> Entry:
+        log_problems(file)
+        if file.status != "succeeded":
+            return Entry(file=file.name, error=file.error.detail if file.error else file.status)
+        return Entry(file=file.name, result=client.extraction(job, file))
+
+    with logging_redirect_tqdm():
+        return list(map(fetch, tqdm(list(client.job_files(job)), unit="file", disable=None)))
 
 
 def local_names(names: Iterable[str]) -> list[Path]:

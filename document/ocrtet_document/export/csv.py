@@ -26,15 +26,21 @@ _OTHER_SEPARATORS = (re.compile("([;\n])"), re.compile("([\t\n])"))
 
 def comma_separated(parts: Sequence[Part]) -> str:
     """With an empty line between tables. A cell that spans others has its text in the first."""
-    file = io.StringIO()
-    plain, quoting = csv.writer(file), csv.writer(file, quoting=csv.QUOTE_ALL)
-    for number, table in enumerate(part for part in parts if part.cells):
+    texts = []
+    for table in (part for part in parts if part.cells):
         rows = [[""] * table.columns for _ in range(table.row_count)]
         for cell in table.cells:
-            rows[cell.row][cell.column] = _guarded(without_controls(with_tildes(cell.text)))
-        file.write("\r\n" if number else _BYTE_ORDER_MARK)
-        for row in rows:
-            (quoting if _needs_quotes(row) else plain).writerow(row)
+            rows[cell.row][cell.column] = with_tildes(cell.text)
+        texts.append(rows_as_csv(rows))
+    return _BYTE_ORDER_MARK * bool(texts) + "\r\n".join(texts)
+
+
+def rows_as_csv(rows: Sequence[Sequence[str]]) -> str:
+    file = io.StringIO()
+    plain, quoting = csv.writer(file), csv.writer(file, quoting=csv.QUOTE_ALL)
+    for row in rows:
+        guarded = [_guarded(without_controls(cell)) for cell in row]
+        (quoting if _needs_quotes(guarded) else plain).writerow(guarded)
     return file.getvalue()
 
 

@@ -21,8 +21,9 @@ from ocrtet_client import (
     WarningSummary,
 )
 from ocrtet_client.exports import WarningTally
-from ocrtet_client.formats import FORMATS, Format
+from ocrtet_client.formats import FORMATS
 from ocrtet_client.jobs import UNFINISHED, FileError, Status
+from ocrtet_client.options import SCHEMA
 from ocrtet_gateway.context import Caller, Context
 from ocrtet_gateway.jobs import queries
 from ocrtet_gateway.jobs.backend import Backend
@@ -33,6 +34,7 @@ from ocrtet_gateway.jobs.storage.location import Location
 from ocrtet_gateway.jobs.store import Report
 from ocrtet_gateway.jobs.stored_file import StoredFile
 from ocrtet_gateway.jobs.transitions import PAGES_PER_PART, group_of
+from ocrtet_gateway.reading.extract import check_page_count
 
 log = logging.getLogger("ocrtet.jobs")
 
@@ -138,6 +140,8 @@ class Reader:
                     f"The file has {count:,} pages to read, and the limit is {limit:,} "
                     f"(--jobs-max-pages); read it in several jobs, as with pages=1-{limit}."
                 )
+            if SCHEMA in file.request.query:
+                check_page_count(file.request.options(), document.page_count)
             opened = replace(file.row, total_pages=count)
             if not (row := await self._backend.change(self._transitions.start_file, opened)):
                 return False
@@ -151,6 +155,8 @@ class Reader:
         pages = await file.load_or_read(numbers, options)
         if not await file.count_part(part, len(numbers)):
             return False
+        if SCHEMA in file.request.query:
+            await file.fields()
         file.context.warnings = WarningTally()
         if file.request.target:
             await self._deliver(file, Location.parse(file.request.target))
@@ -166,10 +172,14 @@ class Reader:
         """If one format fails, as a signed PDF does, the others are still written."""
         failures: list[BadInput] = []
         warnings: dict[str, WarningSummary] = {}
+        if SCHEMA in file.request.query:
+            fields = (await file.fields()).model_dump_json().encode()
+            await self._write(file, "fields.json", fields, target)
         for format in file.request.formats or ["json"]:
             file.context.warnings = WarningTally()
             try:
-                await self._write(file, format, target)
+                content = await file.export(file.request.options(format))
+                await self._write(file, FORMATS[format].suffix, content, target)
             except BadInput as error:
                 failures.append(error)
             warnings |= file.context.warnings.by_code
@@ -177,16 +187,15 @@ class Reader:
         if failures:
             raise failures[0]
 
-    async def _write(self, file: StoredFile, format: Format, target: Location) -> None:
+    async def _write(self, file: StoredFile, suffix: str, content: bytes, target: Location) -> None:
         storage, folder = self._backend.settings.targets.open(target)
-        name = joined(folder, f"{os.fsdecode(file.row.name)}.{FORMATS[format].suffix}")
-        content = await file.export(file.request.options(format))
+        name = joined(folder, f"{os.fsdecode(file.row.name)}.{suffix}")
         await file.check_still_wanted()
         try:
             await self._backend.store.in_thread(storage.write, name, content)
         except OSError as error:
             raise TargetFailed(
-                f"The {format} result cannot be written to the target ({error.strerror}). Fetch it "
+                f"The .{suffix} file cannot be written to the target ({error.strerror}). Fetch it "
                 "from the job, or mend the target and retry."
             ) from None
 

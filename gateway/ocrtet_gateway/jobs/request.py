@@ -5,15 +5,17 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass, field
 
-from ocrtet_client.formats import FORMATS, STRUCTURE, Format
+from ocrtet_client.formats import EXTRACT, FORMATS, STRUCTURE, Format
+from ocrtet_client.options import SCHEMA
 from ocrtet_document.export.options import PdfOptions
+from ocrtet_gateway.reading.extract import schema_in
 from ocrtet_gateway.reading.options import ReadOptions
 
 
 @dataclass(frozen=True, slots=True)
 class JobRequest:
     query: dict[str, str] = field(default_factory=dict)
-    """The options of `/ocr` as they were sent, except for `format`."""
+    """The options of `/ocr` as they were sent, except for `format`. A `schema` asks for fields."""
     formats: list[Format] = field(default_factory=list)
     source: str | None = None
     """The folder or prefix that the files' names are relative to, unless they were uploaded."""
@@ -36,8 +38,15 @@ class JobRequest:
         given: dict[str, object] = {
             name: value
             for name, value in self.query.items()
-            if format == "pdf" or name not in PdfOptions.model_fields
+            if name != SCHEMA and (format == "pdf" or name not in PdfOptions.model_fields)
         }
-        if any(FORMATS[name].structured for name in self.formats):
+        if SCHEMA in self.query and not FORMATS[format].structured:
+            given.setdefault("pipeline", EXTRACT)
+        elif any(FORMATS[name].structured for name in self.formats):
             given.setdefault("pipeline", STRUCTURE)
-        return ReadOptions.parse(given | pdf_options | {"format": format})
+        options = ReadOptions.parse(given | pdf_options | {"format": format})
+        return (
+            options.model_copy(update={SCHEMA: schema_in(self.query[SCHEMA])})
+            if SCHEMA in self.query
+            else options
+        )

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from anyio import CapacityLimiter, to_thread
 from pydantic import BaseModel
 
-from ocrtet_client import Page, WarningSummary
+from ocrtet_client import Extraction, Page, WarningSummary
 from ocrtet_client.jobs import FileError
 from ocrtet_gateway.jobs.request import JobRequest
 from ocrtet_gateway.jobs.storage.interface import Storage, StorageUnavailable
@@ -71,6 +71,15 @@ class Store:
                 return await self.in_thread(lambda: Page.model_validate_json(gzip.decompress(data)))
         return None
 
+    async def save_fields(self, file: FileRow, fields: Extraction) -> int:
+        await self._write(_fields_name(file), data := fields.model_dump_json().encode())
+        return len(data)
+
+    async def fields(self, file: FileRow) -> Extraction | None:
+        with suppress(FileNotFoundError):
+            return Extraction.model_validate_json(await self._read(_fields_name(file)))
+        return None
+
     async def save_report(self, file: FileRow, report: Report) -> None:
         await self._write(_report_name(file), report.model_dump_json().encode())
 
@@ -107,6 +116,10 @@ def input_name(job: str, index: int) -> str:
 def _page_name(file: FileRow, pipeline: str, number: int) -> str:
     # A source's file may be replaced before a retry, and must then not inherit the old pages.
     return f"{file.job}/pages/{file.index}-{(file.sha256 or '')[:16]}-{pipeline}-{number}.json.gz"
+
+
+def _fields_name(file: FileRow) -> str:
+    return f"{file.job}/fields/{file.index}-{(file.sha256 or '')[:16]}.json"
 
 
 def _report_name(file: FileRow) -> str:

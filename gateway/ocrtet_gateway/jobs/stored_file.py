@@ -8,9 +8,10 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass, replace
 
-from ocrtet_client import BadInput, JobNotFound, NotFinished, Page
+from ocrtet_client import BadInput, Extraction, JobNotFound, NotFinished, Page
 from ocrtet_client.exports import WarningTally
 from ocrtet_client.jobs import UNFINISHED
+from ocrtet_client.options import SCHEMA
 from ocrtet_client.page_ranges import select_pages
 from ocrtet_gateway.context import Context
 from ocrtet_gateway.jobs import queries
@@ -20,6 +21,7 @@ from ocrtet_gateway.jobs.storage.interface import StorageUnavailable
 from ocrtet_gateway.jobs.tables import FileRow, JobRow
 from ocrtet_gateway.reading.document import OpenDocument
 from ocrtet_gateway.reading.export import export_pages
+from ocrtet_gateway.reading.extract import extract_fields
 from ocrtet_gateway.reading.options import ReadOptions
 from ocrtet_gateway.reading.read import read_document
 
@@ -59,6 +61,17 @@ class StoredFile:
             return await export_pages(self.pages(options), None, options, self.context)
         async with self.open() as (document, _):
             return await export_pages(self.pages(options), document, options, self.context)
+
+    async def fields(self) -> Extraction:
+        if SCHEMA not in self.request.query:
+            raise BadInput("The job has no fields, since it has no `schema`; submit it with one.")
+        if not (fields := await self.backend.store.fields(self.row)):
+            options, context = self.request.options(), self.context
+            async with self.open() as (document, _):
+                fields = await extract_fields(self.pages(options), document, options, context)
+            self.uncounted_bytes += await self.backend.store.save_fields(self.row, fields)
+            await self.count_bytes()
+        return fields
 
     async def pages(self, options: ReadOptions) -> AsyncGenerator[Page, None]:
         numbers = self.numbers

@@ -18,6 +18,9 @@ import sqlalchemy as sa
 from cryptography.fernet import Fernet
 
 from ocrtet_client import BadInput, IdempotencyConflict, StoreFull, Unavailable, UploadTooSlow
+from ocrtet_client.options import SCHEMA
+from ocrtet_document.fields.embedded import WholeDocument
+from ocrtet_gateway.context import Context
 from ocrtet_gateway.jobs import queries
 from ocrtet_gateway.jobs.backend import Backend
 from ocrtet_gateway.jobs.listing import check_count, list_source
@@ -26,6 +29,7 @@ from ocrtet_gateway.jobs.storage.interface import StorageUnavailable, is_plain
 from ocrtet_gateway.jobs.storage.location import Location
 from ocrtet_gateway.jobs.tables import JobRow, jobs
 from ocrtet_gateway.jobs.webhooks import check_webhook
+from ocrtet_gateway.reading.extract import weigh
 
 _RENEWAL_SECONDS = 5
 _ABANDONED_SECONDS = 120  # without a renewal, an upload counts as cut off, and is cleaned up
@@ -120,6 +124,8 @@ class Submission:
         if backend.service.pool.ready:  # jobs are also accepted while Triton is down
             is_masked = await backend.service.check_pipeline(request.options().ensemble)
             request = replace(request, is_masked=is_masked)
+            if SCHEMA in request.query:
+                await weigh(backend.service, WholeDocument(pages=[]), request.options(), Context())
         await backend.store.save_request(
             self._id, 1, with_password(request, password, self._secret)
         )

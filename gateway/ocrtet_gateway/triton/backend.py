@@ -144,11 +144,11 @@ class Backend:
         context = page.context
         tracing = {"traceparent": context.traceparent} if context.traceparent else {}
         with translated(page.model):
-            inputs = await self._input_names(page.model, page.output)
+            inputs = await self._input_names(page.model, page.input, page.output)
             options = page.options if "OPTIONS" in inputs else None
             return await self._client.infer(
                 page.model,
-                await to_thread.run_sync(request_inputs, page.image, options),
+                await to_thread.run_sync(request_inputs, page.image, options, page.input),
                 outputs=[InferRequestedOutput(only_output)] if only_output else None,
                 request_id=context.id,
                 headers=self._headers | tracing,
@@ -161,13 +161,15 @@ class Backend:
         )
         return reply.config
 
-    async def _input_names(self, model: str, output: str) -> set[str]:
-        """Raises `UnknownPipeline` unless `IMAGE` and `OPTIONS` are enough to get `output`."""
+    async def _input_names(self, model: str, given: str, output: str) -> set[str]:
+        """Raises `UnknownPipeline` unless `given` and `OPTIONS` are enough to get `output`."""
         config = self._configs.get(model) or await self._fetch_config(model)
         inputs = {tensor.name for tensor in config.input}
-        required = {x.name for x in config.input if not x.optional} - {"IMAGE", "OPTIONS"}
-        if "IMAGE" not in inputs or output not in [tensor.name for tensor in config.output]:
-            raise UnknownPipeline(f"{model!r} does not go from IMAGE to {output}; choose another.")
+        required = {x.name for x in config.input if not x.optional} - {given, "OPTIONS"}
+        if given not in inputs or output not in [tensor.name for tensor in config.output]:
+            raise UnknownPipeline(
+                f"{model!r} does not go from {given} to {output}; choose another."
+            )
         if required:
             raise UnknownPipeline(
                 f"{model!r} needs the input {min(required)}, which REST cannot send; "

@@ -12,7 +12,7 @@ from ocrtet_gateway.context import Context
 
 @dataclass(frozen=True)
 class Inference:
-    """One run of the ensemble `model`, which must take `IMAGE` and give the tensor `output`."""
+    """One run of the ensemble `model`, which takes `image` as `input` and gives `output`."""
 
     model: str
     output: str
@@ -21,6 +21,7 @@ class Inference:
     context: Context
     timeout: float
     """Seconds for each attempt. The context's deadline applies as well."""
+    input: str = "IMAGE"
 
     @cached_property
     def digest(self) -> bytes:

@@ -13,9 +13,9 @@ export class Problem extends Error {
 
 export const access = { key: "" };
 
-// `form` has the fields to send, among them perhaps a `file` and its `password`.
+// `form` has the fields to send, among them perhaps a `file` and its `password`. A Blob is sent as it is.
 export async function request(route, query, form, signal) {
-  const body = new FormData();
+  const body = form instanceof Blob ? form : new FormData();
   for (const [name, value] of Object.entries(form)) if (value) body.append(name, value);
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
   let response;

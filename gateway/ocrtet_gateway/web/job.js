@@ -21,6 +21,10 @@ export class Job extends EventTarget {
   sheets = []; // in the order of their numbers
   wanted = null; // the numbers of the pages to read, once the server has counted them
   earlier = null; // the job that this one reads again
+  extraction = null; // the reply of /extract, once the Fields view has asked for it
+  extractionProblem = null;
+  isExtracting = false;
+  hasCorrectedFields = false;
   #wantedBy = null; // the ranges that `wanted` was made from
   #pipeline = "ocr_structure";
   #controller = null;
@@ -35,7 +39,7 @@ export class Job extends EventTarget {
   }
 
   get isCorrected() {
-    return this.sheets.some((sheet) => sheet.isCorrected);
+    return this.hasCorrectedFields || this.sheets.some((sheet) => sheet.isCorrected);
   }
 
   get pagesRead() {
@@ -67,6 +71,7 @@ export class Job extends EventTarget {
 
   resume(options) {
     this.options = options;
+    if (!this.hasCorrectedFields) this.extraction = null;
     this.#become("waiting");
   }
 

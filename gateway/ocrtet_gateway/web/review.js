@@ -2,6 +2,7 @@
 
 import { $, counted } from "./dom.js";
 import { openEditor } from "./editor.js";
+import { FieldsPane } from "./fields-pane.js";
 import { holds } from "./items.js";
 import { doubtAt, following, matches, neighbour, placesToCheck } from "./places.js";
 import { TextPane } from "./text-pane.js";
@@ -19,8 +20,11 @@ export class Review {
   constructor({ onChange }) {
     this.onChange = onChange;
     this.viewer = new Viewer($("viewer"), {
-      onPoint: (place, isClick) => (isClick ? this.#choose(place, "text") : this.#hover(place, "text")),
-      onEdit: (place) => this.#edit(place),
+      onPoint: (place, isClick) => {
+        if (this.#showsFields) return isClick && this.fields.focus(place.key);
+        return isClick ? this.#choose(place, "text") : this.#hover(place, "text");
+      },
+      onEdit: (place) => this.#showsFields || this.#edit(place),
       onDraw: (sheet, box) => this.#addLine(sheet, box),
       loadPicture: (sheet) => this.#job.picture(sheet),
       onError: onChange,
@@ -29,6 +33,7 @@ export class Review {
       onPoint: (place, isChosen) => (isChosen ? this.#follow(place) : this.#hover(place, "picture")),
       onEdit: (place) => this.#edit(place),
     });
+    this.fields = new FieldsPane($("fields"), { onPoint: (place) => place.sheet && this.#point(place, "picture"), onChange });
     this.#listen();
   }
 
@@ -44,6 +49,8 @@ export class Review {
     if (!sheets.includes(this.#place?.sheet)) this.#place = sheets.length ? { sheet: sheets[0] } : null;
     this.text.show(sheets, this.#view);
     if (!sheets.length) return this.viewer.show(null);
+    $("fields").hidden = !document.querySelector("main").classList.toggle("showing-fields", this.#showsFields);
+    if (this.#showsFields) this.fields.show(job);
     const [open, found] = [this.#toCheck.length, this.#matches];
     Object.assign($("check"), { disabled: !open, textContent: open ? `Next of ${open} to check` : "Nothing to check" });
     this.text.markFound(found);
@@ -52,7 +59,11 @@ export class Review {
   }
 
   get #view() {
-    return VIEWS[$("view").value];
+    return VIEWS[$("view").value] ?? VIEWS.text;
+  }
+
+  get #showsFields() {
+    return $("view").value === "fields";
   }
 
   get #toCheck() {
@@ -66,7 +77,7 @@ export class Review {
   // `pane` says which pane scrolls to the place: "picture", "text", "both" or "neither".
   #point(place, pane) {
     const { sheet, key } = (this.#place = place);
-    this.viewer.show(sheet, this.#view);
+    this.viewer.show(sheet, this.#showsFields ? this.fields.view : this.#view);
     this.viewer.link(key, pane === "picture" || pane === "both");
     this.text.link(place, pane === "text" || pane === "both");
     const [{ sheets }, chosen] = [this.#job, this.#chosen?.sheet.item(this.#chosen.key)];
@@ -180,7 +191,7 @@ export class Review {
     const keys = {
       "-": actions.smaller, "+": actions.larger, "=": actions.larger, 0: actions.fit, 1: actions.actual,
       PageUp: actions.earlier, PageDown: actions.later, "/": () => $("search").focus(), Escape: () => this.#setDrawing(false),
-      n: actions.check, N: () => this.#step(this.#toCheck, -1), a: (event) => event.repeat || this.#accept(),
+      n: actions.check, N: () => this.#step(this.#toCheck, -1), a: (event) => event.repeat || this.#showsFields || this.#accept(),
     };
     const move = ({ key }) => this.#choose(neighbour(this.#job.sheets, this.#view, this.#chosen, key));
     const keysOfItems = { ...keys, Enter: actions.correct, ArrowUp: move, ArrowDown: move, ArrowLeft: move, ArrowRight: move };

@@ -12,12 +12,13 @@ import numpy as np
 
 from ocrtet import Array, report_progress
 from ocrtet_client import Cell, Page, PageWarning, Region
+from ocrtet_document.checkboxes import with_ticks
+from ocrtet_document.deskew import Deskew, deskew_of
 from ocrtet_document.regions import FORMULA_UNREAD, UNREAD
 from ocrtet_document.text.embedded import PdfLine
 from ocrtet_document.text.outline import heading_levels
 from ocrtet_document.text.words import cell_text
 from ocrtet_structure.boxes import Rect
-from ocrtet_structure.deskew import Deskew, deskew_of
 from ocrtet_structure.features import PageFeatures
 from ocrtet_structure.graphics import find_graphics
 from ocrtet_structure.layout import Detector, LayoutBox, TableNetworks
@@ -64,6 +65,7 @@ def with_regions(
     networks: TableNetworks = _NO_NETWORKS,
 ) -> Page:
     deskew = deskew_of(page)
+    page = with_ticks(page, deskew, image)
     lines = lines_of(page, deskew, image, pdf_lines)
     watermarks = watermark_lines(lines, image)
     body = sorted(set(lines) - set(watermarks), key=lambda line: line.index)

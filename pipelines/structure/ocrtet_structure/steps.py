@@ -110,6 +110,7 @@ class Tables(Step):
         boxes = [LayoutBox(**box) for box in read_json(inputs["ZONES"])]
         problems: set[str] = set()
         networks = self._networks().for_page(problems)
+        text = page.text
         page = with_regions(page, inputs["LEVEL_PAGE"][0], boxes, pdf_lines, networks)
         if problems and any(region.cells for region in page.regions or []):
             detail = " ".join(["The tables may be less exact than usual.", *sorted(problems)])
@@ -119,6 +120,7 @@ class Tables(Step):
             ]
         # These go into the original JSON, so that keys which a user's step added stay put.
         added = {"regions", "warnings"} if page.warnings else {"regions"}
+        added |= {"lines", "text"} if page.text != text else set()  # it has check boxes
         changes = page.model_dump(mode="json", include=added)
         return {"NEW_RESULT": json_tensor(read_json(inputs["RESULT"]) | changes)}
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from ocrtet import Array, report_progress
 from ocrtet_client import Box, Page
+from ocrtet_document.deskew import Deskew
 from ocrtet_document.text.embedded import PdfLine
 from ocrtet_document.text.words import PlacedWord, words_of
 from ocrtet_structure.boxes import Rect, edges_of
-from ocrtet_structure.deskew import Deskew
 from ocrtet_structure.font_style import Style, mark_bold, measure
 from ocrtet_structure.uneven import is_uneven, rows_in_text, word_height
 

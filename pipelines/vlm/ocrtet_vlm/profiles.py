@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
-Task = Literal["formula", "table", "text"]
+Task = Literal["formula", "table", "text", "field"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,8 @@ _GENERAL = Profile(
         "one, <lcel> or <ucel> for one that is merged with the cell to its left or above it, and "
         "<nl> after each row. Answer with the OTSL alone.",
         "text": "Transcribe this line exactly. Answer with its text alone.",
+        "field": "Answer with only the words that are printed on this page, exactly as they stand "
+        "there, or with NONE.",
     }
 )
 

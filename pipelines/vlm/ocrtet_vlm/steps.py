@@ -10,6 +10,7 @@ from ocrtet_client import InvalidOptions, Page, SetupError
 from ocrtet_client.limits import MAX_PIXELS
 from ocrtet_document.pictures import visible_pixels
 from ocrtet_vlm.asking import Asker
+from ocrtet_vlm.fields import answer_questions
 from ocrtet_vlm.models import Model
 from ocrtet_vlm.pipeline import read_regions, requests_for
 from ocrtet_vlm.profiles import Task, profile_for
@@ -33,6 +34,8 @@ class ReadRegions(Step):
 
     def run(self, inputs: Tensors) -> Tensors:
         given = read_bytes(inputs["OPTIONS"]).strip() if "OPTIONS" in inputs else b""
+        if "QUESTIONS" in inputs:
+            return {"ANSWERS": json_tensor(self._answer(inputs))}
         wanted = (json.loads(given or "{}").get("vlm_reads") or "formulas").split(",")
         for word in wanted:
             if word in _TASKS and _TASKS[word] not in self._profile.prompts:
@@ -52,6 +55,16 @@ class ReadRegions(Step):
 
     def close(self) -> None:
         self._asker.close()
+
+    def _answer(self, inputs: Tensors) -> dict[str, str]:
+        """For `ocr_fields`. A question that the model fails at is left out."""
+        page = Page.model_validate_json(read_bytes(inputs["RESULT"]))
+        limit = int(self.context.parameters.get("max_pixels", MAX_PIXELS))
+        pixels = visible_pixels(read_bytes(inputs["IMAGE"]), page, limit)
+        # What OCR misread may have slipped past a step that masks, so no whole page is shown then.
+        if pixels is None or page.redactions is not None or "field" not in self._profile.prompts:
+            return {}
+        return answer_questions(page, pixels, read_json(inputs["QUESTIONS"]), self._asker)
 
     def _open_model(self) -> Model:
         if url := self.context.parameters.get("url"):

@@ -9,6 +9,7 @@ from ocrtet_client import SetupError
 from ocrtet_client.formats import STRUCTURE
 from ocrtet_server.config import EngineConfig
 from ocrtet_server.repository.check import checked_models
+from ocrtet_server.repository.extraction import add_extraction
 from ocrtet_server.repository.models import Model
 from ocrtet_server.repository.vlm import add_vlm_step
 from ocrtet_server.weights.prepare import can_run, folder_for
@@ -20,6 +21,7 @@ def models_to_serve(config: EngineConfig) -> dict[str, Model]:
     if config.vlm:
         config = config.model_copy(update={"load": [*config.load, STRUCTURE]})
     models = _with_structure(config)
+    add_extraction(models, config)
     add_vlm_step(models, config)
     return models
 

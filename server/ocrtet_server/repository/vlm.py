@@ -6,7 +6,7 @@ import importlib.util
 from pathlib import Path
 
 from ocrtet_client import SetupError
-from ocrtet_client.formats import STRUCTURE
+from ocrtet_client.formats import EXTRACT, STRUCTURE
 from ocrtet_server.config import EngineConfig
 from ocrtet_server.repository.models import EXTRA, Model, read_model
 from ocrtet_server.repository.writing import rename_tensor
@@ -61,13 +61,16 @@ def _append_to(ensemble: Model) -> None:
 
 def _refuse_later_masking(models: dict[str, Model]) -> None:
     def reaches_the_model(name: str) -> bool:
-        return name == STRUCTURE or any(reaches_the_model(x.model_name) for x in models[name].steps)
+        return name in (STRUCTURE, EXTRACT) or any(
+            reaches_the_model(x.model_name) for x in models[name].steps
+        )
 
     for model in models.values():
         masks = any("RESULT_BEFORE" in step.input_map for step in model.steps)
         if masks and model.name != STRUCTURE and reaches_the_model(model.name):
             raise SetupError(
-                f"{model.path} may mask the result after {STRUCTURE}, where the model of --vlm has "
-                "seen it already. Move that step into the ensemble ocr, or set its parameter "
+                f"{model.path} may mask the result after {STRUCTURE} or {EXTRACT}, where the model "
+                "of --vlm has seen it already. Move that step into the ensemble ocr, "
+                "or set its parameter "
                 "`redacts` to false if it masks nothing."
             )

@@ -40,6 +40,13 @@ def workbook(parts: Sequence[Part]) -> bytes:
     return file.getvalue()
 
 
+def write_text(sheet: Any, row: int, column: int, text: str, look: Any) -> bool:
+    """Return whether it failed, as a text does that is too long."""
+    if re.fullmatch("<r>.*</r>", text, re.DOTALL):  # the library takes this for its own XML
+        return bool(sheet.write_rich_string(row, column, look, text[:1], look, text[1:], look))
+    return bool(text and sheet.write_string(row, column, text, look))
+
+
 def _fill(sheet: Any, table: Part, style: Any) -> None:
     widths = [8] * table.columns
     for cell, amount in zip(table.cells, amounts_of(table.cells), strict=True):
@@ -54,10 +61,8 @@ def _fill(sheet: Any, table: Part, style: Any) -> None:
         elif len(pieces) > 1:
             runs = (x for piece, struck in pieces for x in (style(cell.header, "@", struck), piece))
             failed = sheet.write_rich_string(*place, *runs, look)
-        elif re.fullmatch("<r>.*</r>", text, re.DOTALL):  # the library takes this for its own XML
-            failed = sheet.write_rich_string(*place, look, text[:1], look, text[1:], look)
         else:
-            failed = text and sheet.write_string(*place, text, look)
+            failed = write_text(sheet, *place, text, look)
         if failed:
             raise BadInput(
                 f"A table on page {table.page} is too large for Excel; ask for format=csv."

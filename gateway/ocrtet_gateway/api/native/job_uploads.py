@@ -14,6 +14,7 @@ import anyio
 from anyio import to_thread
 from pydantic import BaseModel, Field, ValidationError
 
+from ocrtet.system.text_files import decode_text
 from ocrtet_client import BadInput, UploadTooLarge
 from ocrtet_client.errors import describe_invalid
 from ocrtet_client.formats import Format
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 _WRITES_AT_ONCE = 16
 _MAX_UNWRITTEN_BYTES = 32 << 20
-_MAX_FIELD_BYTES = 16 << 10
+_MAX_FIELD_BYTES = 64 << 10
 _MAX_NAME_BYTES = 1024
 
 
@@ -40,16 +41,21 @@ class JobFields(BaseModel, extra="forbid"):
     formats: list[Format] = Field(
         default=[], description="The formats to write to the `target`, or that will be fetched."
     )
+    schema_text: str | None = Field(
+        default=None, alias="schema", description="Asks for fields, as from /extract."
+    )
     webhook: str | None = Field(default=None, description="A URL to call when the job has ended.")
     password: str | None = Field(default=None, repr=False, description="For locked PDFs.")
 
 
+_FIELD_NAMES = [field.alias or name for name, field in JobFields.model_fields.items()]
 _TEXT = {"type": "string", "example": ""}
 JOB_BODIES = form(
     ["file"],
     file={"type": "array", "items": BINARY},
     formats=_TEXT | {"description": "As in `markdown,pdf`."},
     target=_TEXT,
+    schema=_TEXT,
     webhook=_TEXT,
     password=PASSWORD,
 ) | {"application/json": JobFields.model_json_schema()}
@@ -141,8 +147,8 @@ class _FormUpload:
 
     def _add_field(self, part: Part) -> None:
         name = part.name.decode(errors="replace")
-        value: Any = part.value.decode(errors="replace")
-        if name not in JobFields.model_fields:
+        value: Any = decode_text(part.value, f"The form field {name[:40]!r}", BadInput)
+        if name not in _FIELD_NAMES:
             raise BadInput(
                 f"Unknown form field {name[:40]!r}; files go in `file`, and options in the query."
             )
@@ -162,5 +168,5 @@ def _naming_the_field() -> Iterator[None]:
     except ValidationError as error:
         raise BadInput(
             f"The job is not valid ({describe_invalid(error)}); its fields are "
-            f"{', '.join(JobFields.model_fields)}, and options go in the query string."
+            f"{', '.join(_FIELD_NAMES)}, and options go in the query string."
         ) from None

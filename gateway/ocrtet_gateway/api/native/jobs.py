@@ -9,8 +9,9 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from ocrtet_client import Document, InvalidOptions, JobNotFound
+from ocrtet_client import Document, Extraction, InvalidOptions, JobNotFound
 from ocrtet_client.jobs import IDEMPOTENCY_HEADER, FileStatus, Job, JobFileList, JobList, Status
+from ocrtet_client.options import SCHEMA
 from ocrtet_client.page_ranges import COUNT_HEADER
 from ocrtet_document.export.options import PdfOptions
 from ocrtet_document.export.registry import ExportOptions
@@ -25,6 +26,7 @@ from ocrtet_gateway.reading.options import ReadOptions
 
 if TYPE_CHECKING:
     from ocrtet_gateway.jobs.owned import OwnedJobs
+    from ocrtet_gateway.jobs.stored_file import StoredFile
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -56,7 +58,7 @@ async def submit_job(call: CurrentCall, response: Response) -> Job:
     """Hand over files, a folder or an S3 prefix. The reply comes once the input is safe."""
     query = query_of(call.request)
     named = query.pop("format", None)
-    ReadOptions.parse(query | {"format": "pdf"})  # before the upload, and allowing PDF's options
+    JobRequest(query).options("pdf")  # refuses bad options before the upload
     formats = [ReadOptions.parse({"format": named}).format] if named else []
     key = call.request.headers.get(IDEMPOTENCY_HEADER)
     async with (await _jobs(call)).submission(key) as submission:
@@ -66,6 +68,7 @@ async def submit_job(call: CurrentCall, response: Response) -> Job:
             raise InvalidOptions(
                 f"Option {min(for_pdf)!r} is for format=pdf; add that, or drop it."
             )
+        query |= {SCHEMA: fields.schema_text} if fields.schema_text else {}
         request = JobRequest(query, formats, fields.source, fields.target, fields.webhook)
         job = await submission.accept(request, fields.password)
     response.headers["Location"] = f"/jobs/{job.id}"
@@ -99,14 +102,18 @@ async def list_job_files(call: CurrentCall, id: str) -> JobFileList:
 async def get_job_result(call: CurrentCall, id: str, index: str) -> Response:
     """One file's result, as `/ocr` would give it. Files are counted from 0."""
     wanted = parse_query(ExportOptions, call.request).model_dump(exclude_unset=True)
-    if not (index.isascii() and index.isdecimal() and len(index) < 10):
-        raise JobNotFound("A job's files go by their `index`, which is counted from 0.")
-    call.context.deadline = time.monotonic() + call.config.request_timeout
-    file = await (await _jobs(call)).finished_file(id, int(index))
+    file = await _finished_file(call, id, index)
     options, headers = file.request.options(**wanted), {COUNT_HEADER: str(file.row.page_count)}
     if options.format == "ndjson":
         return PageStream(file.pages(options), headers)
     return file_response(await file.export(options), options.format, headers)
+
+
+@router.get("/{id}/files/{index}/fields", **describe(_NoOptions))
+async def get_job_fields(call: CurrentCall, id: str, index: str) -> Extraction:
+    """What `/extract` gives for one file, if the job has a `schema`."""
+    parse_query(_NoOptions, call.request)
+    return await (await _finished_file(call, id, index)).fields()
 
 
 @router.post("/{id}/cancel", **describe(_NoOptions))
@@ -131,6 +138,13 @@ async def delete_job(call: CurrentCall, id: str) -> Response:
     parse_query(_NoOptions, call.request)
     await (await _jobs(call)).delete(id)
     return Response(status_code=204)
+
+
+async def _finished_file(call: Call, job: str, index: str) -> StoredFile:
+    if not (index.isascii() and index.isdecimal() and len(index) < 10):
+        raise JobNotFound("A job's files go by their `index`, which is counted from 0.")
+    call.context.deadline = time.monotonic() + call.config.request_timeout
+    return await (await _jobs(call)).finished_file(job, int(index))
 
 
 async def _jobs(call: Call) -> OwnedJobs:

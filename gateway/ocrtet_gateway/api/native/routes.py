@@ -13,7 +13,7 @@ from ocrtet_client import BadInput, Classification, Document
 from ocrtet_client.page_ranges import COUNT_HEADER
 from ocrtet_client.triton import classification_of
 from ocrtet_document.export.registry import ExportOptions
-from ocrtet_gateway.api.native import browser, jobs
+from ocrtet_gateway.api.native import browser, extraction, jobs
 from ocrtet_gateway.api.native.replies import MEDIA_TYPES, PageStream, file_response
 from ocrtet_gateway.api.native.uploads import (
     FILE_BODIES,
@@ -32,6 +32,7 @@ from ocrtet_gateway.reading.read import page_picture, read_document
 
 router = APIRouter()
 router.include_router(browser.router)
+router.include_router(extraction.router)
 router.include_router(jobs.router)
 API = Api(
     router,

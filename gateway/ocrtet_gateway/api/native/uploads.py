@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ocrtet.system.text_files import decode_text
 from ocrtet_client import BadInput
 from ocrtet_client.limits import check_bytes
 from ocrtet_gateway.http.call import Call
@@ -16,6 +17,8 @@ PASSWORD = {
     "description": "For a locked PDF.",
 }
 FILE_BODIES = form(["file"], file=BINARY, password=PASSWORD) | {"application/octet-stream": BINARY}
+_SCHEMA = BINARY | {"description": "A schema of your own, as YAML or JSON."}
+EXTRACT_BODIES = FILE_BODIES | form(["file"], file=BINARY, password=PASSWORD, schema=_SCHEMA)
 RESULT_BODIES = form(
     ["result"],
     result=BINARY | {"description": "The reply of `/ocr`, as JSON or NDJSON."},
@@ -27,6 +30,12 @@ RESULT_BODIES = form(
 async def receive_file(call: Call) -> InputFile:
     fields = await _receive_fields(call, "file")
     return InputFile(fields["file"], _password(call, fields))
+
+
+async def receive_file_and_schema(call: Call) -> tuple[InputFile, str]:
+    fields = await _receive_fields(call, "file", "schema")
+    schema = decode_text(fields.get("schema", b""), "The schema", BadInput)
+    return InputFile(fields["file"], _password(call, fields)), schema
 
 
 async def receive_result(call: Call) -> tuple[bytes, InputFile | None]:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from PIL import Image
 
-from ocrtet_vlm.profiles import Task
+from ocrtet_vlm.profiles import Profile, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,10 +16,17 @@ class Question:
     picture: Image.Image
     font_size: float
     """In the picture's pixels. It tells how much text there can be, and how fine it is."""
+    wording: str = ""
+    """For a field: what is asked, after the profile's prompt."""
+
+    def prompt(self, profile: Profile) -> str:
+        return f"{profile.prompts[self.task]} {self.wording}".rstrip()
 
     @property
     def max_tokens(self) -> int:
         """Generous for the picture's size, so that only a model that loops reaches it."""
+        if self.task == "field":
+            return 100
         across, down = (side / self.font_size for side in self.picture.size)
         rows = max(1, down / 2)
         return min(4000 if self.task == "table" else 1000, round(60 + 7 * across * rows))

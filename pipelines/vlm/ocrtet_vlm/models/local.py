@@ -42,7 +42,7 @@ class LocalModel:
         started = time.monotonic()
         content = [
             {"type": "image"},
-            {"type": "text", "text": self._profile.prompts[question.task]},
+            {"type": "text", "text": question.prompt(self._profile)},
         ]
         prompt = self._processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True

@@ -29,7 +29,7 @@ class RemoteModel:
     def answer(self, question: Question, seconds: float) -> str:
         content = [
             {"type": "image_url", "image_url": {"url": data_url(question.picture, lossless=True)}},
-            {"type": "text", "text": self._profile.prompts[question.task]},
+            {"type": "text", "text": question.prompt(self._profile)},
         ]
         request = {
             "model": self._name,

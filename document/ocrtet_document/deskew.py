@@ -5,20 +5,31 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import cv2
 import numpy as np
 
-from ocrtet import Array
+from ocrtet.tensors import Array
 from ocrtet_client import Box, Page
 from ocrtet_document.text.scripts import runs_right_to_left
-from ocrtet_structure.boxes import Rect
 
 _LINE_HEIGHT = 34  # pixels: a page with larger text is scaled down to this
 _MIN_SIDE = 1200  # but its longer side keeps this many pixels
 _NEARLY_LEVEL = math.radians(7)
 _MAX_PIXELS = 24_000_000
 _MAX_SIDE = 30_000  # OpenCV warps nothing with a side of 32,767 pixels or more
+
+
+class Rectangle(Protocol):
+    @property
+    def left(self) -> float: ...
+    @property
+    def top(self) -> float: ...
+    @property
+    def right(self) -> float: ...
+    @property
+    def bottom(self) -> float: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +56,7 @@ class Deskew:
         quads = np.array(boxes, float).reshape(-1, 4, 2) @ self.matrix[:, :2].T + self.matrix[:, 2]
         return np.asarray(quads[:, [1, 0, 3, 2]] if self.mirrored else quads)
 
-    def on_page(self, rects: Sequence[Rect]) -> list[Box]:
+    def on_page(self, rects: Sequence[Rectangle]) -> list[Box]:
         """The reverse of `quads`, in whole pixels inside the page."""
         edges = np.reshape([(r.left, r.top, r.right, r.bottom) for r in rects], (-1, 4))
         corners = edges[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]

@@ -1,0 +1,1 @@
+"""The fields of invoices and receipts, and the checks that verify them."""

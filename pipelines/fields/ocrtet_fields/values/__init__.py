@@ -1,0 +1,1 @@
+"""Amounts, dates, currencies and identifiers, as they are printed in many countries."""
