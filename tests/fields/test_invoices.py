@@ -249,3 +249,14 @@ def test_where_a_step_may_mask_no_code_or_xml_is_quoted():
     page.redactions = []
     reply = extracted(page, invoice=InvoiceData(fields={"number": "A-2026/0117"})).model_dump_json()
     assert "embedded_differs" in reply and "2026/0117" not in reply and "Secret" not in reply
+
+
+def test_one_rates_row_in_a_table_of_taxes_is_not_taken_for_the_totals():
+    result = extracted("""
+        Rechnung Nr. 5
+        Nettobetrag     MwSt-Betrag     Endbetrag
+             200,00           38,00        238,00
+             100,00            7,00        107,00
+             300,00           45,00        345,00
+    """)
+    assert [values(result)[x] for x in ("net", "tax", "total")] == ["300.00*", "45.00*", "345.00*"]

@@ -10,6 +10,7 @@ from ocrtet_fields.invoices.figures import column_labels
 from ocrtet_fields.invoices.item_rows import ItemRow, ItemTable
 from ocrtet_fields.layout import Row, Span
 from ocrtet_fields.printed import Printed
+from ocrtet_fields.vocabulary import vocabulary
 
 _MAX_STEP = 2.1  # in line heights: a row further from the last is not of the same description
 _MAX_ROWS = 12  # on either side
@@ -83,7 +84,11 @@ def _own_words(item: ItemRow, table: ItemTable) -> list[Span]:
                 x.start > main.start and len(best) < 3 and not any(x.overlap(y) > 0 for y in others)
             )
         ]
-    return best if sum(map(_letters, best)) >= 3 else []
+    text = "".join(x.text for x in best)
+    is_unit = any(
+        x.end - x.start >= len(text) - 1 for x in vocabulary("quantity_column").find(text)
+    )
+    return best if sum(map(_letters, best)) >= 3 and not is_unit else []
 
 
 def _column_of(

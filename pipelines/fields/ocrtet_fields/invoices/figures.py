@@ -16,6 +16,7 @@ ADJUSTMENTS = ("rounding", "tip", "charge", "discount")
 _BY_PRECEDENCE = ("other_amount", "carried", "change", *ADJUSTMENTS, "cash", "payment")
 _ROLES = (*_BY_PRECEDENCE, *TOTALS, "net", "tax", "including", "excluding")
 COLUMNS = ("description_column", "quantity_column", "price_column", "amount_column")
+_MOST_RATES = 5
 _LONGEST_LABEL = 60  # characters
 
 
@@ -37,7 +38,26 @@ class Figure:
 def find_figures(printed: Printed) -> list[Figure]:
     """In the order of the rows. A whole number counts only where a label stands right before it."""
     words = vocabulary(*_ROLES, allows_typos=True)
-    return [figure for row in printed.each_row() for figure in _figures_in(printed, row, words)]
+    rows = [own for row in printed.each_row() if (own := list(_figures_in(printed, row, words)))]
+    for end in range(2, len(rows)):
+        for start in range(end - 2, max(-1, end - _MOST_RATES - 1), -1):
+            _move_roles_to_sums(rows[start:end], rows[end])
+    return [figure for own in rows for figure in own]
+
+
+def _move_roles_to_sums(parts: Sequence[Sequence[Figure]], sums: Sequence[Figure]) -> None:
+    """A table of taxes has a row for each rate. A row that adds them up gets their labels."""
+    columns = []
+    for figure in sums if len(sums) > 1 else ():
+        above = [x for own in parts for x in own if x.span.overlap(figure.span) > 0 and x.value]
+        if len(above) == len(parts) and sum(x.value for x in above) == figure.value:
+            columns.append((figure, above))
+    for figure, above in columns if len(columns) > 1 else ():
+        for role in (*TOTALS, "net", "tax"):
+            if fit := max(x.fit(role) for x in above):
+                figure.roles[role] = max(figure.fit(role), fit)
+        for part in above:
+            part.roles = {role: fit / 3 for role, fit in part.roles.items()}
 
 
 def column_labels(printed: Printed, row: Row) -> list[Label]:
