@@ -135,6 +135,10 @@ def paddlex():
 def peers():
     install_apart("rapidocr-api", "rapidocr-api==0.2.0", "rapidocr==3.10.0", "numpy<2")
     install_apart("openapi-client", "openapi-python-client==0.29.1")
+    callers = "azure-ai-documentintelligence==1.0.2 mistralai==3.14.0 docling-slim==2.155.0"
+    callers += " ocrmypdf==17.13.0 langchain-community==0.4.2 llama-index-core==0.14.26"
+    if sys.version_info >= (3, 11):  # OCRmyPDF 17 needs it
+        install_apart("callers", "--no-compile", *callers.split())
 
 
 if __name__ == "__main__":

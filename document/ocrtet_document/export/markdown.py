@@ -26,7 +26,7 @@ def markdown(parts: Sequence[Part]) -> str:
     return without_controls("\n\n".join(_blocks(parts))) + "\n" * bool(parts)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     spans = list(spans_of(" ".join(text.split())))
     # Many viewers set what lies between two dollar signs as a formula.
     has_dollars = sum(2 if x.kind == "formula" else x.text.count("$") for x in spans) > 1
@@ -80,9 +80,9 @@ def _blocks(parts: Sequence[Part]) -> Iterator[str]:
         before, is_number = numbers[depth], _NUMBER.fullmatch(part.marker) and part.marker[0] != "0"
         # A viewer counts on from a list's first number, and would hide a skipped one.
         if is_number and (not before or int(part.marker[:-1]) == int(before[:-1]) + 1):
-            marker, text = part.marker, _paragraph(part.text)
+            marker, text = part.marker, escaped_line(part.text)
         else:
-            marker, text = "-", _paragraph(f"{part.marker} {part.text}")
+            marker, text = "-", escaped_line(f"{part.marker} {part.text}")
         yield f"{' ' * indents[depth]}{marker} {text}"
         indents[depth + 1 :] = [indents[depth] + len(marker) + 1]
         numbers[depth:] = [marker.strip("-"), ""]
@@ -90,7 +90,7 @@ def _blocks(parts: Sequence[Part]) -> Iterator[str]:
 
 def _block(part: Part) -> str:
     if part.kind == "heading":
-        return "#" * part.heading_level + " " + _CLOSING_HASH.sub(r"\\#", _escaped(part.text))
+        return "#" * part.heading_level + " " + _CLOSING_HASH.sub(r"\\#", escaped(part.text))
     if part.kind == "table":
         return _table(part)
     if part.kind == "code":
@@ -100,7 +100,7 @@ def _block(part: Part) -> str:
         return _comment(part)
     if part.kind in ("figure", "formula", "watermark"):
         return "\n\n".join(filter(None, _marked(part)))
-    text = _paragraph(part.text)
+    text = escaped_line(part.text)
     if part.label:
         return f"[^{part.label}]: {text}" + " <!-- -->" * bool(_LIKE_AN_ADDRESS.fullmatch(text))
     return text
@@ -113,12 +113,12 @@ def _marked(part: Part) -> list[str]:
     picture = f"![{part.kind.capitalize()}]({part.image})" if part.image else ""
     if part.style == UNREAD:
         return [_comment(part), picture]
-    return [f"<!-- {part.kind} -->", picture, _paragraph(part.text)]
+    return [f"<!-- {part.kind} -->", picture, escaped_line(part.text)]
 
 
-def _paragraph(text: str) -> str:
+def escaped_line(text: str) -> str:
     """Escaped, and with no start that would make it a list, a heading or a quotation."""
-    text = _escaped(text)
+    text = escaped(text)
     first = re.match(r"\d{1,9}[.)](?=\s|$)|[#>=]|[+-](?![\d.$€£])|:?-", text)
     if not first or re.match(r"-[\d.$€£]", text):
         return text
@@ -140,4 +140,4 @@ def _table(table: Part) -> str:
 
 
 def _cell(text: str) -> str:
-    return "<br>".join(map(_escaped, text.split("\n")))
+    return "<br>".join(map(escaped, text.split("\n")))

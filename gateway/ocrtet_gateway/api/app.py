@@ -14,7 +14,9 @@ from starlette.staticfiles import StaticFiles
 
 from ocrtet_client.exports import CODES_HEADER, SUMMARY_HEADER
 from ocrtet_client.page_ranges import COUNT_HEADER
-from ocrtet_gateway.api import rapidocr
+from ocrtet_gateway.api import docling, rapidocr
+from ocrtet_gateway.api.azure import routes as azure
+from ocrtet_gateway.api.mistral import routes as mistral
 from ocrtet_gateway.api.native import browser
 from ocrtet_gateway.api.native import routes as native
 from ocrtet_gateway.api.paddlex import routes as paddlex
@@ -22,8 +24,14 @@ from ocrtet_gateway.http.middleware import RequestMiddleware
 from ocrtet_gateway.http.openapi import Problem
 from ocrtet_gateway.http.state import AppState
 
-APIS = (native.API, paddlex.API, rapidocr.API)
-_HEADERS_FOR_SCRIPTS = ("Location", "Retry-After", "Server-Timing", "X-Request-ID")
+APIS = (native.API, paddlex.API, rapidocr.API, azure.API, mistral.API, docling.API)
+_HEADERS_FOR_SCRIPTS = (
+    "Location",
+    "Operation-Location",
+    "Retry-After",
+    "Server-Timing",
+    "X-Request-ID",
+)
 
 
 def create_app(state: AppState) -> FastAPI:

@@ -18,6 +18,7 @@ from ocrtet_gateway.context import Context
 from ocrtet_gateway.jobs import queries
 from ocrtet_gateway.jobs.backend import Backend
 from ocrtet_gateway.jobs.listing import SKIPPED
+from ocrtet_gateway.jobs.store import input_name
 from ocrtet_gateway.jobs.stored_file import StoredFile
 from ocrtet_gateway.jobs.submission import Submission, begin_submission, with_password
 from ocrtet_gateway.jobs.tables import FileRow, JobRow
@@ -75,6 +76,15 @@ class OwnedJobs:
             raise OcrError.from_problem(error.model_dump())
         remedy = "retry the job" if file.status == "canceled" else "ask again when it is done"
         raise NotFinished(f"The file is {file.status}; {remedy}.")
+
+    async def uploaded_file(self, job: str, hold: Callable[[int], None]) -> bytes:
+        """A job's first upload. `hold` is told its size before it is loaded."""
+        row, store = await self._row(job), self.backend.store
+        try:
+            hold(await store.in_thread(store.storage.size, input_name(row.id, 0)))
+            return await store.input(row.id, 0)
+        except FileNotFoundError:
+            raise JobNotFound("There is no such file; upload it again.") from None
 
     async def cancel(self, job: str) -> Job:
         await self._row(job)

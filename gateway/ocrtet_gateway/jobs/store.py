@@ -58,6 +58,9 @@ class Store:
     async def save_input(self, job: str, index: int, data: bytes) -> None:
         await self._write(input_name(job, index), data)
 
+    async def input(self, job: str, index: int) -> bytes:
+        return await self._read(input_name(job, index))
+
     async def save_page(self, file: FileRow, pipeline: str, page: Page) -> int:
         """Return the bytes that it takes."""
         data = await self.in_thread(lambda: gzip.compress(page.model_dump_json().encode(), 1))

@@ -33,6 +33,7 @@ from ocrtet_gateway.reading.extract import weigh
 
 _RENEWAL_SECONDS = 5
 _ABANDONED_SECONDS = 120  # without a renewal, an upload counts as cut off, and is cleaned up
+_ABANDONED = "The upload was taken for abandoned and removed; send it again."
 _UNCHECKED_BYTES = 8 << 20  # how much an upload may grow before it asks what others have stored
 
 
@@ -139,7 +140,18 @@ class Submission:
                 raise
             return _same_as(other, digest.hexdigest())
         if not job:
-            raise UploadTooSlow("The upload was taken for abandoned and removed; send it again.")
+            raise UploadTooSlow(_ABANDONED)
+        return job
+
+    async def keep_unread(self, name: bytes, data: bytes, seconds: float) -> JobRow:
+        """Only store one file, as a job that is canceled from the start and expires by then."""
+        await self.store_file(self.add_file(name, len(data)), data)
+        self._rows[0]["status"] = "canceled"
+        await self._backend.store.save_request(self._id, 1, JobRequest())
+        keep = self._backend.transitions.keep_unread
+        job: JobRow | None = await self._run(keep, self._id, self._rows, self._bytes, seconds)
+        if not job:
+            raise UploadTooSlow(_ABANDONED)
         return job
 
     async def discard_unless_accepted(self) -> None:

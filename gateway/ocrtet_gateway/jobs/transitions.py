@@ -63,6 +63,20 @@ class Transitions:
         self.queue_files(connection, job, row.attempt, 0)
         return self._finish_if_done(connection, row)
 
+    def keep_unread(
+        self,
+        connection: sa.Connection,
+        job: str,
+        rows: Sequence[Mapping[str, Any]],
+        size: int,
+        seconds: float,
+    ) -> JobRow | None:
+        self.accept(connection, job, rows, idempotency_key=None, bytes=size)
+        if not (row := self.cancel(connection, job)):
+            return None
+        expiry = min(row.expires_at, time.time() + seconds)
+        return _change(connection, job, ["canceled"], expires_at=expiry)
+
     def queue_files(self, connection: sa.Connection, job: str, attempt: int, start: int) -> None:
         """Add tasks for some files, and one that adds the rest. No transaction is thus long."""
         if not (row := _change(connection, job, UNFINISHED)):

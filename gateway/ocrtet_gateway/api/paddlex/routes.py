@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from ocrtet_client import BadInput, OcrError
 from ocrtet_client.triton import classification_of
+from ocrtet_gateway.api.drop_ins import json_response
 from ocrtet_gateway.api.paddlex import pictures
 from ocrtet_gateway.api.paddlex.schema import Body, ClassifyBody, OcrBody, page_result
 from ocrtet_gateway.http.api import Api
@@ -109,7 +110,4 @@ async def _receive(call: Call, kind: type[_Body]) -> _Body:
 async def _success(body: Body, result: dict[str, Any]) -> Response:
     log_id = body.log_id or str(uuid.uuid4())
     reply = {"logId": log_id, "result": result, "errorCode": 0, "errorMsg": "Success"}
-    # json.dumps would hold the GIL for all of a long document.
-    chunks = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).iterencode(reply)
-    content = await to_thread.run_sync(lambda: "".join(chunks).encode())
-    return Response(content, media_type="application/json")
+    return await json_response(reply)

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from ocrtet_client import Box, Page
+from ocrtet_client import Box, InvalidOptions, Page
 from ocrtet_client.options import parse_options
 from ocrtet_document.boxes import bounds
 from ocrtet_gateway.api.drop_ins import ANY_TEXT
@@ -29,6 +29,7 @@ class Body(BaseModel):
 class OcrBody(Body):
     file: str
     use_doc_orientation_classify: bool | None = None
+    use_doc_unwarping: bool | None = None
     use_textline_orientation: bool | None = None
     text_det_limit_side_len: int | None = None
     text_det_limit_type: str | None = None
@@ -39,6 +40,11 @@ class OcrBody(Body):
     return_word_box: bool | None = None
 
     def options(self) -> ReadOptions:
+        if self.use_doc_unwarping:
+            raise InvalidOptions(
+                "This server lacks useDocUnwarping; drop it. Curled pages are read without it, "
+                "with boxes in the picture that was sent."
+            )
         orientation = (self.use_doc_orientation_classify, self.use_textline_orientation)
         threshold = self.text_rec_score_thresh
         given = {
