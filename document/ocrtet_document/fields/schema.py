@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, Field, StringConstraints, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+)
 
 from ocrtet.system.text_files import read_text
 from ocrtet_client import InvalidOptions, SetupError
@@ -18,21 +25,17 @@ FieldType = Literal["text", "code", "amount", "number", "date", "iban", "checkbo
 SUFFIXES = (".yml", ".yaml", ".json")
 MAX_SCHEMA_CHARACTERS = 30_000
 
+_IN_ANY_CASE = BeforeValidator(lambda x: x.strip().lower() if isinstance(x, str) else x)
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\w[\w .-]{0,63}$")]
 _Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
 class FieldSpec(BaseModel, extra="forbid"):
-    type: FieldType = "text"
+    type: Annotated[FieldType, _IN_ANY_CASE] = "text"
     labels: list[_Label] = Field(default=[], max_length=100)
     """By default, the field's own name."""
     ask: _Label | None = None
     """A question for the model of --vlm, if no label is found."""
-
-    @field_validator("type", mode="before")
-    @classmethod
-    def _in_any_case(cls, given: Any) -> Any:
-        return given.strip().lower() if isinstance(given, str) else given
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -42,7 +45,7 @@ class FieldSpec(BaseModel, extra="forbid"):
 
 class Schema(BaseModel, extra="forbid"):
     name: _Name = "custom"
-    extends: Literal["invoice", "receipt", "form"] | None = None
+    extends: Annotated[Literal["invoice", "receipt", "form"] | None, _IN_ANY_CASE] = None
     fields: dict[_Name, FieldSpec] = Field(min_length=1, max_length=200)
 
     @field_validator("fields", mode="before")

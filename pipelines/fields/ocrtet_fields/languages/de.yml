@@ -4,7 +4,7 @@ due: zu zahlen, zahlbetrag, zahlungsbetrag, zu zahlender betrag, zu bezahlen, f�
 net: netto, nettobetrag, nettosumme, summe netto, gesamt netto, gesamtnetto, gesamtbetrag netto, gesamtsumme netto, rechnungsbetrag netto, zwischensumme, zwischentotal, positionssumme, summe positionen, warenwert, nettowert, nettoumsatz, rechnungssumme ohne, summe ohne, gesamtbetrag ohne, total exkl, summe exkl, steuerbasis, basisbetrag, bemessungsgrundlage, entgelt
 tax: mwst, mehrwertsteuer, ust, umsatzsteuer, steuer, steuern, steuerbetrag, mwst betrag, ust betrag, gesamtsteuer, versicherungsteuer, versicherungssteuer, gesamtbetrag steuer, summe steuer, summe umsatzsteuer
 cash: bar, gegeben, geg, bargeld, barzahlung, bar gegeben
-payment: kartenzahlung, karte, ec karte, ec cash, girocard, kreditkarte, bezahlt, bereits bezahlt, anzahlung, anzahlungen, gezahlt, zahlung
+payment: kartenzahlung, karte, ec karte, ec cash, girocard, kreditkarte, bezahlt, bereits bezahlt, anzahlung, anzahlungen, gezahlt, zahlung, überweisung
 change: rückgeld, zurück, wechselgeld, rückgeld bar
 rounding: rundung, rundungsdifferenz
 tip: trinkgeld

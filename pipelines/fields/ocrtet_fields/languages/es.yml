@@ -3,7 +3,7 @@ due: total a pagar, a pagar, importe a pagar, saldo pendiente, pendiente
 net: base imponible, total base imponible, importe neto, total neto, neto, total sin, base imp, suma
 tax: iva, cuota iva, cuota, importe iva, impuesto, impuestos, total impuestos, igic, igv
 cash: efectivo, entregado, entrega efectivo, recibido
-payment: tarjeta, pagado, anticipo, pago
+payment: tarjeta, pagado, anticipo, pago, transferencia
 change: cambio, devolución, vuelto, su cambio
 rounding: redondeo
 tip: propina

@@ -3,7 +3,7 @@ due: net à payer, à payer, total à payer, montant à payer, reste à payer, s
 net: total ht, montant ht, sous total, sous total ht, total hors taxe, total hors taxes, montant hors taxes, net ht, total net ht, base ht, ht, total htva, montant total ht, base
 tax: tva, montant tva, montant de la tva, taxe, total des taxes, tps, tvq
 cash: espèces, reçu, especes reçues
-payment: carte bancaire, cb, carte, chèque, acompte, payé, déjà payé, règlement, réglé
+payment: carte bancaire, cb, carte, chèque, acompte, payé, déjà payé, règlement, réglé, virement
 change: rendu, monnaie, rendu monnaie, à rendre
 rounding: arrondi
 tip: pourboire

@@ -4,7 +4,7 @@ due: totale da pagare, netto a pagare, da pagare
 net: imponibile, totale imponibile, subtotale, totale netto
 tax: imposta, totale imposta, di cui iva
 cash: contanti, contante, pagamento contante
-payment: pagamento elettronico, importo pagato, bancomat
+payment: pagamento elettronico, importo pagato, bancomat, bonifico
 change: resto
 charge: spese di spedizione, bollo
 discount: sconto

@@ -4,7 +4,7 @@ due: te betalen, totaal te betalen, te voldoen, totaal te voldoen, nog te betale
 net: subtotaal, totaal excl, totaal exclusief, bedrag excl, totaalbedrag excl, exclusief btw, excl btw, nettobedrag, grondslag, totaal netto, subtotaal excl
 tax: btw, btw bedrag, btw totaal, omzetbelasting, belasting
 cash: contant, ontvangen
-payment: pin, pinnen, betaald, reeds betaald, aanbetaling, ideal
+payment: pin, pinnen, betaald, reeds betaald, aanbetaling, ideal, overboeking
 change: wisselgeld, terug, retour
 rounding: afronding
 tip: fooi
