@@ -1,6 +1,7 @@
 """Folders as sources and targets, and that nothing leads out of them."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -146,3 +147,15 @@ def test_unsafe_settings_are_refused_at_the_start(tmp_path, monkeypatch, flags, 
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SetupError, match=message):
         JobSettings(JobsConfig(data_dir="data", **flags))
+
+
+def test_two_clean_ups_at_once_each_end_with_nothing_left(tmp_path):
+    def remove(_):
+        Folder(tmp_path).remove_tree("job")
+        return (tmp_path / "job").exists()
+
+    (tmp_path / "job/inputs").mkdir(parents=True)
+    for number in range(1000):
+        (tmp_path / f"job/inputs/{number}").touch()
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(remove, range(2))) == [False, False]

@@ -81,8 +81,10 @@ class Folder:
                 yield Entry(name, "folder", error.strerror)
 
     def remove_tree(self, top: str) -> None:
-        with passing_failures(), suppress(FileNotFoundError):
-            shutil.rmtree(self._root / top)
+        # rmtree stops at a file that another clean-up has just removed, with the rest still there.
+        while os.path.lexists(path := self._root / top):
+            with passing_failures(), suppress(FileNotFoundError):
+                shutil.rmtree(path)
 
     @contextmanager
     def _unnamed_file(self, parent: int, name: str) -> Iterator[tuple[int, Callable[[], None]]]:
