@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from ocrtet.tensors import Array
 from ocrtet_client import Page
-from ocrtet_document.checkboxes.finding import EMPTY_SIGNS, TICKED_SIGNS, find_ticks
+from ocrtet_document.checkboxes.finding import find_ticks
 from ocrtet_document.checkboxes.writing import write_ticks
 from ocrtet_document.deskew import Deskew
 
-__all__ = ["EMPTY_SIGNS", "TICKED_SIGNS", "with_ticks"]
+__all__ = ["with_ticks"]
 
 
 def with_ticks(page: Page, deskew: Deskew, image: Array) -> Page:

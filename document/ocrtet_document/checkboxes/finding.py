@@ -12,8 +12,8 @@ from ocrtet.tensors import Array
 from ocrtet_client import Page
 from ocrtet_document.checkboxes.squares import Ink, Square
 from ocrtet_document.deskew import Deskew
+from ocrtet_document.text.check_signs import EMPTY_SIGNS, TICKED_SIGNS
 
-EMPTY_SIGNS, TICKED_SIGNS = "□☐❏❑◻", "☑☒⊠🗹🗷"
 MARKS = "✓✔✗✘√×■●○◯◉⊙"
 SIGNS = EMPTY_SIGNS + TICKED_SIGNS + MARKS
 LOOK_ALIKES = "口ロ囗区凶図ODXxM0o8Q@[]【】"

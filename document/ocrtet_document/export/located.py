@@ -15,11 +15,11 @@ from typing import NamedTuple
 
 from ocrtet_client import Box, Cell, Page, Region
 from ocrtet_document.boxes import on_one_row
-from ocrtet_document.checkboxes import EMPTY_SIGNS, TICKED_SIGNS
 from ocrtet_document.export.controls import without_controls
 from ocrtet_document.export.document.inline import harmless
 from ocrtet_document.export.markdown import escaped, escaped_line
 from ocrtet_document.regions import regions_of
+from ocrtet_document.text.check_signs import EMPTY_SIGNS, TICKED_SIGNS
 from ocrtet_document.text.words import words_of
 
 _COMMENTS = {"page_header": "PageHeader", "page_footer": "PageFooter"}

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ocrtet_document.checkboxes import EMPTY_SIGNS, TICKED_SIGNS
+from ocrtet_document.text.check_signs import EMPTY_SIGNS, TICKED_SIGNS
 from ocrtet_fields.layout import Row, Span
 from ocrtet_fields.printed import SEPARATORS, Printed
 

@@ -1,0 +1,3 @@
+"""The characters that stand for check boxes."""
+
+EMPTY_SIGNS, TICKED_SIGNS = "□☐❏❑◻", "☑☒⊠🗹🗷"
