@@ -8,6 +8,7 @@ import ssl
 import subprocess
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 from itertools import filterfalse
 
 import httpx
@@ -271,7 +272,8 @@ def test_a_keys_name_shows_in_the_log_and_the_metrics(guarded):
 )
 def test_keys_and_their_settings(given, key, caller):
     keys = Keys.of(GatewayConfig(api_key=given))
-    assert keys.caller_with(key.encode()) == caller
+    found = keys.caller_with(key.encode())
+    assert found == replace(caller, owner=found.owner) and found.owner
     with pytest.raises(Unauthorized):
         keys.caller_with(b"name=bob")
 

@@ -37,7 +37,7 @@ def state_with(keys=(), **settings):
     """Of a gateway that has no Triton."""
     config = GatewayConfig(**settings)
     callers = {key: Caller(key) for key in keys}
-    return AppState(Service(config, TritonPool([])), Keys(callers), OriginGuard(config, True))
+    return AppState(Service(config, TritonPool([])), Keys(callers), OriginGuard(config, True), None)
 
 
 def ask(state, method, path, **request):

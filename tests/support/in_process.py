@@ -14,10 +14,11 @@ _ENTRY_POINT = SimpleNamespace(name="ocrtet", main=lambda args, **_: main(args))
 
 def run_ocrtet(*arguments, env=None, input=None):
     """Return click's `Result`. An error that would show the user a traceback fails the test."""
-    root, ours = logging.getLogger(), logging.getLogger("ocrtet")
+    root = logging.getLogger()
     with ExitStack() as undo:  # commands set up logging and block signals for the whole process
         undo.callback(setattr, root, "handlers", root.handlers)
-        undo.callback(ours.setLevel, ours.level)
+        for ours in map(logging.getLogger, ("ocrtet", "ocrtet_client")):
+            undo.callback(ours.setLevel, ours.level)
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [])
         undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         root.handlers = []
