@@ -22,7 +22,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 EXTRA_SERVERS = {"server_v6", "server_fast", "server_float32", "server_v6_float32"}
-SLOW_FIXTURES = EXTRA_SERVERS | {"printer", "few_pages", "default_f1"}
+SLOW_FIXTURES = EXTRA_SERVERS | {"printer", "few_pages", "default_f1", "keyed"}
 
 
 def fixtures_of(test):

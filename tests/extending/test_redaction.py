@@ -146,3 +146,22 @@ def test_two_repositories_may_not_define_one_model():
     assert done.exit_code == 1 and "both define the model ocr" in done.stderr
     assert "To combine" in done.stderr and "barcodes/ocr" in done.stderr
     assert run_ocrtet("check", MASKING, MASKING, EXTRA).exit_code == 0
+
+
+def test_the_apis_of_azure_mistral_and_docling_are_masked(extended):
+    replies = []
+    for model in ("read", "layout", "invoice"):
+        path = f"/documentintelligence/documentModels/prebuilt-{model}:analyze"
+        location = extended.post(BORN_DIGITAL, path, output="pdf").headers["Operation-Location"]
+        while (reply := extended.client.get(location)).json()["status"] == "running":
+            pass
+        assert_pdf_redacted(extended.client.get(location.replace("?", "/pdf?")).content)
+        replies.append(reply)
+    body = {"document": {"document_url": base64.b64encode(BORN_DIGITAL).decode()}, "include_blocks": True}  # fmt: skip
+    replies.append(extended.client.post("/compat/mistral/v1/ocr", json=body))
+    pixels = np.asarray(rendered(BORN_DIGITAL).convert("RGB"))[None]
+    tensor = {"name": "image", "datatype": "UINT8", "shape": pixels.shape, "parameters": {"binary_data_size": pixels.size}}  # fmt: skip
+    header = json.dumps({"inputs": [tensor]}).encode()
+    length = {"Inference-Header-Content-Length": str(len(header))}
+    replies.append(extended.client.post("/compat/docling/v2/models/ocr/infer", content=header + pixels.tobytes(), headers=length))  # fmt: skip
+    assert [(SECRET in x.text, "571.04" in x.text) for x in replies] == [(False, True)] * 5
