@@ -42,6 +42,7 @@ def test_an_invoice_gives_its_fields_and_items_with_proof(server, make):
     assert (612 * x / width, 792 - 612 * y / width) == pytest.approx((432, 531), abs=6)
 
 
+@pytest.mark.slow
 def test_a_misprinted_total_stays_as_printed_after_it_is_read_again(server):
     result = extracted(server, scanned(pdf(CONTENT.replace("144.00", "149.00"))))
     assert values(result)["total"] == "149.00" and "total" not in values(result, only_verified=True)
@@ -57,6 +58,7 @@ def test_embedded_xml_verifies_what_it_agrees_with_and_reports_the_rest(server):
     assert values(damaged) == FIELDS and len(codes(damaged)) == 1
 
 
+@pytest.mark.slow
 def test_a_payment_code_verifies_the_seller_and_shows_up_another_account(server):
     code = f"BCD\n002\n1\nSCT\n\nHarbour Tea Ltd\n{IBAN}\nEUR144.00"
     result = extracted(server, scanned(with_code(code)))
@@ -78,12 +80,14 @@ def test_a_pdfs_own_form_field_verifies_its_print(server):
 
 
 @pytest.mark.parametrize("make", [lambda: FORM, lambda: scanned(FORM)], ids=["digital", "scanned"])
+@pytest.mark.slow
 def test_ticks_are_in_the_fields_and_in_markdown(server, make):
     ticks = [(x["label"], x["checked"]) for x in extracted(server, make())["checkboxes"]]
     assert ticks == [("Diabetes: Yes", True), ("Diabetes: No", False), ("Allergies: Yes", False), ("Allergies: No", False)]  # fmt: skip
     assert "| Diabetes | ☒ | ☐ |" in server.post(make(), format="markdown").text
 
 
+@pytest.mark.slow
 def test_both_clients_take_a_schema(server):
     schema = {"fields": {"order": {"type": "code", "labels": ["Order code"]}}}
     with Client(server.url) as client, GrpcClient(server.grpc) as direct:

@@ -113,6 +113,7 @@ def test_a_repeated_request_makes_one_job(office, client):
     assert client.submit(PAGE, idempotency_key="k").id != jobs[0].id
 
 
+@pytest.mark.slow
 def test_cancel_keeps_what_is_done_and_retry_finishes_the_rest(client):
     data, texts = long_pdf(24)
     job = client.submit([PAGE, data, *[PAGE] * 20])
@@ -197,6 +198,7 @@ def test_everything_is_private_to_the_servers_user(office, client):
     assert files_under(office.store) and not [x for x in paths if stat.S_IMODE(x.stat().st_mode) & 0o77]  # fmt: skip
 
 
+@pytest.mark.slow
 def test_a_webhook_is_signed_and_retried_under_one_id(client, receiver):
     paths = "/a/500/307/200", "/gone/410"
     job, refused = (client.submit(PAGE, webhook=receiver.url + path) for path in paths)
