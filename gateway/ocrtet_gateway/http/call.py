@@ -7,7 +7,7 @@ import ctypes
 import time
 from collections.abc import AsyncGenerator, AsyncIterable
 from contextlib import aclosing
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import anyio
 from anyio import to_thread
@@ -19,6 +19,10 @@ from ocrtet_gateway.http.exchange import Exchange
 from ocrtet_gateway.http.forms import is_multipart, parse_form
 from ocrtet_gateway.http.state import AppState
 from ocrtet_gateway.reading.document import InputFile, OpenDocument, open_document
+
+if TYPE_CHECKING:
+    from ocrtet_gateway.jobs.owned import OwnedJobs
+    from ocrtet_gateway.jobs.stored_file import StoredFile
 
 _MIN_BYTES_PER_SECOND = 16_000
 _TRIM_ABOVE_BYTES = 32 << 20
@@ -37,6 +41,14 @@ class Call:
     async def open(self, file: InputFile) -> OpenDocument:
         """The document stays open until the response has been sent."""
         return await self.held.enter_async_context(open_document(self.service, file, self.context))
+
+    async def jobs(self) -> OwnedJobs:
+        return await self.state.jobs.owned_by(self.context)
+
+    async def finished_file(self, job: str, index: int) -> StoredFile:
+        """Such a request has no upload whose end would start --request-timeout, so this does."""
+        self.context.deadline = time.monotonic() + self.config.request_timeout
+        return await (await self.jobs()).finished_file(job, index)
 
     async def form(self, extra_bytes: int = 0) -> dict[str, bytes]:
         body = await self.body(extra_bytes)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from contextlib import aclosing
 from typing import TYPE_CHECKING
 
@@ -66,7 +65,7 @@ async def analyze(call: CurrentCall, model: str) -> Response:
     """Start an analysis. docs/compatibility.md lists the models and the options."""
     options = parse_query(AnalyzeOptions, call.request)
     (request := options.job_request(model)).options()  # refuses bad options before the upload
-    jobs, data = await call.state.jobs.owned_by(call.context), await _receive_file(call)
+    jobs, data = await call.jobs(), await _receive_file(call)
     document = await call.open(InputFile(data))  # as in Azure, a bad file is refused at once
     async with jobs.submission(None) as submission:
         await submission.store_file(submission.add_file(model.encode(), len(data)), data)
@@ -85,7 +84,7 @@ async def analyze(call: CurrentCall, model: str) -> Response:
 @router.get(_RESULT)
 async def get_analysis(call: CurrentCall, model: str, id: str) -> Response:
     """Its status, and in the end its result."""
-    wanted, jobs = ResultId.parse(id), await call.state.jobs.owned_by(call.context)
+    wanted, jobs = ResultId.parse(id), await call.jobs()
     job = await jobs.wait(wanted.job, _POLL_SECONDS, lambda: call.state.jobs.is_stopping)
     reply: Json = {
         "status": "running",  # some callers fail on Azure's `notStarted`
@@ -93,7 +92,7 @@ async def get_analysis(call: CurrentCall, model: str, id: str) -> Response:
         "lastUpdatedDateTime": (job.finished_at or job.created_at).isoformat(),
     }
     if job.status == "succeeded":
-        result = await _result(await _finished_file(call, wanted), model, wanted)
+        result = await _result(await call.finished_file(wanted.job, 0), model, wanted)
         reply |= {"status": "succeeded", "analyzeResult": result}
     elif job.is_finished:
         cause = (await jobs.files(job.id, None, 0, 1)).files[0].error
@@ -105,7 +104,7 @@ async def get_analysis(call: CurrentCall, model: str, id: str) -> Response:
 @router.get(f"{_RESULT}/pdf", response_class=Response)
 async def get_analysis_pdf(call: CurrentCall, model: str, id: str) -> Response:
     """The searchable PDF of an analysis that had `output=pdf`."""
-    file = await _finished_file(call, ResultId.parse(id))
+    file = await call.finished_file(ResultId.parse(id).job, 0)
     if "pdf" not in file.request.formats:
         raise JobNotFound("This analysis has no PDF; start one with output=pdf.")
     return Response(await file.export(file.request.options("pdf")), media_type="application/pdf")
@@ -114,7 +113,7 @@ async def get_analysis_pdf(call: CurrentCall, model: str, id: str) -> Response:
 @router.delete(_RESULT, status_code=204, response_class=Response)
 async def delete_analysis(call: CurrentCall, model: str, id: str) -> Response:
     """Remove its file and its result."""
-    await (await call.state.jobs.owned_by(call.context)).delete(ResultId.parse(id).job)
+    await (await call.jobs()).delete(ResultId.parse(id).job)
     return Response(status_code=204)
 
 
@@ -134,11 +133,6 @@ def _public_origin(request: Request) -> str:
         for name, own in (("proto", request.url.scheme), ("host", request.url.netloc))
     )
     return f"{scheme}://{host}"
-
-
-async def _finished_file(call: Call, id: ResultId) -> StoredFile:
-    call.context.deadline = time.monotonic() + call.config.request_timeout
-    return await (await call.state.jobs.owned_by(call.context)).finished_file(id.job, 0)
 
 
 async def _result(file: StoredFile, model: str, id: ResultId) -> Json:

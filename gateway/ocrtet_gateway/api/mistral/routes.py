@@ -52,7 +52,7 @@ async def mistral_ocr(call: CurrentCall) -> Response:
 @router.post("/files", openapi_extra=openapi.request_body(_FORM))
 async def upload_file(call: CurrentCall) -> Json:
     """Keep a file for a day, for `/ocr`."""
-    jobs, headers = await call.state.jobs.owned_by(call.context), call.request.headers
+    jobs, headers = await call.jobs(), call.request.headers
     if not is_multipart(headers):
         raise BadInput("Send a multipart form with the fields `file` and `purpose`.")
     reader = FormReader(headers)
@@ -79,12 +79,12 @@ async def upload_file(call: CurrentCall) -> Json:
 @router.get("/files/{id}/url")
 async def get_file_url(call: CurrentCall, id: str) -> Json:
     """What to give as `document_url`. It works only on this server, and with this key."""
-    return {"url": _FILE_SCHEME + (await (await call.state.jobs.owned_by(call.context)).get(id)).id}
+    return {"url": _FILE_SCHEME + (await (await call.jobs()).get(id)).id}
 
 
 @router.delete("/files/{id}")
 async def delete_file(call: CurrentCall, id: str) -> Json:
-    await (await call.state.jobs.owned_by(call.context)).delete(id)
+    await (await call.jobs()).delete(id)
     return {"id": id, "object": "file", "deleted": True}
 
 
@@ -94,5 +94,5 @@ async def _file_of(request: OcrRequest, call: Call) -> bytes:
         raise BadInput("The document needs one of document_url, image_url and file_id.")
     if not (id or url.startswith(_FILE_SCHEME)):
         return await file_from_json(url, call)
-    jobs = await call.state.jobs.owned_by(call.context)
+    jobs = await call.jobs()
     return await jobs.uploaded_file(id or url.removeprefix(_FILE_SCHEME), call.hold)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
 from fastapi import APIRouter
@@ -25,7 +24,6 @@ from ocrtet_gateway.jobs.request import JobRequest
 from ocrtet_gateway.reading.options import ReadOptions
 
 if TYPE_CHECKING:
-    from ocrtet_gateway.jobs.owned import OwnedJobs
     from ocrtet_gateway.jobs.stored_file import StoredFile
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
@@ -61,7 +59,7 @@ async def submit_job(call: CurrentCall, response: Response) -> Job:
     JobRequest(query).options("pdf")  # refuses bad options before the upload
     formats = [ReadOptions.parse({"format": named}).format] if named else []
     key = call.request.headers.get(IDEMPOTENCY_HEADER)
-    async with (await _jobs(call)).submission(key) as submission:
+    async with (await call.jobs()).submission(key) as submission:
         fields = await receive_job(call, submission)
         formats = list(dict.fromkeys(formats + fields.formats))
         if "pdf" not in formats and (for_pdf := query.keys() & PdfOptions.model_fields.keys()):
@@ -79,21 +77,21 @@ async def submit_job(call: CurrentCall, response: Response) -> Job:
 async def list_jobs(call: CurrentCall) -> JobList:
     """The jobs of this key, with the newest first."""
     options = parse_query(_ListOptions, call.request)
-    return await (await _jobs(call)).list(options.status, options.cursor, options.limit)
+    return await (await call.jobs()).list(options.status, options.cursor, options.limit)
 
 
 @router.get("/{id}", **describe(_WaitOptions))
 async def get_job(call: CurrentCall, id: str) -> Job:
     """A job's status and progress."""
     seconds = parse_query(_WaitOptions, call.request).wait
-    return await (await _jobs(call)).wait(id, seconds, lambda: call.state.jobs.is_stopping)
+    return await (await call.jobs()).wait(id, seconds, lambda: call.state.jobs.is_stopping)
 
 
 @router.get("/{id}/files", **describe(_FilesOptions))
 async def list_job_files(call: CurrentCall, id: str) -> JobFileList:
     """Each file's status, error and warnings."""
     options = parse_query(_FilesOptions, call.request)
-    return await (await _jobs(call)).files(id, options.status, options.cursor, options.limit)
+    return await (await call.jobs()).files(id, options.status, options.cursor, options.limit)
 
 
 @router.get(
@@ -120,14 +118,14 @@ async def get_job_fields(call: CurrentCall, id: str, index: str) -> Extraction:
 async def cancel_job(call: CurrentCall, id: str) -> Job:
     """Stop reading. The results that are done stay."""
     parse_query(_NoOptions, call.request)
-    return await (await _jobs(call)).cancel(id)
+    return await (await call.jobs()).cancel(id)
 
 
 @router.post("/{id}/retry", status_code=202, **describe(_NoOptions, status=202))
 async def retry_job(call: CurrentCall, id: str) -> Job:
     """Read the failed and canceled files again. `X-PDF-Password` gives them another password."""
     parse_query(_NoOptions, call.request)
-    return await (await _jobs(call)).retry(id, password_in_header(call))
+    return await (await call.jobs()).retry(id, password_in_header(call))
 
 
 @router.delete(
@@ -136,16 +134,11 @@ async def retry_job(call: CurrentCall, id: str) -> Job:
 async def delete_job(call: CurrentCall, id: str) -> Response:
     """Stop the job, and remove its files and results. A `source` and a `target` are left alone."""
     parse_query(_NoOptions, call.request)
-    await (await _jobs(call)).delete(id)
+    await (await call.jobs()).delete(id)
     return Response(status_code=204)
 
 
 async def _finished_file(call: Call, job: str, index: str) -> StoredFile:
     if not (index.isascii() and index.isdecimal() and len(index) < 10):
         raise JobNotFound("A job's files go by their `index`, which is counted from 0.")
-    call.context.deadline = time.monotonic() + call.config.request_timeout
-    return await (await _jobs(call)).finished_file(job, int(index))
-
-
-async def _jobs(call: Call) -> OwnedJobs:
-    return await call.state.jobs.owned_by(call.context)
+    return await call.finished_file(job, int(index))
