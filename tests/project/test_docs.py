@@ -42,7 +42,7 @@ def test_the_readmes_page_gives_the_markdown_beside_it(server):
 
 PAGES = [
     "README.md",
-    *(f"docs/{x}.md" for x in ("api", "architecture", "batch", "documents", "jobs")),
+    *(f"docs/{x}.md" for x in ("api", "architecture", "batch", "documents", "fields", "jobs")),
 ]
 TEXTS = {"page.png": ["some words"], "scan.pdf": ["first", "second"]}
 
